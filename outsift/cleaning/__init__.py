@@ -1,0 +1,1 @@
+"""From scores to flags to kept rows, with reasons and a reviewer's decisions."""

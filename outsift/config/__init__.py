@@ -1,0 +1,1 @@
+"""Settings. Flags, YAML and the dashboard's form are three views of these models."""

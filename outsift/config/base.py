@@ -1,0 +1,44 @@
+"""What all settings have in common."""
+
+from pathlib import Path
+from typing import Any, Self
+
+import yaml
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from outsift.errors import InputError
+
+
+class Settings(BaseModel):
+    """Unknown keys are errors. An unset text is "", because the dashboard's form handles None badly."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
+
+    @classmethod
+    def checked(cls, **values: Any) -> Self:
+        """Build the settings, or raise an `InputError` that names each bad key and value."""
+        try:
+            return cls(**values)
+        except ValidationError as error:
+            raise InputError("\n".join(map(_explain, error.errors()))) from None
+
+    @classmethod
+    def from_yaml(cls, path: Path | None, **overrides: Any) -> Self:
+        """Read a YAML file, if there is one, and lay `overrides` over it."""
+        try:
+            values = (yaml.safe_load(path.read_bytes()) if path else None) or {}
+        except (OSError, yaml.YAMLError) as error:
+            raise InputError(f"Cannot read the settings in {path}: {error}") from None
+        if not isinstance(values, dict):
+            raise InputError(f"{path} must hold lines of the form `key: value`.")
+        return cls.checked(**{str(key): value for key, value in values.items()} | overrides)
+
+
+def _explain(problem: Any) -> str:
+    key = ".".join(map(str, problem["loc"]))
+    if problem["type"] == "extra_forbidden":
+        return f"Unknown setting {key!r}. Check its spelling, or remove it."
+    if problem["type"] == "missing":
+        return f"The setting {key!r} is missing."
+    remedy = str(problem["msg"]).removeprefix("Value error, ")
+    return f"Bad value {problem['input']!r} for {key}: {remedy}" if key else remedy

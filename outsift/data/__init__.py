@@ -1,0 +1,1 @@
+"""Reading tables, giving their columns roles, encoding them and writing them back."""

@@ -1,0 +1,102 @@
+"""Features as one matrix of numbers, which is what every learner and detector works on."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from outsift.arrays import Array, Floats, Ints
+
+
+@dataclass(frozen=True)
+class Schema:
+    """The features' names and, for each nominal one, its levels. A numeric feature has None."""
+
+    names: tuple[str, ...]
+    levels: tuple[tuple[Any, ...] | None, ...]
+
+    @classmethod
+    def of(cls, frame: pd.DataFrame) -> "Schema":
+        """Numbers and times are numeric. A categorical column keeps its declared levels, used or not."""
+        levels = [
+            None if _is_numeric(dtype) else _levels(frame.iloc[:, j]) for j, dtype in enumerate(frame.dtypes)
+        ]
+        return cls(tuple(map(str, frame.columns)), tuple(levels))
+
+    @classmethod
+    def numeric(cls, width: int) -> "Schema":
+        """The schema of a plain array."""
+        return cls(tuple(f"x{j}" for j in range(width)), (None,) * width)
+
+    @cached_property
+    def n_levels(self) -> Ints:
+        """(d,) the number of levels of each feature, at least 1 for a nominal and 0 for a numeric one."""
+        return np.array([0 if own is None else max(len(own), 1) for own in self.levels], dtype=np.int64)
+
+    def code(self, frame: pd.DataFrame) -> "Coded":
+        """Code columns by position. Infinities and levels that the schema does not know become gaps."""
+        if all(dtype.kind in "iuf" for dtype in frame.dtypes) and not self.n_levels.any():
+            return self.wrap(frame.to_numpy(dtype=np.float64, na_value=np.nan))
+        values = np.empty(frame.shape)
+        for j, (levels, (_, column)) in enumerate(zip(self.levels, frame.items(), strict=True)):
+            values[:, j] = _numbers(column) if levels is None else _codes(column, levels)
+        return self.wrap(values)
+
+    def wrap(self, values: Array) -> "Coded":
+        """Take an array that is already in this schema's codes."""
+        infinite = np.isinf(values)
+        values = np.where(infinite, np.nan, values) if infinite.any() else values
+        # One memory layout, and writeable, so that each kernel is compiled for one type only.
+        return Coded(np.require(values, np.float64, ["C", "W"]), self)
+
+
+@dataclass(frozen=True)
+class Coded:
+    """`values` is (n, d) float64 in C order: a number, or the index of a level, with NaN for a gap."""
+
+    values: Floats
+    schema: Schema
+
+    @classmethod
+    def of(cls, frame: pd.DataFrame) -> "Coded":
+        """Code a frame by its own schema."""
+        return Schema.of(frame).code(frame)
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.values.shape
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def take(self, rows: Array | slice) -> "Coded":
+        """The given rows, by position or by mask."""
+        return Coded(self.values[rows], self.schema)
+
+
+def _is_numeric(dtype: Any) -> bool:
+    return dtype.kind in "iufmM"
+
+
+def _levels(column: pd.Series) -> tuple[Any, ...]:
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        return tuple(column.dtype.categories)
+    return tuple(sorted(column.dropna().unique().tolist(), key=str))
+
+
+def _numbers(column: pd.Series) -> Floats:
+    if column.dtype.kind == "M":
+        column = column - pd.Timestamp(0, tz=column.dt.tz)
+    if column.dtype.kind == "m":
+        column = column / pd.Timedelta(days=1)
+    return np.asarray(column.to_numpy(dtype=np.float64, na_value=np.nan))
+
+
+def _codes(column: pd.Series, levels: tuple[Any, ...]) -> Floats:
+    own = column.array if isinstance(column.dtype, pd.CategoricalDtype) else pd.Categorical(column)
+    position = {level: code for code, level in enumerate(levels)}
+    # pandas codes a gap as −1, which picks the NaN at the end.
+    known = np.array([*(position.get(level, np.nan) for level in own.categories.tolist()), np.nan])
+    return np.asarray(known[own.codes])

@@ -1,0 +1,65 @@
+"""What every outsift estimator does with its `X` and `y`."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
+
+from outsift.arrays import Ints
+from outsift.data.encoding import Coded, Schema
+from outsift.errors import InputError
+
+
+class TableEstimator(BaseEstimator):
+    """Takes an array, a DataFrame with categories, text and gaps, or features that are `Coded` already."""
+
+    schema_: Schema
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+    def _code_training(self, X: Any) -> Coded:
+        """Check and code the rows to fit on. Sets `schema_` and scikit-learn's feature attributes."""
+        if isinstance(X, Coded):
+            self.schema_, self.n_features_in_ = X.schema, X.shape[1]
+            return X
+        if isinstance(X, pd.DataFrame) and X.size:
+            validate_data(self, X, skip_check_array=True)
+            self.schema_ = Schema.of(X)
+            return self.schema_.code(X)
+        values = validate_data(self, X, dtype=np.float64, ensure_all_finite=False)
+        self.schema_ = Schema.numeric(values.shape[1])
+        return self.schema_.wrap(values)
+
+    def _code(self, X: Any) -> Coded:
+        """Check and code new rows as the training rows were."""
+        check_is_fitted(self, "schema_")
+        if isinstance(X, Coded):
+            return X
+        if isinstance(X, pd.DataFrame):
+            return self.schema_.code(validate_data(self, X, reset=False, skip_check_array=True))
+        if self.schema_.n_levels.any():
+            values = validate_data(self, X, reset=False, dtype=None, ensure_all_finite=False)
+            return self.schema_.code(pd.DataFrame(values))
+        return self.schema_.wrap(
+            validate_data(self, X, reset=False, dtype=np.float64, ensure_all_finite=False)
+        )
+
+    def _code_labels(self, y: Any, n_rows: int) -> Ints:
+        """(n,) int64 indices into `classes_`, which this sets."""
+        if y is None:
+            raise InputError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
+        if not (isinstance(y, np.ndarray) and y.ndim == 1 and y.dtype.kind == "i"):
+            y = column_or_1d(y, warn=True)
+            if pd.isna(y).any():
+                raise InputError("y has blank labels (NaN). Leave those rows out, or call find_outliers.")
+            check_classification_targets(y)
+        if len(y) != n_rows:
+            raise InputError(f"X and y have inconsistent numbers of samples: {n_rows} and {len(y)}.")
+        self.classes_, codes = np.unique(y, return_inverse=True)
+        return codes.astype(np.int64, copy=False)

@@ -1,0 +1,19 @@
+"""Errors whose message is meant for the user, each with the exit code that the CLI gives it."""
+
+
+class OutsiftError(Exception):
+    """A step failed for a reason that the message explains."""
+
+    exit_code = 1
+
+
+class InputError(OutsiftError, ValueError):
+    """The table or the settings are unusable. The message names the thing, its value and the remedy."""
+
+    exit_code = 2
+
+
+class TooManyFlaggedError(OutsiftError):
+    """The run finished and wrote its results, but flagged more rows than `fail_above` allows."""
+
+    exit_code = 3

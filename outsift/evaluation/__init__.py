@@ -1,0 +1,1 @@
+"""Does cleaning help? Folds, retraining, gains and their analysis."""

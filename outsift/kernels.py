@@ -1,0 +1,44 @@
+"""The one way in which outsift compiles a function.
+
+Kernels are serial and release the GIL, and `outsift.threads` spreads them over the cores: numba's own
+parallel layer aborts when two threads enter it, and does not survive a fork. numba's cache watches only the
+file that defines a kernel, so after editing a kernel that another file calls, delete `__pycache__`.
+"""
+
+import logging
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core import event
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+logger = logging.getLogger(__name__)
+
+
+def kernel(function: Function) -> Function:
+    """Compile on first use and cache on disk. Division by zero follows NumPy and does not raise."""
+    return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+
+
+def inline_kernel(function: Function) -> Function:
+    """A small kernel for hot loops, pasted into its callers so that passing arrays costs nothing."""
+    return cast(Function, numba.njit(inline="always", error_model="numpy")(function))
+
+
+class _CompileNotice(event.Listener):
+    """Explains the wait, once, when a kernel is not in the cache."""
+
+    said = False
+
+    def on_start(self, started: Any) -> None:
+        if not self.said and started.data["dispatcher"].py_func.__module__.startswith("outsift."):
+            self.said = True
+            logger.info("Compiling outsift's kernels. This happens once per installation.")
+
+    def on_end(self, ended: Any) -> None:
+        """Nothing to add."""
+
+
+event.register("numba:compile", _CompileNotice())

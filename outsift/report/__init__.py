@@ -1,0 +1,1 @@
+"""What people read: the HTML reports, their charts and the review sheet."""

@@ -1,0 +1,1 @@
+"""Prefect tasks: thin wrappers that the flows wire together."""

@@ -1,0 +1,49 @@
+"""Spreading work that releases the GIL over the cores."""
+
+import functools
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from typing import TypeVar
+
+import joblib
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_local = threading.local()
+
+
+@functools.cache
+def cores() -> int:
+    """The cores that this process may use, container limits included."""
+    return int(joblib.cpu_count())
+
+
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """Keep `in_threads` serial inside this block, because the caller is itself one of several workers."""
+    before = getattr(_local, "serial", False)
+    _local.serial = True
+    try:
+        yield
+    finally:
+        _local.serial = before
+
+
+def in_threads(
+    work: Callable[[Item], Result], items: Iterable[Item], n_jobs: int | None = None
+) -> list[Result]:
+    """`[work(item) for item in items]` on `n_jobs` threads: all cores for None or −1, one when nested."""
+    items = list(items)
+    workers = min(len(items), cores() if n_jobs is None or n_jobs < 1 else n_jobs)
+    if workers <= 1 or getattr(_local, "serial", False):
+        return [work(item) for item in items]
+    with ThreadPoolExecutor(workers) as pool:
+        return list(pool.map(one_thread()(work), items))
+
+
+def blocks(n: int, size: int) -> list[slice]:
+    """Cut `range(n)` into slices. The cuts ignore the thread count, so that results do too."""
+    return [slice(start, min(start + size, n)) for start in range(0, n, size)]
