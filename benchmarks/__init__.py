@@ -1,0 +1,1 @@
+"""Measurements beside outsift's peers. Run one as `python -m benchmarks.NAME`."""
