@@ -11,6 +11,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
+from numba.extending import intrinsic
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -25,6 +26,17 @@ def kernel(function: Function) -> Function:
 def inline_kernel(function: Function) -> Function:
     """A small kernel for hot loops, pasted into its callers so that passing arrays costs nothing."""
     return cast(Function, numba.njit(inline="always", error_model="numpy")(function))
+
+
+def _popcount(typing_context: Any, word: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.ctpop(arguments[0])
+
+    return numba.int64(numba.uint64), emit
+
+
+# The number of set bits in a uint64, as one instruction. For use inside kernels.
+popcount: Callable[[Any], int] = intrinsic(_popcount)
 
 
 class _CompileNotice(event.Listener):

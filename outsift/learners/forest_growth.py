@@ -1,0 +1,262 @@
+"""Kernels that grow classification trees on binned features, by Gini impurity."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from outsift.arrays import Array, Bools, Ints
+from outsift.kernels import inline_kernel, kernel, popcount
+from outsift.learners.binning import N_BINS
+
+# The columns of a node. A row whose bin of FEATURE lies in LOW..HIGH goes to node CHILD, any other to
+# CHILD + 1. A leaf has FEATURE = −1, its number in CHILD, and its entries of `shares` in LOW..HIGH − 1.
+FEATURE, LOW, HIGH, CHILD = range(4)
+
+
+class Sample(NamedTuple):
+    """The training rows."""
+
+    columns: Array  # (d, n) uint8 bins
+    nominal: Bools  # (d,)
+    labels: Ints  # (n,) int64
+    groups: Ints  # (n,) int64 from 0: the bootstrap draws whole groups
+    n_classes: int
+
+
+class Growth(NamedTuple):
+    """How each tree is grown."""
+
+    draws: int  # the size of the bootstrap, in groups
+    max_features: int
+    min_leaf: int  # counted in draws
+    random_cuts: bool  # one random cut per feature, as in extremely randomised trees
+
+
+class Trees(NamedTuple):
+    """Some trees in flat arrays. Indices in `nodes` count from the start of that tree's own part."""
+
+    nodes: Ints  # (all nodes, 4) int32
+    shares: Array  # (all entries, 2) float32: a class and its share of a leaf, the leaf's largest first
+    starts: Ints  # (trees + 1, 2) int64: where each tree starts in `nodes` and in `shares`
+
+
+class _Scratch(NamedTuple):
+    rows: Array  # (n,) the tree's rows, each node's side by side
+    spare: Array  # (n,)
+    weights: Array  # (n,) by row: how often it was drawn
+    node_labels: Array  # (n,) in step with `rows`: the index of the row's class in `present`
+    node_weights: Array  # (n,) in step with `rows`
+    present: Array  # (K,) the classes in the node
+    slot: Array  # (K,) a class's index in `present`; −1 between nodes
+    total: Array  # (K,) the node's weight per present class
+    left: Array  # (K,)
+    histogram: Array  # (256 K,) all zero between features
+    occupied: Array  # (4,) uint64, a bit per bin; all zero between features
+    features: Array  # (d,) a permutation
+
+
+@kernel
+def grow_trees(sample: Sample, growth: Growth, seeds: Ints, in_bag: Bools) -> Trees:
+    """Grow a tree per seed, which alone decides it. Marks the groups that each drew in `in_bag` (trees, groups)."""
+    d, n = sample.columns.shape
+    K = sample.n_classes
+    scratch = _Scratch(
+        np.zeros(n, np.uint32), np.zeros(n, np.uint32), np.zeros(n, np.uint32), np.zeros(n, np.uint32),
+        np.zeros(n, np.uint32), np.zeros(K, np.int64), np.zeros(K, np.int64), np.zeros(K, np.int64),
+        np.zeros(K, np.int64), np.zeros(N_BINS * K, np.uint32), np.zeros(4, np.uint64), np.zeros(d, np.int64),
+    )  # fmt: skip
+    # Room for the worst case. Pages that are never written cost nothing.
+    nodes = np.empty((2 * n * len(seeds), 4), np.int32)
+    shares = np.empty((n * len(seeds), 2), np.float32)
+    starts = np.zeros((len(seeds) + 1, 2), np.int64)
+    for k in range(K):
+        scratch.slot[k] = -1
+    for t in range(len(seeds)):
+        np.random.seed(seeds[t])  # noqa: NPY002 (numba keeps this state per thread)
+        for j in range(d):
+            scratch.features[j] = j
+        size = _draw_rows(sample.groups, growth.draws, in_bag[t], scratch)
+        n_nodes, n_shares = _grow(
+            sample, growth, size, scratch, nodes[starts[t, 0] :], shares[starts[t, 1] :]
+        )
+        starts[t + 1, 0] = starts[t, 0] + n_nodes
+        starts[t + 1, 1] = starts[t, 1] + n_shares
+    return Trees(nodes[: starts[-1, 0]], shares[: starts[-1, 1]], starts)
+
+
+@inline_kernel
+def _below(limit: int) -> int:
+    return int(np.random.random() * limit)  # noqa: NPY002
+
+
+@inline_kernel
+def _draw_rows(groups: Ints, draws: int, in_bag: Bools, scratch: _Scratch) -> int:
+    """Put a bootstrap's distinct rows at the start of `scratch.rows`, and return how many they are."""
+    drawn = np.zeros(len(in_bag), np.uint32)
+    for _ in range(draws):
+        group = _below(len(in_bag))
+        drawn[group] += 1
+        in_bag[group] = True
+    size = 0
+    for row in range(len(groups)):
+        scratch.weights[row] = drawn[groups[row]]
+        scratch.rows[size] = row
+        size += scratch.weights[row] > 0
+    return size
+
+
+@inline_kernel
+def _grow(
+    sample: Sample, growth: Growth, size: int, scratch: _Scratch, nodes: Ints, shares: Array
+) -> tuple[int, int]:
+    """Grow one tree, depth first. A node that waits its turn holds its span of `rows` in LOW and HIGH."""
+    waiting = np.zeros(size + 1, np.int64)
+    nodes[0, LOW], nodes[0, HIGH] = 0, size
+    n_waiting, n_nodes, n_leaves, n_shares = 1, 1, 0, 0
+    while n_waiting:
+        n_waiting -= 1
+        node = waiting[n_waiting]
+        start, end = nodes[node, LOW], nodes[node, HIGH]
+        n_present, weight = _count_classes(sample.labels, start, end, scratch)
+        feature, low, high = -1, 0, 0
+        if n_present > 1 and weight >= 2 * growth.min_leaf:
+            feature, low, high = _best_split(sample, growth, start, end, n_present, weight, scratch)
+        if feature < 0:
+            _write_shares(n_present, weight, scratch, shares, n_shares)
+            low, high, child = n_shares, n_shares + n_present, n_leaves
+            n_shares += n_present
+            n_leaves += 1
+        else:
+            middle = _partition(sample.columns, feature, low, high, start, end, scratch)
+            child = n_nodes
+            nodes[child, LOW], nodes[child, HIGH] = start, middle
+            nodes[child + 1, LOW], nodes[child + 1, HIGH] = middle, end
+            waiting[n_waiting], waiting[n_waiting + 1] = child + 1, child
+            n_waiting += 2
+            n_nodes += 2
+        nodes[node, FEATURE], nodes[node, LOW], nodes[node, HIGH], nodes[node, CHILD] = (
+            feature,
+            low,
+            high,
+            child,
+        )
+    return n_nodes, n_shares
+
+
+@inline_kernel
+def _count_classes(labels: Ints, start: int, end: int, scratch: _Scratch) -> tuple[int, int]:
+    """Number the node's classes from 0, so that deep nodes pay only for the classes that they hold."""
+    n_present, weight = 0, 0
+    for i in range(np.uint64(start), np.uint64(end)):
+        row = scratch.rows[i]
+        label = np.uint64(labels[row])
+        if scratch.slot[label] < 0:
+            scratch.slot[label] = n_present
+            scratch.present[n_present] = label
+            scratch.total[n_present] = 0
+            n_present += 1
+        k = np.uint64(scratch.slot[label])
+        scratch.node_labels[i] = k
+        scratch.node_weights[i] = scratch.weights[row]
+        scratch.total[k] += scratch.weights[row]
+    for j in range(n_present):
+        scratch.slot[scratch.present[j]] = -1
+        weight += scratch.total[j]
+    return n_present, weight
+
+
+@inline_kernel
+def _best_split(
+    sample: Sample, growth: Growth, start: int, end: int, n_present: int, weight: int, scratch: _Scratch
+) -> tuple[int, int, int]:
+    """Try `max_features` random features, and more until one can split. The feature is −1 if none can."""
+    features = scratch.features
+    best, best_feature, best_low, best_high = 0.0, -1, 0, 0
+    for tried in range(len(features)):
+        if tried >= growth.max_features and best_feature >= 0:
+            break
+        pick = tried + _below(len(features) - tried)
+        feature = features[pick]
+        features[pick], features[tried] = features[tried], feature
+        for i in range(np.uint64(start), np.uint64(end)):
+            b = np.uint64(sample.columns[np.uint64(feature), scratch.rows[i]])
+            scratch.histogram[b * np.uint64(n_present) + scratch.node_labels[i]] += scratch.node_weights[i]
+            scratch.occupied[b >> np.uint64(6)] |= np.uint64(1) << (b & np.uint64(63))
+        purity, low, high = _best_cut(sample.nominal[feature], growth, n_present, weight, scratch)
+        if purity > best:
+            best, best_feature, best_low, best_high = purity, feature, low, high
+    return best_feature, best_low, best_high
+
+
+@inline_kernel
+def _best_cut(
+    nominal: bool, growth: Growth, n_present: int, weight: int, scratch: _Scratch
+) -> tuple[float, int, int]:
+    """Scan and clear the histogram. A number is cut midway between occupied bins; a level stands against the rest.
+
+    Purity is Σ count² / weight, added over both sides: the highest has the lowest Gini impurity. 0 means no cut.
+    """
+    chosen = -1
+    if growth.random_cuts:
+        n_occupied = 0
+        for word in range(4):
+            n_occupied += popcount(scratch.occupied[word])
+        chosen = _below(n_occupied - (not nominal))
+    for k in range(n_present):
+        scratch.left[k] = 0
+    best, low, high, seen, best_seen = 0.0, 0, 0, 0, -2
+    for word in range(4):
+        bits = scratch.occupied[word]
+        scratch.occupied[word] = 0
+        while bits:
+            b = 64 * word + popcount(~bits & (bits - np.uint64(1)))
+            bits &= bits - np.uint64(1)
+            if best_seen == seen - 1 and not nominal:
+                high = (high + b - 1) // 2
+            left_weight, left_squares, right_squares = 0, 0, 0
+            for k in range(n_present):
+                cell = np.uint64(b * n_present + k)
+                count = scratch.histogram[cell] + (0 if nominal else scratch.left[k])
+                scratch.histogram[cell] = 0
+                scratch.left[k] = count
+                left_weight += count
+                left_squares += count * count
+                right_squares += (scratch.total[k] - count) * (scratch.total[k] - count)
+            if min(left_weight, weight - left_weight) >= growth.min_leaf and (chosen < 0 or chosen == seen):
+                purity = left_squares / left_weight + right_squares / (weight - left_weight)
+                if purity > best:
+                    best, low, high, best_seen = purity, b if nominal else 0, b, seen
+            seen += 1
+    return best, low, high
+
+
+@inline_kernel
+def _partition(
+    columns: Array, feature: int, low: int, high: int, start: int, end: int, scratch: _Scratch
+) -> int:
+    """Move the rows whose bin is in low..high to the front, keeping their order, and return where they end."""
+    middle, n_spare = np.uint64(start), np.uint64(0)
+    for i in range(np.uint64(start), np.uint64(end)):
+        row = scratch.rows[i]
+        inside = np.uint64(np.uint64(columns[np.uint64(feature), row] - low) <= np.uint64(high - low))
+        scratch.rows[middle] = row
+        scratch.spare[n_spare] = row
+        middle += inside
+        n_spare += np.uint64(1) - inside
+    for i in range(n_spare):
+        scratch.rows[middle + np.uint64(i)] = scratch.spare[i]
+    return np.int64(middle)  # type: ignore[return-value]
+
+
+@inline_kernel
+def _write_shares(n_present: int, weight: int, scratch: _Scratch, shares: Array, first: int) -> None:
+    """Write a leaf's classes, starting with its vote: the heaviest class, or the lowest of those that tie."""
+    vote = 0
+    for k in range(1, n_present):
+        ahead = scratch.total[k] - scratch.total[vote]
+        if ahead > 0 or (ahead == 0 and scratch.present[k] < scratch.present[vote]):
+            vote = k
+    for place in range(n_present):
+        k = (vote + place) % n_present
+        shares[first + place, 0] = scratch.present[k]
+        shares[first + place, 1] = scratch.total[k] / weight
