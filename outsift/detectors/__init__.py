@@ -1,1 +1,7 @@
-"""Outlier detectors."""
+"""Outlier detectors, as scikit-learn estimators."""
+
+from outsift.detectors.iforest import IsolationForest
+from outsift.detectors.lof import LOF
+from outsift.detectors.rfoex import RFOEX
+
+__all__ = ["LOF", "RFOEX", "IsolationForest"]

@@ -1,0 +1,115 @@
+"""Top(p), the |C(p)| rows nearest to p, summarised without the proximity matrix."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from outsift.arrays import Floats, Ints
+from outsift.detectors.factor_kernels import Units, index_leaves, leaf_tops, pack_votes, vote_tops
+from outsift.detectors.proximity import Proximities
+from outsift.threads import blocks, in_threads
+
+_QUERIES_PER_CALL = 512
+
+Search = Callable[[Ints, Floats], None]
+
+
+@dataclass(frozen=True)
+class Reference:
+    """The rows that Top(p) is taken from, and how many rows of the table each stands for."""
+
+    rows: Ints
+    weights: Ints
+
+    @classmethod
+    def everything(cls, n: int) -> "Reference":
+        return cls(np.arange(n), np.ones(n, dtype=np.int64))
+
+    @classmethod
+    def sample(cls, labels: Ints, size: int, rng: np.random.Generator) -> "Reference":
+        """About `size` rows, stratified, with extra rows for small classes. A class's weights add up to its size."""
+        rows, weights = [], []
+        sizes = np.bincount(labels)
+        for label in np.flatnonzero(sizes):
+            taken = min(sizes[label], max(size * sizes[label] // len(labels), size // (4 * len(sizes)), 1))
+            rows.append(rng.choice(np.flatnonzero(labels == label), taken, replace=False))
+            weights.append(np.diff(np.arange(taken + 1) * sizes[label] // taken))
+        return cls(np.concatenate(rows), np.concatenate(weights))
+
+
+def top_sets(
+    proximities: Proximities, labels: Ints, twins: Ints, rows: Ints, reference: Reference, n_jobs: int | None
+) -> Floats:
+    """(len(rows), 2): the share of Top(p) in another class, and the mean proximity over Top(p).
+
+    `twins[i]` is the first row with the class and the signature of row i, as `first_twins` gives it.
+    """
+    members, which = np.unique(twins[reference.rows], return_inverse=True)
+    weights = np.bincount(which, reference.weights).astype(np.int64)
+    # Leaves are numbered depth first, so this order puts near rows side by side, where they share words.
+    order = np.lexsort((*proximities.signatures[1::-1, members], labels[members]))
+    prepare = _vote_search if proximities.kind == "vote" else _leaf_search
+    search = prepare(proximities, labels, members[order], weights[order])
+    queries, back = np.unique(twins[rows], return_inverse=True)
+    tops = np.empty((len(queries), 2))
+    in_threads(
+        lambda some: search(queries[some], tops[some]), blocks(len(queries), _QUERIES_PER_CALL), n_jobs
+    )
+    return tops[back]
+
+
+def first_twins(proximities: Proximities, labels: Ints) -> Ints:
+    """For each row, the first row that has its class and its whole signature."""
+    hashes = labels.astype(np.uint64)
+    for signature in proximities.signatures:
+        hashes *= np.uint64(0x9E3779B97F4A7C15)
+        hashes += signature.view(np.uint32)
+    codes, distinct = pd.factorize(hashes)
+    rows = np.arange(len(labels))
+    first = np.empty(len(distinct), dtype=np.int64)
+    first[codes[::-1]] = rows[::-1]
+    twins = first[codes]
+    # Checked, so that a collision of hashes costs time and not exactness.
+    later = np.flatnonzero(twins != rows)
+    earlier = twins[later]
+    differs = np.zeros(len(later), dtype=bool)
+    for signature in (labels, *proximities.signatures):
+        differs |= signature[later] != signature[earlier]
+    twins[later[differs]] = later[differs]
+    return twins
+
+
+def _units(labels: Ints, weights: Ints, n_classes: int, n_trees: int) -> Units:
+    starts = np.searchsorted(labels, np.arange(n_classes + 1))
+    return Units(weights, starts, np.bincount(labels, weights, n_classes).astype(np.int64), n_trees)
+
+
+def _vote_search(proximities: Proximities, labels: Ints, members: Ints, weights: Ints) -> Search:
+    votes = proximities.signatures
+    n_planes = max(int(votes.max()).bit_length(), 1)
+    packed = pack_votes(votes.take(members, axis=1), n_planes)
+    units = _units(labels[members], weights, labels.max() + 1, proximities.n_trees)
+    return lambda rows, tops: vote_tops(
+        packed, units, pack_votes(votes.take(rows, axis=1), n_planes), labels[rows], tops
+    )
+
+
+def _leaf_search(proximities: Proximities, labels: Ints, members: Ints, weights: Ints) -> Search:
+    leaves = proximities.signatures
+    lane_bits = next(bits for bits in (8, 16, 32) if proximities.n_trees < 2**bits)
+    # Fill each class up to whole words with weightless copies of its last unit.
+    counts = np.unique(labels[members], return_counts=True)[1]
+    padding = -counts % (64 // lane_bits)
+    ends = np.repeat(counts.cumsum(), padding)
+    members, weights = np.insert(members, ends, members[ends - 1]), np.insert(weights, ends, 0)
+    index = index_leaves(leaves.take(members, axis=1), leaves.max(axis=1).astype(np.int64) + 1, lane_bits)
+    units = _units(labels[members], weights, labels.max() + 1, proximities.n_trees)
+
+    def search(rows: Ints, tops: Floats) -> None:
+        leaf_tops(
+            index, lane_bits, units, np.ascontiguousarray(leaves.take(rows, axis=1).T), labels[rows], tops
+        )
+
+    return search
