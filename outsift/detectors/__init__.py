@@ -1,7 +1,8 @@
 """Outlier detectors, as scikit-learn estimators."""
 
+from outsift.detectors.consensus import Consensus
 from outsift.detectors.iforest import IsolationForest
 from outsift.detectors.lof import LOF
 from outsift.detectors.rfoex import RFOEX
 
-__all__ = ["LOF", "RFOEX", "IsolationForest"]
+__all__ = ["LOF", "RFOEX", "Consensus", "IsolationForest"]
