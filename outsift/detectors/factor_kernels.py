@@ -31,14 +31,17 @@ class LeafIndex(NamedTuple):
 
 
 @kernel
-def class_proximity_sums(signatures: Ints, by_class: Ints, class_starts: Ints, counts: Ints) -> Ints:
+def class_proximity_sums(signatures: Ints, by_class: Ints, class_starts: Ints) -> Ints:
     """(n,) Σ over trees of the rows in p's class that share p's signature there, p included.
 
-    `by_class` lists the rows class by class. `counts` has a zero for each possible signature value.
+    `by_class` lists the rows class by class.
     """
     sums = np.zeros(signatures.shape[1], np.int64)
     for t in range(len(signatures)):
-        signature = signatures[t]
+        signature, largest = signatures[t], 0
+        for i in range(len(signature)):
+            largest = max(largest, signature[i])
+        counts = np.zeros(largest + 1, np.int32)
         for k in range(len(class_starts) - 1):
             rows = by_class[class_starts[k] : class_starts[k + 1]]
             for row in rows:

@@ -10,6 +10,7 @@ from outsift.detectors.base import ranking
 from outsift.detectors.factor_kernels import class_proximity_sums
 from outsift.detectors.proximity import Proximities
 from outsift.detectors.top_sets import Reference, first_twins, top_sets
+from outsift.threads import blocks, in_threads
 
 MAX_EXACT_ROWS = 100_000
 _ROUGH_REFERENCE = 1024
@@ -48,7 +49,7 @@ def outlier_factors(
 ) -> Factors:
     """`labels` are class indices. `seed` matters only beyond `max_exact_rows`."""
     n = len(labels)
-    raw = n / _own_class_proximity(proximities, labels)
+    raw = n / _own_class_proximity(proximities, labels, n_jobs)
     OF1 = _standardised_per_class(raw, labels)
     c = raw.max() / 4
     twins = first_twins(proximities, labels)
@@ -60,23 +61,30 @@ def outlier_factors(
         return np.column_stack([OF2, OF3])
 
     if n <= max_exact_rows:
-        return Factors(np.column_stack([OF1, OF2_and_OF3(np.arange(n), Reference.everything(n))]))
+        table = Reference.everything(n)
+        return Factors(np.column_stack([OF1, OF2_and_OF3(table.rows, table)]))
     # A small sample places every row roughly; a large one then orders the rows that could be flagged.
     rng = np.random.default_rng(seed)
     values = np.column_stack(
         [OF1, OF2_and_OF3(np.arange(n), Reference.sample(labels, _ROUGH_REFERENCE, rng))]
     )
-    top = np.unique([ranking(score)[: int(_REFINED_SHARE * n) + 1] for score in (OF1, values.sum(axis=1))])
+    top = np.unique(
+        [ranking(score)[: int(_REFINED_SHARE * n) + 1] for score in (OF1, values[:, 2], values.sum(axis=1))]
+    )
     values[top, 1:] = OF2_and_OF3(top, Reference.sample(labels, _FINE_REFERENCE, rng))
     return Factors(values, estimated=True)
 
 
-def _own_class_proximity(proximities: Proximities, labels: Ints) -> Floats:
+def _own_class_proximity(proximities: Proximities, labels: Ints, n_jobs: int | None) -> Floats:
     """Σ Prox(p, q) over the q in p's class, p included."""
     by_class = np.argsort(labels, kind="stable")
     starts = np.concatenate([[0], np.bincount(labels).cumsum()])
-    counts = np.zeros(proximities.signatures.max() + 1, dtype=np.int32)
-    return class_proximity_sums(proximities.signatures, by_class, starts, counts) / proximities.n_trees
+    sums = in_threads(
+        lambda trees: class_proximity_sums(proximities.signatures[trees], by_class, starts),
+        blocks(proximities.n_trees, 25),
+        n_jobs,
+    )
+    return np.asarray(np.sum(sums, axis=0) / proximities.n_trees)
 
 
 def _standardised_per_class(raw: Floats, labels: Ints) -> Floats:

@@ -46,18 +46,31 @@ def top_sets(
 
     `twins[i]` is the first row with the class and the signature of row i, as `first_twins` gives it.
     """
-    members, which = np.unique(twins[reference.rows], return_inverse=True)
-    weights = np.bincount(which, reference.weights).astype(np.int64)
-    # Leaves are numbered depth first, so this order puts near rows side by side, where they share words.
-    order = np.lexsort((*proximities.signatures[1::-1, members], labels[members]))
+    members, which = _distinct_in_tree_order(proximities, labels, twins[reference.rows])
     prepare = _vote_search if proximities.kind == "vote" else _leaf_search
-    search = prepare(proximities, labels, members[order], weights[order])
-    queries, back = np.unique(twins[rows], return_inverse=True)
-    tops = np.empty((len(queries), 2))
+    search = prepare(proximities, labels, members, np.bincount(which, reference.weights).astype(np.int64))
+    if rows is not reference.rows:
+        members, which = _distinct_in_tree_order(proximities, labels, twins[rows])
+    tops = np.empty((len(members), 2))
     in_threads(
-        lambda some: search(queries[some], tops[some]), blocks(len(queries), _QUERIES_PER_CALL), n_jobs
+        lambda some: search(members[some], tops[some]), blocks(len(members), _QUERIES_PER_CALL), n_jobs
     )
-    return tops[back]
+    return tops[which]
+
+
+def _distinct_in_tree_order(proximities: Proximities, labels: Ints, rows: Ints) -> tuple[Ints, Ints]:
+    """The distinct `rows` by class, then by their first leaves, and where each of `rows` is among them.
+
+    This puts near rows side by side, where they share counter words and cache lines.
+    """
+    distinct, which = np.unique(rows, return_inverse=True)
+    # Only the order within a class is at stake, so 16 bits will do, which NumPy sorts by radix.
+    order = np.lexsort(
+        (*proximities.signatures[5::-1].take(distinct, axis=1).astype(np.uint16), labels[distinct])
+    )
+    place = np.empty_like(order)
+    place[order] = np.arange(len(order))
+    return distinct[order], place[which]
 
 
 def first_twins(proximities: Proximities, labels: Ints) -> Ints:

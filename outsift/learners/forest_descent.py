@@ -7,6 +7,7 @@ from outsift.kernels import kernel
 from outsift.learners.forest_growth import CHILD, FEATURE, HIGH, LOW, Trees
 
 _LANES = 512
+_STEPS = 4  # taken between two sweeps for rows that have arrived
 
 
 @kernel
@@ -15,26 +16,27 @@ def descend(trees: Trees, binned: Array, start: int, stop: int, reached: Ints) -
 
     Rows take their steps in turn, without branches, so that the processor overlaps their memory reads.
     """
-    active = np.zeros(_LANES, np.uint32)
+    rows, at = np.zeros(_LANES, np.uint32), np.zeros(_LANES, np.uint32)
     for t in range(len(reached)):
-        nodes, at = trees.nodes[trees.starts[t, 0] :], reached[t]
+        nodes, leaves = trees.nodes[trees.starts[t, 0] :], reached[t]
         for first in range(start, stop, _LANES):
-            size = min(_LANES, stop - first)
-            for lane in range(size):
-                active[lane] = first + lane
-                at[first + lane] = 0
-            n_active = np.uint64(size if nodes[0, FEATURE] >= 0 else 0)
+            n_active = np.uint64(min(_LANES, stop - first))
+            for lane in range(n_active):
+                rows[lane], at[lane] = first + lane, 0
             while n_active:
+                for _ in range(_STEPS):
+                    for lane in range(n_active):
+                        node = at[lane]
+                        feature, low = nodes[node, FEATURE], nodes[node, LOW]
+                        offset = np.uint64(binned[rows[lane], np.uint32(max(feature, 0))] - low)
+                        child = nodes[node, CHILD] + (offset > np.uint64(nodes[node, HIGH] - low))
+                        at[lane] = child + (feature >> 31 & node - child)  # a leaf stays put
                 n_left = np.uint64(0)
                 for lane in range(n_active):
-                    row = active[lane]
-                    node = np.uint32(at[row])
-                    offset = np.uint64(binned[row, np.uint32(nodes[node, FEATURE])] - nodes[node, LOW])
-                    outside = offset > np.uint64(nodes[node, HIGH] - nodes[node, LOW])
-                    child = np.uint32(nodes[node, CHILD] + outside)
-                    at[row] = child
-                    active[n_left] = row
-                    n_left += np.uint64(nodes[child, FEATURE] >= 0)
+                    row, node = rows[lane], at[lane]
+                    leaves[row] = node
+                    rows[n_left], at[n_left] = row, node
+                    n_left += np.uint64(nodes[node, FEATURE] >= 0)
                 n_active = n_left
 
 
