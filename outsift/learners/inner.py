@@ -1,0 +1,16 @@
+"""Compiling the functions that only other kernels call."""
+
+from typing import cast
+
+import numba
+
+from outsift.kernels import Function
+
+
+def inner_kernel(function: Function) -> Function:
+    """A kernel with no entry from Python and no reference counts, which halves the time to compile it.
+
+    It cannot allocate or return an array, and its code is cached as part of its callers'.
+    """
+    options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False, "error_model": "numpy"}
+    return cast(Function, numba.extending.register_jitable(**options)(function))
