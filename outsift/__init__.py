@@ -1,1 +1,17 @@
 """Find the wrong rows of a labelled table, say why, and test whether removing them helped."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from outsift.api import evaluate_cleaning, find_outliers
+    from outsift.cleaning.estimators import CleanClassifier, OutlierRemover
+
+__all__ = ["CleanClassifier", "OutlierRemover", "evaluate_cleaning", "find_outliers"]
+
+
+def __getattr__(name: str) -> Any:
+    # Loaded on first use, so that `outsift --help` does not wait for scikit-learn.
+    if name not in __all__:
+        raise AttributeError(f"module 'outsift' has no attribute {name!r}")
+    return getattr(import_module("outsift.cleaning.estimators" if name[0].isupper() else "outsift.api"), name)

@@ -6,10 +6,11 @@ import numpy as np
 
 from outsift.arrays import Floats, Ints
 from outsift.config.values import Weighting
+from outsift.data.equal_rows import first_equal
 from outsift.detectors.base import ranking
 from outsift.detectors.factor_kernels import class_proximity_sums
 from outsift.detectors.proximity import Proximities
-from outsift.detectors.top_sets import Reference, first_twins, top_sets
+from outsift.detectors.top_sets import Reference, top_sets
 from outsift.threads import blocks, in_threads
 
 MAX_EXACT_ROWS = 100_000
@@ -52,7 +53,7 @@ def outlier_factors(
     raw = n / _own_class_proximity(proximities, labels, n_jobs)
     OF1 = _standardised_per_class(raw, labels)
     c = raw.max() / 4
-    twins = first_twins(proximities, labels)
+    twins = first_equal([labels, *proximities.signatures])
 
     def OF2_and_OF3(rows: Ints, reference: Reference) -> Floats:
         other_class_share, mean_proximity = top_sets(proximities, labels, twins, rows, reference, n_jobs).T

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
 from outsift.arrays import Floats, Ints
 from outsift.detectors.factor_kernels import Units, index_leaves, leaf_tops, pack_votes, vote_tops
@@ -44,7 +43,7 @@ def top_sets(
 ) -> Floats:
     """(len(rows), 2): the share of Top(p) in another class, and the mean proximity over Top(p).
 
-    `twins[i]` is the first row with the class and the signature of row i, as `first_twins` gives it.
+    `twins[i]` is the first row with the class and the signature of row i.
     """
     members, which = _distinct_in_tree_order(proximities, labels, twins[reference.rows])
     prepare = _vote_search if proximities.kind == "vote" else _leaf_search
@@ -71,27 +70,6 @@ def _distinct_in_tree_order(proximities: Proximities, labels: Ints, rows: Ints) 
     place = np.empty_like(order)
     place[order] = np.arange(len(order))
     return distinct[order], place[which]
-
-
-def first_twins(proximities: Proximities, labels: Ints) -> Ints:
-    """For each row, the first row that has its class and its whole signature."""
-    hashes = labels.astype(np.uint64)
-    for signature in proximities.signatures:
-        hashes *= np.uint64(0x9E3779B97F4A7C15)
-        hashes += signature.view(np.uint32)
-    codes, distinct = pd.factorize(hashes)
-    rows = np.arange(len(labels))
-    first = np.empty(len(distinct), dtype=np.int64)
-    first[codes[::-1]] = rows[::-1]
-    twins = first[codes]
-    # Checked, so that a collision of hashes costs time and not exactness.
-    later = np.flatnonzero(twins != rows)
-    earlier = twins[later]
-    differs = np.zeros(len(later), dtype=bool)
-    for signature in (labels, *proximities.signatures):
-        differs |= signature[later] != signature[earlier]
-    twins[later[differs]] = later[differs]
-    return twins
 
 
 def _units(labels: Ints, weights: Ints, n_classes: int, n_trees: int) -> Units:

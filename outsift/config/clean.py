@@ -1,0 +1,149 @@
+"""The settings of `clean`, and the parts of them that the Python API takes."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, BeforeValidator, Field
+
+from outsift.config.base import Settings
+from outsift.config.table import ColumnOptions, ReadOptions
+from outsift.config.values import Weighting, parse_share
+from outsift.errors import InputError
+
+DEFAULT_RATE = 0.03
+
+
+def _lower(value: Any) -> Any:
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+def _weights(value: Any) -> str:
+    if isinstance(value, int):
+        # YAML reads 010 as the number 8 and 001 as 1, so the digits that were typed are lost.
+        if not 100 <= value <= 999:
+            raise InputError('Put the weights in quotes, as in "001", or write them as 0,0,1.')
+        value = str(value)
+    Weighting.parse(value)
+    return value if isinstance(value, str) else ",".join(map(str, value))
+
+
+def _removal(value: str) -> str:
+    value = value.strip().lower()
+    if value not in ("auto", "none") and parse_share(value) > 0.5:
+        raise InputError("At most 50% of the rows can be removed.")
+    return value
+
+
+def _optional_share(value: str) -> str:
+    if value:
+        parse_share(value)
+    return value
+
+
+def _distinct(values: list[Any]) -> list[Any]:
+    return list(dict.fromkeys(values))
+
+
+DetectorName = Annotated[
+    Literal["consensus", "rfoex", "rfoex-leaf", "lof", "iforest"], BeforeValidator(_lower)
+]
+ClassifierName = Annotated[
+    Literal["j48", "jrip", "part", "smo", "logistic", "forest"], BeforeValidator(_lower)
+]
+Classifiers = Annotated[list[ClassifierName], AfterValidator(_distinct)]
+WeightsText = Annotated[str, BeforeValidator(_weights)]
+
+
+class DetectOptions(Settings):
+    """Which rows count as suspect, and how many go."""
+
+    detector: DetectorName = Field(
+        "consensus",
+        title="Detector",
+        description="consensus finds wrong labels best. rfoex and rfoex-leaf are RF-OEX with vote and leaf "
+        "proximity. lof and iforest find unusual values.",
+    )
+    remove: Annotated[str, AfterValidator(_removal)] = Field(
+        "auto",
+        title="Rows to remove",
+        description="auto: those more likely wrong than right (3% with a detector other than consensus). "
+        "Or a share such as 5%. none: flag and judge as auto does, but keep every row.",
+    )
+    weights: WeightsText = Field(
+        "1,1,1",
+        title="RF-OEX weights",
+        description="Of OF1, OF2 and OF3. 101-multi is the product OF1 × OF3.",
+    )
+    per_class: bool = Field(False, title="Per class", description="Run lof or iforest inside each class.")
+    seed: int = Field(0, ge=0, lt=2**31, title="Seed", description="The same seed gives the same result.")
+
+    @property
+    def rate(self) -> float | None:
+        """The share of rows to remove, or None where `p_wrong` decides."""
+        if self.remove in ("auto", "none"):
+            return None if self.detector == "consensus" else DEFAULT_RATE
+        return parse_share(self.remove)
+
+
+class EvaluateOptions(Settings):
+    """How the verdict is reached."""
+
+    classifiers: Classifiers = Field(
+        ["j48", "logistic", "forest"],
+        min_length=1,
+        title="Classifiers",
+        description="The verdict averages their gains.",
+    )
+    folds: int = Field(5, ge=2, le=20, title="Folds", description="Folds of each cross-validation.")
+    repeats: int = Field(
+        0, ge=0, le=50, title="Repeats", description="Cross-validations. 0 means 3 up to 2,500 rows, else 2."
+    )
+    evaluation_rows: int = Field(
+        10_000,
+        ge=100,
+        title="Rows to judge on",
+        description="A larger table is judged on a sample of this size.",
+    )
+
+
+class _Source(Settings):
+    source: str = Field(
+        min_length=1,
+        title="Table",
+        description="A file on the machine that runs the flow, openml:37, openml:diabetes or sklearn:wine.",
+    )
+
+
+# Fields are listed from the last base to the first, so the source and its columns lead the form.
+class CleanConfig(ReadOptions, EvaluateOptions, DetectOptions, ColumnOptions, _Source):
+    """Find the wrong rows of one table, remove them, and test whether that helped."""
+
+    evaluate: bool = Field(
+        True,
+        title="Evaluate",
+        description="Retrain classifiers to reach a verdict, and log the best as a model.",
+    )
+    decisions: str = Field(
+        "", title="Review sheet", description="A filled-in review.xlsx to apply and remember."
+    )
+    fail_above: Annotated[str, AfterValidator(_optional_share)] = Field(
+        "",
+        title="Fail above",
+        description="Fail the run if more than this share of rows, such as 5%, is flagged.",
+    )
+    out: str = Field(
+        "", title="Results folder", description="By default, a new folder under outsift-results for each run."
+    )
+    skip_unchanged: bool = Field(
+        False,
+        title="Skip if unchanged",
+        description="Repeat the last outcome if the data, settings and decisions are as they were.",
+    )
+    experiment: str = Field(
+        "outsift-clean", min_length=1, title="MLflow experiment", description="Where to log."
+    )
+    upload_rows: bool = Field(
+        False,
+        title="Upload rows",
+        description="Also send the report, the scores and the model, which hold cells of the table, "
+        "to the server in MLFLOW_TRACKING_URI.",
+    )

@@ -1,0 +1,37 @@
+"""Finding rows that are equal in every feature."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from outsift.arrays import Array, Ints
+
+
+def first_equal(columns: Sequence[Array]) -> Ints:
+    """For each row, the first row that has the same bits in every one of the 32- or 64-bit `columns`."""
+    columns = [column.view(f"u{column.itemsize}") for column in columns]
+    rows = np.arange(len(columns[0]))
+    hashes = np.zeros(len(rows), dtype=np.uint64)
+    for column in columns:
+        hashes += column
+        if column.itemsize == 8:
+            hashes ^= hashes >> np.uint64(32)  # a round number has only its high bits set
+        hashes *= np.uint64(0x9E3779B97F4A7C15)
+    codes, distinct = pd.factorize(hashes)
+    first = np.empty(len(distinct), dtype=np.int64)
+    first[codes[::-1]] = rows[::-1]
+    first = first[codes]
+    # Checked, so that a collision of hashes never makes unequal rows equal.
+    later = np.flatnonzero(first != rows)
+    earlier = first[later]
+    differs = np.zeros(len(later), dtype=bool)
+    for column in columns:
+        differs |= column[later] != column[earlier]
+    first[later[differs]] = later[differs]
+    return first
+
+
+def first_equal_row(values: Array) -> Ints:
+    """`first_equal` for an (n, d) matrix of floats, in which gaps equal gaps and −0 equals 0."""
+    return first_equal(list(np.where(np.isnan(values), np.nan, values + 0.0).T))

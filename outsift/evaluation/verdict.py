@@ -1,0 +1,127 @@
+"""Did removing the rows help? Planning the folds, and reading the answer from their results."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from outsift.arrays import Floats
+from outsift.cleaning.findings import Findings
+from outsift.cleaning.labelled import Labelled
+from outsift.config.clean import DetectOptions, EvaluateOptions
+from outsift.evaluation.folds import Fold, forward_folds, repeated_folds, stratified_sample
+from outsift.evaluation.intervals import corrected_interval
+from outsift.evaluation.retraining import ARMS, METRICS
+
+Verdict = Literal["helps", "no_evidence", "hurts", "not_evaluated"]
+
+MEAN = "mean"  # stands for the mean over the classifiers
+_MIN_TRAINING_ROWS = 10
+_ROUNDING = 1e-12
+
+
+@dataclass(frozen=True)
+class Gain:
+    """`value` less `untouched`, as a share from −1 to 1, with its 95 % interval."""
+
+    arm: str
+    classifier: str
+    metric: str
+    untouched: float
+    value: float
+    gain: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """`method` says how the gains were measured or, for `not_evaluated`, why they were not."""
+
+    verdict: Verdict
+    method: str
+    gains: tuple[Gain, ...] = ()
+    n_rows: int = 0
+    n_folds: int = 0
+
+    def gain(self, arm: str = "cleaned", classifier: str = MEAN, metric: str = "accuracy") -> Gain:
+        """One of `gains`; by default the one that the verdict rests on."""
+        return {(g.arm, g.classifier, g.metric): g for g in self.gains}[arm, classifier, metric]
+
+    def to_frame(self) -> pd.DataFrame:
+        """`gains` as a table."""
+        return pd.DataFrame(self.gains)
+
+
+@dataclass(frozen=True)
+class Plan:
+    """The rows to judge on and their folds. With no folds, `method` says why."""
+
+    data: Labelled
+    folds: list[Fold]
+    method: str
+
+
+def plan_folds(data: Labelled, options: EvaluateOptions, seed: int) -> Plan:
+    """Choose the rows and the folds."""
+    rows = f"all {len(data):,} labelled rows"
+    if len(data) > options.evaluation_rows:
+        total = len(data)
+        data = data.take(stratified_sample(data.labels, data.groups, options.evaluation_rows, seed))
+        rows = f"a sample of {len(data):,} of the {total:,} labelled rows"
+    repeats = options.repeats or (3 if len(data) <= 2500 else 2)
+    if data.times is None:
+        folds = repeated_folds(data.labels, data.groups, options.folds, repeats, seed)
+    else:
+        folds = forward_folds(data.times, data.groups, options.folds * repeats, seed)
+    folds = [fold for fold in folds if len(fold.train) >= _MIN_TRAINING_ROWS]
+    if len(folds) < 2:
+        why = f"there are too few rows, groups or distinct times for folds of {_MIN_TRAINING_ROWS} training rows"
+        return Plan(data, [], f"Not evaluated: {why}.")
+    scheme = (
+        f"{repeats} × {len(folds) // repeats}-fold cross-validation"
+        if data.times is None
+        else f"{len(folds)} windows of time, each tested after training on earlier rows,"
+    )
+    whole = "" if data.groups is None else ", never splitting a group"
+    return Plan(data, folds, f"Measured by {scheme} on {rows}{whole}. The test labels may be noisy too.")
+
+
+def judge(
+    plan: Plan, results: Sequence[Floats], classifiers: Sequence[str], options: DetectOptions
+) -> Evaluation:
+    """`results` holds what `retrain_fold` gave for each of the plan's folds."""
+    if not plan.folds:
+        return Evaluation("not_evaluated", plan.method)
+    scores = np.array(results)
+    scores = np.concatenate([scores.mean(axis=2, keepdims=True), scores], axis=2)
+    test_to_train = float(np.mean([len(fold.test) / len(fold.train) for fold in plan.folds]))
+    gains = []
+    for a, c, m in np.ndindex(scores.shape[1:]):
+        if ARMS[a] == "untouched" or (ARMS[a] == "relabelled" and options.detector != "consensus"):
+            continue
+        untouched, treated = scores[:, 0, c, m], scores[:, a, c, m]
+        interval = corrected_interval(treated - untouched, test_to_train)
+        names = ARMS[a], (MEAN, *classifiers)[c], METRICS[m]
+        gains.append(Gain(*names, float(untouched.mean()), float(treated.mean()), *interval))
+    accuracy, balanced = (gain for gain in gains if (gain.arm, gain.classifier) == ("cleaned", MEAN))
+    return Evaluation(
+        _verdict(accuracy, balanced), plan.method, tuple(gains), len(plan.data), len(plan.folds)
+    )
+
+
+def _verdict(accuracy: Gain, balanced: Gain) -> Verdict:
+    if min(accuracy.high, balanced.high) < -_ROUNDING:
+        return "hurts"
+    return "helps" if accuracy.low > _ROUNDING and balanced.gain >= -_ROUNDING else "no_evidence"
+
+
+def veto(findings: Findings, evaluation: Evaluation, options: DetectOptions) -> Findings:
+    """Under `auto`, a removal that hurts is not made. A rate that the user typed is."""
+    if evaluation.verdict == "hurts" and options.remove == "auto":
+        return findings.keeping_all(
+            "Removing these rows hurt, so none was removed. The flags remain for review."
+        )
+    return findings

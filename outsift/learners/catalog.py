@@ -1,0 +1,47 @@
+"""The classifiers that settings can name."""
+
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import ClassifierMixin, clone
+from sklearn.dummy import DummyClassifier
+from sklearn.linear_model import LogisticRegression
+
+from outsift import learners
+from outsift.arrays import Array
+from outsift.data.dense import DenseEncoder
+from outsift.data.estimator import TableEstimator
+from outsift.learners.forest import RandomForest
+
+
+class OnNumbers(ClassifierMixin, TableEstimator):
+    """Any scikit-learn classifier, given filled gaps, 0/1 columns for levels and standardised numbers."""
+
+    def __init__(self, estimator: Any) -> None:
+        self.estimator = estimator
+
+    def fit(self, X: Any, y: Any) -> Self:
+        coded = self._code_training(X)
+        labels = self._code_labels(y, len(coded))
+        self.encoder_ = DenseEncoder.fit(coded)
+        # Most classifiers refuse a single class, which a small training fold can hold.
+        estimator = clone(self.estimator) if len(self.classes_) > 1 else DummyClassifier()
+        self.estimator_ = estimator.fit(self.encoder_.transform(coded), labels)
+        return self
+
+    def predict(self, X: Any) -> Array:
+        coded = self._code(X)
+        return np.asarray(self.classes_[self.estimator_.predict(self.encoder_.transform(coded))])
+
+
+def make_classifier(name: str, seed: int) -> Any:
+    """A new classifier that takes `Coded` features."""
+    makers: dict[str, Any] = {
+        "j48": lambda: learners.J48(),
+        "jrip": lambda: learners.JRip(random_state=seed),
+        "part": lambda: learners.PART(),
+        "smo": lambda: learners.SMO(),
+        "logistic": lambda: OnNumbers(LogisticRegression(tol=1e-3, max_iter=1000)),
+        "forest": lambda: RandomForest(random_state=seed),
+    }
+    return makers[name]()
