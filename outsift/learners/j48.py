@@ -9,7 +9,7 @@ from outsift.data.encoding import Coded
 from outsift.kernels import kernel
 from outsift.learners.base import Learner, check_confidence, check_count
 from outsift.learners.c45 import breadth_first, grow_tree
-from outsift.learners.nodes import Growth, with_room
+from outsift.learners.nodes import Growth, ever_more_room
 from outsift.learners.ranks import Ranked, rank
 from outsift.learners.splits import LEAF, new_search
 
@@ -57,9 +57,9 @@ class J48(Learner):
         labels = self._code_labels(y, len(coded))
         data, k = rank(coded), len(self.classes_)
         search = new_search(data, labels, k, self.min_leaf)
-        growth = with_room(
-            lambda own: grow_tree(own, search, bool(self.prune)), len(coded), k, self.confidence
-        )
+        for growth in ever_more_room(len(coded), k, self.confidence):
+            if grow_tree(growth, search, bool(self.prune)):
+                break
         self.tree_ = _finished(growth, data)
         return self
 

@@ -6,7 +6,7 @@ every branch does a child get a copy, above the stretches of all its ancestors.
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Iterator
 from statistics import NormalDist
 from typing import NamedTuple
 
@@ -56,15 +56,15 @@ class Growth(NamedTuple):
     z: float  # the normal deviate of `confidence`
 
 
-def with_room(work: Callable[[Growth], bool], n: int, n_classes: int, confidence: float) -> Growth:
-    """Run `work`, and again with more room for as long as it returns False.
+def ever_more_room(n: int, n_classes: int, confidence: float) -> Iterator[Growth]:
+    """Empty space for a tree on `n` rows, four times as much with each try.
 
     Gaps copy rows into several branches, so no useful bound on a tree's size is known beforehand.
     """
     z = NormalDist().inv_cdf(1 - confidence)
     room = 4 * n + 16
     while True:
-        growth = Growth(
+        yield Growth(
             np.empty(room, NODE),
             np.empty((room, n_classes)),
             np.empty(1, np.int64),
@@ -75,8 +75,6 @@ def with_room(work: Callable[[Growth], bool], n: int, n_classes: int, confidence
             float(confidence),
             z,
         )
-        if work(growth):
-            return growth
         room *= 4
 
 
