@@ -3,6 +3,7 @@
 from numbers import Integral, Real
 from typing import Any
 
+import numpy as np
 from sklearn.base import ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
@@ -22,7 +23,7 @@ class Learner(ClassifierMixin, TableEstimator):
     def predict(self, X: Any) -> Array:
         """The likeliest class of each row; of equally likely ones, the first in `classes_`."""
         likeliest = self.predict_proba(X).argmax(axis=1)
-        return self.classes_[likeliest]
+        return np.asarray(self.classes_[likeliest])
 
     def to_text(self) -> str:
         """The tree or the rules, in the user's column names, levels and classes."""

@@ -1,7 +1,5 @@
 """Growing, collapsing and pruning a C4.5 tree in one walk (Quinlan 1993, chapters 2 to 4)."""
 
-import numpy as np
-
 from outsift.arrays import Array, Ints
 from outsift.kernels import kernel
 from outsift.learners.inner import inner_kernel
@@ -30,7 +28,7 @@ def grow_tree(growth: Growth, search: Search, prune: bool) -> bool:
     for row in range(n):
         growth.rows[row], growth.weights[row] = row, 1.0
     plant(growth, search.labels, n)
-    at, arriving = np.int64(0), True
+    at, arriving = 0, True
     regrown = NO_NODE  # the top of the subtree that is being pruned again after a raising
     while True:
         node = nodes[at]
@@ -168,7 +166,7 @@ def _estimate_raised(growth: Growth, search: Search, parent: int, largest: int) 
                 at = nodes[at]["parent"]
             if at == top:
                 growth.used[0] = top
-                return estimate
+                return float(estimate)
             at += 1
         if nodes[at]["feature"] != LEAF:
             enter(growth, at)

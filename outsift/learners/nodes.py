@@ -91,7 +91,7 @@ def added_errors(weight: float, errors: float, confidence: float, z: float) -> f
     if errors >= 1:
         return added
     # The normal approximation is poor below one error, but at none the binomial limit is exact.
-    at_none = weight * (1 - confidence ** (1 / weight))
+    at_none = weight * (1 - math.pow(confidence, 1 / weight))
     return at_none + errors * (added - at_none)
 
 
@@ -121,7 +121,7 @@ def plant(growth: Growth, labels: Ints, n_rows: int) -> None:
         growth.counts[0, c] = 0.0
     for i in range(n_rows):
         growth.counts[0, labels[growth.rows[i]]] += growth.weights[i]
-    rate_as_leaf(growth, np.int64(0))
+    rate_as_leaf(growth, 0)
 
 
 @inner_kernel
@@ -157,7 +157,7 @@ def expand(growth: Growth, at: int, data: Ranked, labels: Ints, found: Tally) ->
         return False
     _group(growth, at, branches, found.ranks, size)
 
-    skip = np.int64(found.ranks[0] == GAP)
+    skip = int(found.ranks[0] == GAP)
     node["n_gaps"] = growth.places[GAP] if skip else 0
     node["first"], node["n_children"] = growth.used[0], size - skip
     growth.used[0] += size - skip

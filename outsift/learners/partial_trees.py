@@ -51,7 +51,7 @@ def find_rules(growth: Growth, search: Search, found: Found) -> int:
 @inner_kernel
 def _grow_partial_tree(growth: Growth, search: Search) -> int:
     """Expand until a subtree survives pruning and return its top; 0 if none does, NO_NODE without room."""
-    nodes, at, arriving = growth.nodes, np.int64(0), True
+    nodes, at, arriving = growth.nodes, 0, True
     while True:
         node = nodes[at]
         if arriving:
@@ -90,7 +90,7 @@ def _link_by_entropy(growth: Growth, at: int, xlogx: Floats) -> int:
         for c in range(growth.counts.shape[1]):
             entropy -= x_log_x(growth.counts[first + i, c], xlogx)
         entropy = entropy / nodes[first + i]["weight"] if entropy > TINY else 0.0
-        keys[i] = np.int64(entropy / TINY + 0.5) * size + i
+        keys[i] = int(entropy / TINY + 0.5) * size + i
     _sort(keys)
     following = NO_NODE
     for i in range(size - 1, -1, -1):

@@ -67,8 +67,8 @@ def _one_pass(problem: Problem, old: RuleSet, state: Pass, optimising: bool, see
     """The new rules' conditions, and the number of rules. One that should go has caught nothing."""
     np.random.seed(seed)  # noqa: NPY002 (numba keeps this state per thread)
     conditions, size = np.empty((16, 3), np.int64), 0
-    n_old, place, n_rows = len(old.first) - 1, np.int64(0), len(state.rows)
-    positives, least_bits = state.totals[1], error_bits(np.int64(0), np.int64(0), state.totals)
+    n_old, place, n_rows = len(old.first) - 1, 0, len(state.rows)
+    positives, least_bits = state.totals[1], error_bits(0, 0, state.totals)
     while positives:
         rows = state.rows[:n_rows]
         draft, length = _choose(problem, old, state, place, rows)
@@ -87,7 +87,7 @@ def _one_pass(problem: Problem, old: RuleSet, state: Pass, optimising: bool, see
             full, conditions = conditions, np.empty((2 * (size + len(rule)), 3), np.int64)
             _copy(full[:size], conditions)
         _copy(rule, conditions[size:])
-        n_rows = keep(problem.data.ranks, rule, rows, np.bool_(False), rows)
+        n_rows = keep(problem.data.ranks, rule, rows, False, rows)
         size, positives, place = size + len(rule), positives - state.caught[place, 1], place + 1
     if optimising:
         weed(state.caught[:place], state.lengths, range(place - 1, -1, -1), state.totals, problem.n_possible)
@@ -101,7 +101,7 @@ def _choose(problem: Problem, old: RuleSet, state: Pass, place: int, rows: Ints)
     n_growing = divide(problem, rows, state.divided)
     growing, pruning = state.divided[:n_growing], state.divided[n_growing : len(rows)]
     if place >= n_old:
-        return 0, _draft(problem, state, state.drafts[0], nothing, growing, pruning, np.bool_(False))
+        return 0, _draft(problem, state, state.drafts[0], nothing, growing, pruning, False)
 
     # Rows that a later rule would cover anyway say nothing about this rule's effect on the whole set.
     _look_ahead(problem, old, state.later, place, rows)
@@ -113,7 +113,7 @@ def _choose(problem: Problem, old: RuleSet, state: Pass, place: int, rows: Ints)
     best, best_length, best_bits = -1, len(rule), _bits_with(problem, old, state, place, rule, rows)
     for draft in range(1, -1, -1):
         own, start = state.drafts[draft], rule if draft else nothing
-        length = _draft(problem, state, own, start, growing, pruning[:size], np.bool_(True))
+        length = _draft(problem, state, own, start, growing, pruning[:size], True)
         bits = _bits_with(problem, old, state, place, own[:length], rows) if length else np.inf
         if bits < best_bits - 1e-6:
             best, best_length, best_bits = draft, length, bits
@@ -126,7 +126,7 @@ def _draft(
 ) -> int:
     """Grow `start` into `rule`, prune that, and return its length."""
     _copy(start, rule)
-    size = keep(problem.data.ranks, start, growing, np.bool_(True), state.growing)
+    size = keep(problem.data.ranks, start, growing, True, state.growing)
     length = grow(problem, rule, len(start), state.growing[:size])
     return prune(problem, rule[:length], pruning, by_accuracy, state.stopped)
 
@@ -179,7 +179,7 @@ def remove_covered(ranks: Ints, rules: RuleSet, rows: Ints, labels: Ints, counts
         rule = rules.conditions[rules.first[r] : rules.first[r + 1]]
         for i in range(n_rows):
             counts[r, labels[rows[i]]] += 1
-        n_rows = keep(ranks, rule, rows[:n_rows], np.bool_(False), rows)
+        n_rows = keep(ranks, rule, rows[:n_rows], False, rows)
         for i in range(n_rows):
             counts[r, labels[rows[i]]] -= 1
     return n_rows

@@ -81,9 +81,9 @@ def grow(problem: Problem, rule: Ints, length: int, rows: Ints) -> int:
     `rows` is overwritten. Each condition shuts out a row at least, which bounds the room that `rule` needs.
     """
     ranks, size = problem.data.ranks, len(rows)
-    start = np.int64(0)
+    start = 0
     while True:
-        size = keep(ranks, rule[start:length], rows[:size], np.bool_(True), rows)
+        size = keep(ranks, rule[start:length], rows[:size], True, rows)
         if _best_condition(problem, rows[:size], rule[length]) < problem.min_covered:
             return length
         start, length = length, length + 1
@@ -98,15 +98,13 @@ def _best_condition(problem: Problem, rows: Ints, condition: Ints) -> int:
         return 0
     before, best_gain, best_positives = log2[positives] - log2[len(rows)], 0.0, 0
     for j in range(len(data.ranks)):
-        size = tally(
-            data.ranks[j], data.n_ranks[j], rows, problem.ones, problem.positive, np.int64(2), problem.tally
-        )
-        start = np.int64(found[0] == GAP)
-        p_above = positives - start * np.int64(counts[1])
-        t_above = len(rows) - start * np.int64(counts[0] + counts[1])
+        size = tally(data.ranks[j], data.n_ranks[j], rows, problem.ones, problem.positive, 2, problem.tally)
+        start = int(found[0] == GAP)
+        p_above = positives - start * int(counts[1])
+        t_above = len(rows) - start * int(counts[0] + counts[1])
         p_below, t_below, nominal = 0, 0, data.n_levels[j] > 0
         for i in range(start, size):
-            p, t = np.int64(counts[2 * i + 1]), np.int64(counts[2 * i] + counts[2 * i + 1])
+            p, t = int(counts[2 * i + 1]), int(counts[2 * i] + counts[2 * i + 1])
             p_below, t_below = (p, t) if nominal else (p_below + p, t_below + t)
             gain = p_below * (log2[p_below] - log2[t_below] - before)
             if gain > best_gain + TINY:

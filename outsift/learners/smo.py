@@ -41,6 +41,10 @@ class SMO(ClassifierMixin, TableEstimator):
         The planes for classes (0, 1), (0, 2), ..., (1, 2), ... Above zero is the later class.
     """
 
+    encoder_: DenseEncoder
+    coef_: Floats
+    intercept_: Floats
+
     def __init__(self, C: float = 1.0) -> None:
         self.C = C
 

@@ -55,7 +55,7 @@ def new_search(data: Ranked, labels: Ints, n_classes: int, min_leaf: float) -> S
 @inner_kernel
 def x_log_x(x: float, table: Floats) -> float:
     """Weights are whole numbers until a gap divides them, and those are looked up."""
-    whole = np.int64(x)
+    whole = int(x)
     if whole == x:
         return float(table[np.uint64(whole)])
     return x * math.log2(x) if x > TINY else 0.0
@@ -68,7 +68,7 @@ def best_test(search: Search, rows: Ints, weights: Floats, counts: Floats) -> tu
     The cut is the highest rank that goes to the first branch. It is 0 for a nominal feature.
     """
     data, candidates = search.data, search.candidates
-    total, largest, k = 0.0, 0.0, np.int64(0)
+    total, largest, k = 0.0, 0.0, 0
     for c in range(len(counts)):
         search.local_class[c] = k
         k += counts[c] > 0
@@ -116,7 +116,7 @@ def _score(search: Search, j: int, size: int, k: int, total: float) -> None:
         search.sides[1],
     )
     own["gain"] = -1.0
-    start = np.int64(search.tally.ranks[0] == GAP)
+    start = int(search.tally.ranks[0] == GAP)
     if size - start < 2:
         return
     known, before = 0.0, 0.0
