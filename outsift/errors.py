@@ -1,5 +1,7 @@
 """Errors whose message is meant for the user, each with the exit code that the CLI gives it."""
 
+from pathlib import Path
+
 
 class OutsiftError(Exception):
     """A step failed for a reason that the message explains."""
@@ -17,3 +19,7 @@ class TooManyFlaggedError(OutsiftError):
     """The run finished and wrote its results, but flagged more rows than `fail_above` allows."""
 
     exit_code = 3
+
+    def __init__(self, message: str, folder: Path | None = None) -> None:
+        super().__init__(message)
+        self.folder = folder

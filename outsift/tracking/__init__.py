@@ -1,1 +1,5 @@
-"""Logging to MLflow."""
+"""Logging to MLflow, which no other package imports."""
+
+from outsift.environment import prepare_environment
+
+prepare_environment()

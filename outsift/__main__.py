@@ -1,0 +1,7 @@
+"""`python -m outsift`."""
+
+import sys
+
+from outsift.cli import main
+
+sys.exit(main())

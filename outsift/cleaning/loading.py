@@ -1,0 +1,39 @@
+"""Reading and checking everything that `clean` is given, which needs neither Prefect nor MLflow."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass
+
+from outsift.config.clean import CleanConfig
+from outsift.data.dataset import Dataset
+from outsift.data.roles import infer_dataset
+from outsift.data.sources import load_table
+from outsift.data.table import Table
+
+
+@dataclass(frozen=True)
+class Loaded:
+    table: Table
+    dataset: Dataset
+
+
+_checked: ContextVar[tuple[CleanConfig, Loaded] | None] = ContextVar("checked", default=None)
+
+
+def load_input(config: CleanConfig) -> Loaded:
+    """Read the table and give its columns roles, or raise an `InputError`."""
+    if (checked := _checked.get()) and checked[0] == config:
+        return checked[1]
+    table = load_table(config.source, config)
+    return Loaded(table, infer_dataset(table.frame, config, table.default_target))
+
+
+@contextmanager
+def checked_input(config: CleanConfig) -> Iterator[None]:
+    """Refuse bad input now, before any server starts. Inside the block, `load_input` does not read it again."""
+    token = _checked.set((config, load_input(config)))
+    try:
+        yield
+    finally:
+        _checked.reset(token)

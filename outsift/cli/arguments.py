@@ -1,0 +1,91 @@
+"""Flags, made from the settings' own fields so that the two cannot drift apart."""
+
+import argparse
+import functools
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from outsift.config.base import Settings
+from outsift.config.clean import CleanConfig
+from outsift.errors import InputError
+from outsift.version import VERSION
+
+_FLAGS = {"classifiers": "--classifier"}
+_METAVARS = {
+    **dict.fromkeys(("target", "id", "group", "time", "ignore", "use"), "COL"),
+    **dict.fromkeys(("out", "data_dir"), "DIR"),
+    "classifiers": "NAME",
+    "decisions": "FILE",
+    "fail_above": "5%",
+    "remove": "auto|5%|none",
+    "scheduler": "ADDRESS",
+    "weights": "1,1,1",
+}
+
+
+def parse(argv: list[str] | None) -> tuple[str, Settings]:
+    """The command's name and its settings: the flags, laid over the YAML file."""
+    parser = argparse.ArgumentParser(
+        prog="outsift",
+        description="Find the wrong rows of a labelled table, say why, and test whether removing helps.",
+    )
+    parser.add_argument("--version", action="version", version=VERSION)
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    clean = _add_command(
+        commands, "clean", CleanConfig, [name for name in CleanConfig.model_fields if name != "source"]
+    )
+    clean.add_argument(
+        "source", nargs="?", metavar="SOURCE", help="A file, openml:37, openml:diabetes or sklearn:wine."
+    )
+    clean.add_argument(
+        "--config", type=Path, metavar="FILE", help="YAML with any of these settings. Flags win."
+    )
+
+    values = vars(parser.parse_args(argv))
+    command, model, file = values.pop("command"), values.pop("model"), values.pop("config", None)
+    if command == "clean" and not (file or "source" in values):
+        raise InputError("Name the table to clean, as in: outsift clean data.csv --target label")
+    return command, model.from_yaml(file, **values)
+
+
+def _add_command(
+    commands: Any, name: str, model: type[Settings], fields: Iterable[str]
+) -> argparse.ArgumentParser:
+    command: argparse.ArgumentParser = commands.add_parser(
+        name,
+        help=model.__doc__,
+        description=model.__doc__,
+        argument_default=argparse.SUPPRESS,
+        allow_abbrev=False,
+    )
+    command.set_defaults(model=model)
+    for field in fields:
+        command.add_argument(
+            _FLAGS.get(field, f"--{field.replace('_', '-')}"), dest=field, **_flag(model, field)
+        )
+    return command
+
+
+def _flag(model: type[Settings], name: str) -> dict[str, Any]:
+    """Values stay text here. The model converts and checks them, as it does those from YAML and the form."""
+    field, schema = model.model_fields[name], _schema(model)[name]
+    words = [field.description or ""]
+    if choices := schema.get("items", schema).get("enum"):
+        words.append(f"One of: {', '.join(filter(None, choices))}.")
+    if field.default and field.annotation is not bool:
+        default = field.default
+        words.append(f"Default: {', '.join(default) if isinstance(default, list) else default}.")
+    flag: dict[str, Any] = {"metavar": _METAVARS.get(name, "N" if field.annotation is int else None)}
+    if field.annotation is bool:
+        flag = {"action": argparse.BooleanOptionalAction}
+    elif schema.get("type") == "array":
+        flag["action"] = "append"
+        words.append("Repeat the flag for more.")
+    return flag | {"help": " ".join(words).replace("%", "%%")}
+
+
+@functools.cache
+def _schema(model: type[Settings]) -> dict[str, Any]:
+    return dict(model.model_json_schema()["properties"])

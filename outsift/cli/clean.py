@@ -1,0 +1,66 @@
+"""`outsift clean`."""
+
+from pathlib import Path
+
+from rich.console import Console
+from rich.table import Table
+
+from outsift.cleaning.loading import checked_input
+from outsift.cli.running import progress_bar, run_flow
+from outsift.config.clean import CleanConfig
+from outsift.errors import TooManyFlaggedError
+from outsift.files import check_out
+
+_MAX_COLUMNS_SHOWN = 12
+
+
+def run(config: CleanConfig) -> None:
+    """Check the input, run the flow, and say what came of it."""
+    check_out(config.out)
+    try:
+        with progress_bar(), checked_input(config):
+            folder = run_flow("clean_flow", config).folder
+    except TooManyFlaggedError as error:
+        if error.folder:
+            _print_summary(error.folder)
+        raise
+    _print_summary(folder)
+
+
+def _print_summary(folder: Path) -> None:
+    from outsift.report.summary import Summary
+    from outsift.report.wording import gain_table, headline, verdict_sentences
+
+    summary = Summary.read(folder / "summary.json")
+    console = Console(markup=False, highlight=False, emoji=False)
+    console.print(f"\n{summary.name}: {headline(summary)}", style="bold")
+    verdict, *details = verdict_sentences(summary)
+    console.print(f"\n{verdict}", style="bold")
+    if rows := gain_table(summary):
+        console.print(" ".join(details))
+        table = Table(*rows[0], box=None, padding=(0, 0, 0, 2))
+        for row in rows[1:]:
+            table.add_row(*row)
+        console.print("", table)
+    columns = [
+        f"Column {name}: {role}"
+        + (f" ({summary.column_notes[name]})." if name in summary.column_notes else ".")
+        for name, role in summary.columns.items()
+        if role not in ("feature", "target")
+    ]
+    if len(columns) > _MAX_COLUMNS_SHOWN:
+        columns[_MAX_COLUMNS_SHOWN:] = [
+            f"The report lists {len(columns) - _MAX_COLUMNS_SHOWN:,} more such columns."
+        ]
+    if remarks := [*columns, *summary.notes, *summary.changes, *summary.skipped]:
+        console.print("\n" + "\n".join(f"- {remark}" for remark in remarks))
+    links = summary.mlflow
+    places = {
+        "Results": folder,
+        "Report": folder / "report.html",
+        "MLflow": links.url or f"run {links.run_id} (browse it with `outsift serve`)",
+        "Prefect": links.prefect_url,
+    }
+    console.print(
+        "".join(f"\n{name + ':':9}{place}" for name, place in places.items() if place), soft_wrap=True
+    )

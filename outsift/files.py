@@ -1,0 +1,96 @@
+"""Writing files and folders so that they appear whole or not at all."""
+
+import itertools
+import os
+import re
+import shutil
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+
+from outsift.errors import InputError, OutsiftError
+
+RESULTS = "outsift-results"
+
+
+def _hidden_beside(path: Path) -> Path:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    return path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}.partial")
+
+
+def replace_file(path: Path, content: bytes) -> None:
+    """Put `content` at `path` in one step. On a full disk, the old content stays."""
+    draft = _hidden_beside(path)
+    try:
+        draft.write_bytes(content)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def check_out(out: str) -> None:
+    """Refuse, before any work, a results folder that holds an earlier result or cannot be made."""
+    path = Path(out or RESULTS).expanduser().resolve()
+    if (path / "summary.json").exists():
+        raise InputError(
+            f"{path} holds an earlier result, which is never overwritten. "
+            "Name another folder with --out, or leave --out off to get a new one for each run."
+        )
+    existing = next(folder for folder in (path, *path.parents) if folder.exists())
+    if not existing.is_dir():
+        raise InputError(
+            f"The results cannot go to {path}, because {existing} is a file. Name a folder with --out."
+        )
+    if not os.access(existing, os.W_OK):
+        raise InputError(
+            f"The results cannot go to {path}: {existing} is read-only. Name another with --out."
+        )
+
+
+@contextmanager
+def results_folder(out: str, name: str, own_folder: bool = False) -> Iterator["Draft"]:
+    """A hidden folder to write into, which takes its real name when the block ends well.
+
+    That name is `out`, if it is new or empty. Otherwise, or with `own_folder`, it is a new folder inside `out`,
+    named after `name` and the time.
+    """
+    parent = Path(out or RESULTS).expanduser().resolve()
+    inside = own_folder or not out or parent == Path.cwd() or (parent.exists() and any(parent.iterdir()))
+    stem = re.sub(r"[^\w.-]+", "-", name)[:60].strip(".-") or "table"
+    draft = None
+    try:
+        final = parent / f"{stem}-{datetime.now():%Y%m%d-%H%M%S}" if inside else parent
+        draft = Draft(_hidden_beside(final))
+        draft.path.mkdir()
+        yield draft
+        draft.path = _move_to_free_name(draft.path, final)
+    except BaseException as error:
+        if draft is not None:
+            shutil.rmtree(draft.path, ignore_errors=True)
+        if isinstance(error, OSError):
+            raise OutsiftError(
+                f"The results could not be written to {parent}: {error.strerror or error}. Earlier ones are intact."
+            ) from error
+        raise
+
+
+@dataclass
+class Draft:
+    """`path` is the hidden folder inside the `with` block, and the finished one after it."""
+
+    path: Path
+
+
+def _move_to_free_name(draft: Path, final: Path) -> Path:
+    """Renaming fails on a folder that holds anything, so of two runs that race for one name, both are kept."""
+    for attempt in itertools.count(1):
+        target = final if attempt == 1 else final.with_name(f"{final.name}-{attempt}")
+        try:
+            return draft.rename(target)
+        except OSError:
+            if not target.exists():
+                raise
+    raise AssertionError("unreachable")

@@ -1,0 +1,32 @@
+"""The start and the end of a process's dealings with Prefect's server."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from prefect import get_client
+from prefect.events.worker import EventsWorker
+from prefect.logging.handlers import APILogWorker
+
+from outsift.environment import redacted
+from outsift.errors import OutsiftError
+
+
+@contextmanager
+def connected() -> Iterator[None]:
+    """Check that the server answers, and at the end deliver the task states and logs that are still queued."""
+    with get_client(sync_client=True) as client:
+        try:
+            client.read_flows(limit=1)  # the health check would pass with wrong credentials too
+        except Exception as error:
+            cause = str(error).partition("\n")[0]
+            raise OutsiftError(
+                redacted(
+                    f"Prefect at {client.api_url} cannot be used. Check that it is running, "
+                    f"and check PREFECT_API_URL and its credentials. It said: {cause}"
+                )
+            ) from None
+    try:
+        yield
+    finally:
+        APILogWorker.drain_all(timeout=30)
+        EventsWorker.drain_all(timeout=30)

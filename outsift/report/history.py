@@ -1,0 +1,143 @@
+"""The last run on each source: what has changed since, and whether its results can simply be repeated."""
+
+import hashlib
+import io
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from outsift.arrays import Array, Bools
+from outsift.config.clean import CleanConfig
+from outsift.data.table import Table
+from outsift.files import replace_file
+from outsift.home import home
+from outsift.report.summary import Summary
+from outsift.report.wording import count
+from outsift.version import code_fingerprint
+
+# These decide where a result goes and what happens afterwards, not what it is.
+_NOT_IN_THE_RESULT = {
+    "source",
+    "out",
+    "experiment",
+    "upload_rows",
+    "skip_unchanged",
+    "fail_above",
+    "decisions",
+}
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """Everything that a result depends on."""
+
+    data: str
+    decisions: str
+    code: str
+    settings: dict[str, Any]
+
+    @classmethod
+    def of(cls, table: Table, decisions: str, config: CleanConfig) -> "Inputs":
+        """`decisions` is a digest of the reviewer's decisions on this source."""
+        settings = config.model_dump(mode="json", exclude=_NOT_IN_THE_RESULT)
+        return cls(table.digest, decisions, code_fingerprint(), settings)
+
+
+@dataclass(frozen=True)
+class Record:
+    """One finished run. It holds hashes of the rows, and no cell."""
+
+    inputs: Inputs
+    created: str
+    verdict: str
+    folder: str
+    files: dict[str, str]  # name → digest, to notice that someone has edited or deleted one
+    row_hashes: Array
+    flagged: Bools
+
+    def can_stand_for(self, inputs: Inputs) -> bool:
+        """Whether a new run would give this run's files, and those are still as it wrote them."""
+        return inputs == self.inputs and self.files.items() <= _digests(Path(self.folder)).items()
+
+
+def hash_rows(table: Table) -> Array:
+    """A number per row that follows its content, not its position."""
+    return np.asarray(pd.util.hash_pandas_object(table.frame, index=False))
+
+
+def last_run(config: CleanConfig) -> Record | None:
+    """The last run that this home saw finish on the same source and target."""
+    if not _path(config).exists():
+        return None
+    with np.load(_path(config)) as stored:
+        facts = json.loads(stored["facts"].item())
+        return Record(
+            Inputs(**facts.pop("inputs")), **facts, row_hashes=stored["rows"], flagged=stored["flagged"]
+        )
+
+
+def remember(
+    config: CleanConfig, inputs: Inputs, summary: Summary, folder: Path, rows: Array, flagged: Bools
+) -> None:
+    """Make this the last run on its source."""
+    facts = {
+        "inputs": vars(inputs),
+        "created": summary.created,
+        "verdict": summary.verdict,
+        "folder": str(folder),
+        "files": _digests(folder),
+    }
+    content = io.BytesIO()
+    np.savez(content, facts=json.dumps(facts), rows=rows, flagged=flagged)
+    replace_file(_path(config), content.getvalue())
+
+
+def changes_since(
+    last: Record | None, inputs: Inputs, verdict: str, rows: Array, flagged: Bools
+) -> tuple[str, ...]:
+    """Sentences on what differs from the last run; none for a first run."""
+    if last is None:
+        return ()
+    before, differences = last.inputs, []
+    if inputs.data != before.data:
+        added, gone = _lacking(rows, last.row_hashes), _lacking(last.row_hashes, rows)
+        differences.append(f"the data ({count(added, 'row')} new or edited, {gone:,} gone or edited)")
+    if settings := [name for name, value in inputs.settings.items() if before.settings.get(name) != value]:
+        differences.append(f"the settings ({', '.join(settings)})")
+    differences += ["the review decisions"] * (inputs.decisions != before.decisions)
+    differences += ["outsift or a library"] * (inputs.code != before.code)
+    if not differences:
+        return (f"Nothing has changed since the run of {last.created}.",)
+    now, then = rows[flagged], last.row_hashes[last.flagged]
+    return (
+        f"Changed since the run of {last.created}: {'; '.join(differences)}.",
+        f"Newly flagged: {_lacking(now, then):,}. No longer flagged: {_lacking(then, now):,}."
+        + (f" The verdict was {last.verdict}." if verdict != last.verdict else ""),
+    )
+
+
+def _lacking(these: Array, those: Array) -> int:
+    """How many of `these` are not among `those`, counting repeats."""
+    surplus = (
+        pd.Series(these).value_counts(sort=False).sub(pd.Series(those).value_counts(sort=False), fill_value=0)
+    )
+    return int(surplus.clip(lower=0).sum())
+
+
+def _path(config: CleanConfig) -> Path:
+    file = Path(config.source).expanduser()
+    source = str(file.resolve()) if file.exists() else config.source
+    key = hashlib.sha256(repr((source, config.sheet, config.target)).encode()).hexdigest()
+    return home() / "history" / f"{key[:32]}.npz"
+
+
+def _digests(folder: Path) -> dict[str, str]:
+    digests = {}
+    for path in filter(Path.is_file, folder.glob("*")):
+        with path.open("rb") as file:
+            digests[path.name] = hashlib.file_digest(file, "sha256").hexdigest()
+    return digests

@@ -1,0 +1,130 @@
+"""summary.json: a run's outcome for programs, and the source of every sentence about it."""
+
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from pydantic import TypeAdapter
+
+from outsift.cleaning.findings import KINDS, Findings
+from outsift.config.clean import CleanConfig
+from outsift.data.dataset import Dataset, Role
+from outsift.data.table import Table
+from outsift.evaluation.verdict import Evaluation, Verdict
+from outsift.version import VERSION
+
+FORMAT_VERSION = 1
+
+
+@dataclass(frozen=True)
+class ClassCounts:
+    rows: int
+    flagged: int
+    removed: int
+
+
+@dataclass(frozen=True)
+class Links:
+    """Where the run was logged. An address is "" where no server shows it."""
+
+    run_id: str = ""
+    tracking_uri: str = ""
+    url: str = ""
+    prefect_run_id: str = ""
+    prefect_url: str = ""
+
+
+@dataclass(frozen=True)
+class Summary:
+    """`notes` and `column_notes` can quote cells. Everything else is a setting or an aggregate."""
+
+    format_version: int
+    outsift_version: str
+    created: str
+    name: str
+    input_digest: str
+    target: str
+    n_rows: int
+    n_scored: int
+    n_flagged: int
+    n_alarming: int  # the flagged rows that `fail_above` counts
+    n_removed: int
+    n_relabelled: int
+    kinds: dict[str, int]
+    classes: dict[str, ClassCounts]
+    columns: dict[str, Role]
+    column_notes: dict[str, str]
+    verdict: Verdict
+    evaluation: Evaluation
+    estimated: bool  # whether OF2 and OF3 come from a sample
+    notes: tuple[str, ...]
+    skipped: tuple[str, ...]
+    changes: tuple[str, ...]  # since the last run on this source
+    settings: dict[str, Any]
+    mlflow: Links
+
+    @classmethod
+    def read(cls, path: Path) -> "Summary":
+        return TypeAdapter(cls).validate_json(path.read_bytes())
+
+    def to_json(self) -> bytes:
+        return TypeAdapter(Summary).dump_json(self, indent=2)
+
+    def without_cells(self) -> "Summary":
+        """What may go to a server on another machine."""
+        return replace(self, notes=(), column_notes={})
+
+
+def now() -> str:
+    """The time, as `Summary.created` holds it."""
+    return datetime.now(UTC).isoformat(timespec="seconds")
+
+
+def summarise(
+    table: Table,
+    dataset: Dataset,
+    findings: Findings,
+    evaluation: Evaluation,
+    estimated: bool,
+    config: CleanConfig,
+) -> Summary:
+    """Count what was found. The flow adds the links, the changes and any further skipped steps."""
+    rows = findings.rows
+    kinds = rows["kind"][rows["flagged"]].value_counts()
+    per_class = [
+        np.bincount(labels[labels >= 0], minlength=len(dataset.classes)).tolist()
+        for labels in (
+            dataset.labels,
+            *(dataset.labels[findings.where(name)] for name in ("flagged", "removed")),
+        )
+    ]
+    return Summary(
+        format_version=FORMAT_VERSION,
+        outsift_version=VERSION,
+        created=now(),
+        name=table.name,
+        input_digest=table.digest,
+        target=dataset.target,
+        n_rows=len(rows),
+        n_scored=len(dataset.labelled),
+        n_flagged=len(findings.where("flagged")),
+        n_alarming=findings.n_alarming,
+        n_removed=len(findings.where("removed")),
+        n_relabelled=len(findings.relabels),
+        kinds={kind: int(kinds.get(kind, 0)) for kind in KINDS},
+        classes={
+            str(name): ClassCounts(*counts) for name, *counts in zip(dataset.classes, *per_class, strict=True)
+        },
+        columns={name: column.role for name, column in dataset.columns.items()},
+        column_notes={name: column.why for name, column in dataset.columns.items() if column.why},
+        verdict=evaluation.verdict,
+        evaluation=evaluation,
+        estimated=estimated,
+        notes=(*table.notes, *dataset.notes, *findings.notes),
+        skipped=(evaluation.method,) if evaluation.verdict == "not_evaluated" else (),
+        changes=(),
+        settings=config.model_dump(mode="json"),
+        mlflow=Links(),
+    )

@@ -1,0 +1,83 @@
+"""Servers as child processes that cannot outlive their parent."""
+
+import os
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from outsift.environment import redacted
+from outsift.errors import InputError, OutsiftError
+
+LOOPBACK = "127.0.0.1"
+_START_SECONDS = 300
+
+
+def free_port(port: int = 0, flag: str = "") -> int:
+    """Check that `port` is free, or for 0 find one that is. `flag` is the option that would change it."""
+    try:
+        with socket.create_server((LOOPBACK, port)) as probe:
+            return int(probe.getsockname()[1])
+    except OSError as error:
+        reason = os.strerror(error.errno or 0).lower()
+        raise InputError(
+            f"Port {port} cannot be used: {reason}. Free it, or choose another with {flag}."
+        ) from None
+
+
+@dataclass(frozen=True)
+class Child:
+    """A running child process."""
+
+    name: str
+    process: "subprocess.Popen[bytes]"
+    log: Path
+
+    def check(self) -> None:
+        """Raise if it has stopped."""
+        if self.process.poll() is not None:
+            last_words = self.log.read_text(errors="replace").strip().splitlines()[-3:]
+            raise OutsiftError(
+                redacted("\n".join([f"{self.name} has stopped. The end of {self.log}:", *last_words]))
+            )
+
+    def wait_for(self, port: int) -> None:
+        """Return once it listens on `port`."""
+        deadline = time.monotonic() + _START_SECONDS
+        while time.monotonic() < deadline:
+            self.check()
+            with socket.socket() as probe:
+                if probe.connect_ex((LOOPBACK, port)) == 0:
+                    return
+            time.sleep(0.05)
+        raise OutsiftError(f"{self.name} did not start within {_START_SECONDS} seconds. See {self.log}.")
+
+
+@contextmanager
+def child(name: str, arguments: list[str], log: Path, environment: Mapping[str, str]) -> Iterator[Child]:
+    """Run `python -m ARGUMENTS` for the length of the block.
+
+    It has a session of its own, so that after Ctrl-C the parent can still tell it how a run ended.
+    """
+    # −P keeps a `flows` or `prefect` folder in the working directory from being imported.
+    python = [sys.executable, "-P", "-m"]
+    log.parent.mkdir(parents=True, exist_ok=True)
+    with (
+        log.open("wb") as output,
+        subprocess.Popen(
+            [*python, "outsift.service.tether", *python, *arguments],
+            stdin=subprocess.PIPE,
+            stdout=output,
+            stderr=output,
+            env={**os.environ, **environment},
+            start_new_session=True,
+        ) as process,
+    ):
+        try:
+            yield Child(name, process, log)
+        finally:
+            process.communicate()  # closes the pipe, and waits

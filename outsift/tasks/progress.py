@@ -1,0 +1,24 @@
+"""A run's progress, for the dashboard's bar and the terminal's."""
+
+import logging
+import time
+
+from prefect.artifacts import create_progress_artifact, update_progress_artifact
+
+logger = logging.getLogger(__name__)
+
+_SECONDS_BETWEEN_UPDATES = 1.0
+
+
+class Progress:
+    """Call it, from the flow, with the share that is done and what happens now."""
+
+    def __init__(self) -> None:
+        self._artifact = create_progress_artifact(0, description="Starting", _sync=True)  # type: ignore[call-arg]
+        self._updated = time.monotonic()
+
+    def __call__(self, done: float, doing: str) -> None:
+        logger.debug(doing, extra={"done": done})
+        if done == 1 or time.monotonic() - self._updated > _SECONDS_BETWEEN_UPDATES:
+            update_progress_artifact(self._artifact, 100 * done, doing, _sync=True)  # type: ignore[call-arg, arg-type]
+            self._updated = time.monotonic()

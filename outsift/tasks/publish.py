@@ -1,0 +1,60 @@
+"""The steps of `clean` that write: the results folder and the MLflow run."""
+
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from outsift.cleaning.findings import Findings
+from outsift.cleaning.labelled import Labelled
+from outsift.cleaning.loading import Loaded
+from outsift.cleaning.scoring import Scores
+from outsift.config.clean import CleanConfig
+from outsift.detectors.proximity import Proximities
+from outsift.errors import OutsiftError
+from outsift.files import results_folder
+from outsift.report.heat_map import proximity_heat_map
+from outsift.report.history import Record
+from outsift.report.results import write_results
+from outsift.report.summary import Summary
+from outsift.tasks.step import step
+from outsift.tasks.tracked import from_deployment
+from outsift.tracking.clean_run import log_outcome
+from outsift.tracking.run import Run
+
+
+@step("write results")
+def write(loaded: Loaded, findings: Findings, summary: Summary, config: CleanConfig) -> Path:
+    with results_folder(config.out, summary.name, from_deployment()) as folder:
+        write_results(folder.path, loaded.table, loaded.dataset, findings, summary)
+    return folder.path
+
+
+@step("repeat results")
+def write_again(last: Record, summary: Summary, config: CleanConfig) -> Path:
+    with results_folder(config.out, summary.name, from_deployment()) as folder:
+        for name in last.files:
+            shutil.copyfile(Path(last.folder, name), folder.path / name)
+        (folder.path / "summary.json").write_bytes(summary.to_json())
+    return folder.path
+
+
+@step("log heat map")
+def log_heat_map(run: Run, loaded: Loaded, data: Labelled, proximities: Proximities, scores: Scores) -> None:
+    run.log_bytes(
+        "proximity.png", proximity_heat_map(proximities, data.labels, loaded.dataset.classes, scores.score)
+    )
+
+
+@step("log to MLflow")
+def log(run: Run, summary: Summary, folder: Path, with_rows: bool) -> None:
+    with _results_are_safe(folder):
+        log_outcome(run, summary, folder, with_rows)
+
+
+@contextmanager
+def _results_are_safe(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except OutsiftError as error:
+        raise OutsiftError(f"{error}\nThe results themselves are complete, in {folder}.") from None
