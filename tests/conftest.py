@@ -1,4 +1,6 @@
 import os
+import shutil
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -15,6 +17,16 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+def pytest_configure(config):
+    """Keep the tests away from the user's own state and servers, before any test module imports Prefect."""
+    home = tempfile.mkdtemp(prefix="outsift-tests-")
+    config.add_cleanup(lambda: shutil.rmtree(home, ignore_errors=True))
+    for name in [name for name in os.environ if name.startswith(("PREFECT_", "MLFLOW_", "OUTSIFT_OWN"))]:
+        del os.environ[name]
+    os.environ.update(OUTSIFT_HOME=home, PREFECT_HOME=f"{home}/prefect")
+    Path(home, "prefect").mkdir()
+
+
 @pytest.fixture(scope="session")
 def shared():
     """The folder of third-party tables and reference results, which the repository may not hold."""
@@ -24,12 +36,28 @@ def shared():
     return folder
 
 
-@pytest.fixture(scope="session", autouse=True)
-def outsift_home(tmp_path_factory):
-    """Keep the tests away from the user's own state and servers."""
-    folder = tmp_path_factory.mktemp("home")
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("OUTSIFT_HOME", str(folder))
-        for name in ("PREFECT_API_URL", "PREFECT_HOME", "MLFLOW_TRACKING_URI"):
-            patch.delenv(name, raising=False)
-        yield folder
+@pytest.fixture(scope="session")
+def outsift_home():
+    return Path(os.environ["OUTSIFT_HOME"]).resolve()
+
+
+@pytest.fixture(scope="session")
+def prefect():
+    """One real temporary server for every flow that the tests call, in this process or in a child."""
+    from outsift.service.prefect_server import any_prefect
+
+    with any_prefect() as wait_for_server:
+        from prefect.settings import PREFECT_API_URL, temporary_settings
+
+        from outsift.flows.connection import connected
+
+        wait_for_server()
+        with temporary_settings({PREFECT_API_URL: os.environ["PREFECT_API_URL"]}), connected():
+            yield
+
+
+@pytest.fixture
+def fresh_environment(tmp_path):
+    """The environment of a user who has never run outsift: an empty home, and no server."""
+    kept = {k: v for k, v in os.environ.items() if not k.startswith(("PREFECT_", "MLFLOW_", "OUTSIFT_OWN"))}
+    return kept | {"OUTSIFT_HOME": str(tmp_path / "home")}

@@ -26,7 +26,7 @@ class Store:
 
     @property
     def is_local(self) -> bool:
-        """Only files are surely on this machine: a loopback server can be a tunnel, or keep its artifacts in a cloud."""
+        """Only files are surely on this machine: a loopback server can be a tunnel, or store artifacts elsewhere."""
         return urlsplit(self.uri).scheme in ("sqlite", "file", "")
 
     @property
