@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -18,7 +19,8 @@ class Weighting:
     @classmethod
     def parse(cls, value: Any) -> "Weighting":
         """Read (1, 0, 3), "1,0,3", the slides' "103", or "101-multi" for a product."""
-        text = value.strip() if isinstance(value, str) else ",".join(map(str, value))
+        is_many = isinstance(value, Iterable) and not isinstance(value, str)
+        text = ",".join(map(str, value)) if is_many else str(value).strip()
         digits = text.removesuffix("-multi")
         try:
             weights = tuple(map(float, digits if re.fullmatch(r"\d{3}", digits) else digits.split(",")))

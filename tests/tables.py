@@ -1,0 +1,24 @@
+"""Generated tables with known faults."""
+
+import numpy as np
+import pandas as pd
+
+
+def blobs(n=300, noise=0.0, seed=0, gap=6.0, width=4):
+    """Two classes, `gap` deviations apart. Returns the table, with its `label` column, and the flipped rows."""
+    rng = np.random.default_rng(seed)
+    truth = np.arange(n) % 2
+    values = rng.normal(size=(n, width))
+    values[:, :2] += gap / np.sqrt(2) * truth[:, None]
+    flipped = np.sort(rng.choice(n, round(noise * n), replace=False))
+    labels = truth.copy()
+    labels[flipped] ^= 1
+    frame = pd.DataFrame(values.round(4), columns=[f"x{j}" for j in range(width)])
+    return frame.assign(label=np.array(["no", "yes"])[labels]), flipped
+
+
+def random_labels(n=600, minority=0.5, seed=0):
+    """Features that say nothing about the label."""
+    rng = np.random.default_rng(seed)
+    frame = pd.DataFrame(rng.normal(size=(n, 6)), columns=list("abcdef"))
+    return frame.assign(label=np.where(rng.random(n) < minority, "yes", "no"))
