@@ -42,7 +42,7 @@ def _removable(score: Floats, labels: Ints, caps: Ints, twins: Ints | None) -> I
         order = order[sets.duplicated(keep="last") | ~sets.duplicated(keep=False)]
     caps = np.where(np.bincount(labels) < MIN_CLASS_SIZE, 0, caps)
     place_in_class = pd.Series(order).groupby(labels[order]).cumcount().to_numpy()
-    return order[place_in_class < caps[labels[order]]]
+    return np.asarray(order[place_in_class < caps[labels[order]]])
 
 
 def _mask(rows: Ints, n: int) -> Bools:

@@ -19,9 +19,9 @@ def first_equal(columns: Sequence[Array]) -> Ints:
             hashes ^= hashes >> np.uint64(32)  # a round number has only its high bits set
         hashes *= np.uint64(0x9E3779B97F4A7C15)
     codes, distinct = pd.factorize(hashes)
-    first = np.empty(len(distinct), dtype=np.int64)
-    first[codes[::-1]] = rows[::-1]
-    first = first[codes]
+    first_of_hash = np.empty(len(distinct), dtype=np.int64)
+    first_of_hash[codes[::-1]] = rows[::-1]
+    first: Ints = first_of_hash[codes]
     # Checked, so that a collision of hashes never makes unequal rows equal.
     later = np.flatnonzero(first != rows)
     earlier = first[later]

@@ -123,8 +123,8 @@ def _tally(levels: Array, weights: Ints, lanes: Ints, histogram: Ints) -> None:
         for lane in range(4):
             u = np.uint64(4) * np.uint64(i) + np.uint64(lane)
             lanes[lane, levels[u]] += weights[u]
-    for u in range(len(levels) - len(levels) % 4, len(levels)):
-        histogram[levels[u]] += weights[u]
+    for rest in range(len(levels) - len(levels) % 4, len(levels)):
+        histogram[levels[rest]] += weights[rest]
     for lane in range(4):
         for level in range(len(histogram)):
             histogram[level] += lanes[lane, level]
@@ -190,10 +190,10 @@ def leaf_tops(
                 lanes[side, lane, counts & mask] += units.weights[np.uint64(word * per_word + lane)]
                 counts >>= np.uint64(lane_bits)
         size = units.class_sizes[labels[p]]
-        for side in range(2):
+        for other in range(2):
             for lane in range(per_word):
                 for level in range(1, units.n_trees + 1):
-                    histograms[side, level] += lanes[side, lane, level]
-                    lanes[side, lane, level] = 0
-            histograms[side, 0] = (n_rows - size if side else size) - histograms[side].sum()
+                    histograms[other, level] += lanes[other, lane, level]
+                    lanes[other, lane, level] = 0
+            histograms[other, 0] = (n_rows - size if other else size) - histograms[other].sum()
         _summarise_top(histograms[0], histograms[1], size, tops[p])

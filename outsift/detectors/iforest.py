@@ -49,18 +49,18 @@ class IsolationForest(UnlabelledDetector):
         self.offset_ = -np.delete(self.outlier_scores_, self._outliers()).max(initial=0)
         return self
 
-    @available_if(_ignores_labels)
+    @available_if(_ignores_labels)  # type: ignore[untyped-decorator]
     def score_samples(self, X: Any) -> Floats:
         """The negated outlier score of any rows."""
         coded = self._code(X)
         return _score(self.forests_[0], self.encoder_.transform(coded))
 
-    @available_if(_ignores_labels)
+    @available_if(_ignores_labels)  # type: ignore[untyped-decorator]
     def decision_function(self, X: Any) -> Floats:
         """Negative for rows odder than every training row that `fit_predict` keeps."""
         return np.asarray(self.score_samples(X) - self.offset_)
 
-    @available_if(_ignores_labels)
+    @available_if(_ignores_labels)  # type: ignore[untyped-decorator]
     def predict(self, X: Any) -> Ints:
         """−1 for an outlier, 1 for any other row."""
         return np.where(self.decision_function(X) < 0, -1, 1)

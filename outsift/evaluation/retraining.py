@@ -16,7 +16,7 @@ from outsift.evaluation.folds import Fold
 ARMS = ("untouched", "cleaned", "random", "relabelled")
 METRICS = ("accuracy", "balanced_accuracy")
 
-Classifiers = Mapping[str, Any]  # a name, and an unfitted classifier that takes `Coded` features
+Classifiers = Mapping[Any, Any]  # a name, and an unfitted classifier that takes `Coded` features
 
 
 def accuracies(labels: Ints, predicted: Ints) -> tuple[float, float]:

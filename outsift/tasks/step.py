@@ -33,10 +33,7 @@ def step(name: str, **options: Any) -> Callable[[Callable[Arguments, Result]], T
                 withheld = _withheld(name, error)
             raise withheld  # outside the handler, so that it does not carry the first error along
 
-        declared: Task[Arguments, Result] = task(
-            guarded, name=name, **{"cache_policy": NO_CACHE, "persist_result": False} | options
-        )
-        return declared
+        return task(name=name, cache_policy=NO_CACHE, persist_result=False, **options)(guarded)
 
     return declare
 

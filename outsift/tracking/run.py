@@ -43,8 +43,8 @@ class Run:
             self.store.client.log_batch(
                 self.id,
                 [Metric(name, float(value), now, 0) for name, value in (metrics or {}).items()],
-                [Param(name, _as_text(value)) for name, value in (params or {}).items()],  # type: ignore[no-untyped-call]
-                [RunTag(name, value) for name, value in (tags or {}).items()],  # type: ignore[no-untyped-call]
+                [Param(name, _as_text(value)) for name, value in (params or {}).items()],
+                [RunTag(name, value) for name, value in (tags or {}).items()],
             )
 
     def log_dataset(self, name: str, source: str, digest: str, n_rows: int) -> None:
