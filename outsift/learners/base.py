@@ -42,7 +42,7 @@ class Learner(ClassifierMixin, TableEstimator):
     def _condition(self, feature: int, operator: str, value: float) -> str:
         """Such as `colour = red` or `width <= 1.5`."""
         name, levels = self.schema_.names[feature], self.schema_.levels[feature]
-        return f"{name} {operator} {value:.15g}" if levels is None else f"{name} = {levels[int(value)]}"
+        return f"{name} {operator} {value:z.15g}" if levels is None else f"{name} = {levels[int(value)]}"
 
     def _outcome(self, counts: Floats, label: int | None = None) -> str:
         """Such as `yes (12/1)`: the class, the training weight and how much of it is in other classes."""

@@ -7,7 +7,16 @@ import numpy as np
 from outsift.arrays import Array, Floats, Ints
 from outsift.kernels import kernel
 from outsift.learners.inner import inner_kernel
-from outsift.learners.nodes import NO_NODE, PRUNING_SLACK, Growth, enter, expand, make_leaf, plant
+from outsift.learners.nodes import (
+    NO_NODE,
+    PRUNING_SLACK,
+    Growth,
+    added_errors,
+    enter,
+    expand,
+    make_leaf,
+    plant,
+)
 from outsift.learners.ranks import GAP
 from outsift.learners.splits import LEAF, TINY, Search, best_test, x_log_x
 
@@ -54,16 +63,18 @@ def _grow_partial_tree(growth: Growth, search: Search) -> int:
     nodes, at, arriving = growth.nodes, 0, True
     while True:
         node = nodes[at]
-        if arriving:
+        if arriving and _too_pure(growth, at, search.min_leaf):
+            node["feature"] = LEAF
+        elif arriving:
+            if at != 0:
+                enter(growth, at)
             own = slice(node["start"], node["stop"])
-            node["feature"], node["cut"] = best_test(
-                search, growth.rows[own], growth.weights[own], growth.counts[at]
-            )
+            test = best_test(search, growth.rows[own], growth.weights[own], growth.counts[at])
+            node["feature"], node["cut"] = test
             if node["feature"] != LEAF:
                 if not expand(growth, at, search.data, search.labels, search.tally):
                     return NO_NODE
                 at = _link_by_entropy(growth, at, search.xlogx)
-                enter(growth, at)
                 continue
         else:
             as_tree = 0.0
@@ -76,8 +87,20 @@ def _grow_partial_tree(growth: Growth, search: Search) -> int:
             return at
         arriving = node["link"] != NO_NODE
         at = node["link"] if arriving else node["parent"]
-        if arriving:
-            enter(growth, at)
+
+
+@inner_kernel
+def _too_pure(growth: Growth, at: int, min_leaf: float) -> bool:
+    """Whether pruning is sure to undo whatever is grown here, so that the search can be spared.
+
+    That is so if the node's errors add less to its estimate than any split must: what two pure leaves of the
+    least weight cost over one. It is common where rows with gaps leave a trace in every branch.
+    """
+    node, confidence, z = growth.nodes[at], growth.confidence, growth.z
+    if node["errors"] >= 1:
+        return False
+    split = 2 * added_errors(min_leaf, 0.0, confidence, z) - added_errors(2 * min_leaf, 0.0, confidence, z)
+    return bool(node["estimate"] - added_errors(node["weight"], 0.0, confidence, z) < split)
 
 
 @inner_kernel

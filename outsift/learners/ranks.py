@@ -7,11 +7,10 @@ per rank and reading back the lines that a bit set marks, so that no node and no
 from typing import NamedTuple
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 
 from outsift.arrays import Floats, Ints
 from outsift.data.encoding import Coded
-from outsift.kernels import kernel
+from outsift.kernels import kernel, popcount
 from outsift.learners.inner import inner_kernel
 
 GAP = 0
@@ -88,11 +87,11 @@ def tally(ranks: Ints, n_ranks: int, rows: Ints, weights: Floats, labels: Ints, 
         bits = marks[word]
         marks[word] = 0
         while bits:
-            at = 64 * word + trailing_zeros(bits)
+            at = 64 * word + popcount(np.uint64(~bits & (bits - 1)))
             bits &= bits - 1
             found[size] = at
             for c in range(k):
-                # Unsigned indices spare numba's test for a negative one, a third of the time here.
+                # Unsigned indices spare numba's test for a negative one.
                 cell = np.uint64(at * k + c)
                 counts[np.uint64(size * k + c)] = table[cell]
                 table[cell] = 0.0
