@@ -3,14 +3,35 @@
 from typing import Any, Self
 
 import numpy as np
+from sklearn.utils import check_random_state
 
 from outsift.arrays import Ints
 from outsift.detectors.base import Detector
-from outsift.learners.forest import RandomForest
+from outsift.detectors.consensus.blas import serial_blas
+from outsift.detectors.consensus.judgement import judge
+from outsift.detectors.consensus.members import member_scores
+from outsift.detectors.consensus.units import Units
+from outsift.errors import InputError
 
 
 class Consensus(Detector):
-    """Gives each labelled row the probability that its label is wrong."""
+    """Gives each labelled row the probability that its label is wrong.
+
+    Several models score each row without having seen its label. Their weights, and the rates at which labels
+    flip between classes, are fitted to the given labels, so no clean ones are needed. `fit_predict` gives −1 to
+    the rows that are more likely wrong than right, or to the top share of them if `contamination` is a number.
+
+    After `fit`, with one entry per row:
+
+    - `outlier_scores_`: higher for odder rows. It ranks all rows, even where `p_wrong_` is 0.
+    - `p_wrong_`: the probability that the label is wrong; 0 throughout a class that the features do not predict.
+    - `rival_index_`: the likeliest other class, as an index into `classes_`.
+    - `suggested_index_`, `suggested_labels_`: the rival where it is at least 85 % sure, else −1 and None.
+    - `ambiguous_`: true for the few rows that are not more likely wrong, but the oddest of their class.
+
+    `member_weights_` maps each model to its share of the pool. `flip_matrix_[k, j]` is the estimated share of true
+    class k that is labelled j.
+    """
 
     def __init__(
         self, *, contamination: Any = "auto", random_state: Any = None, n_jobs: int | None = None
@@ -19,28 +40,31 @@ class Consensus(Detector):
         self.random_state = random_state
         self.n_jobs = n_jobs
 
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = True
+        return tags
+
     def fit(self, X: Any, y: Any = None, groups: Any = None) -> Self:
-        """Score the rows. Those that share a value of `groups` never vouch for each other."""
+        """Score the rows. Copies of a row, and rows that share a value of `groups`, never vouch for each other."""
         coded = self._code_training(X)
         labels = self._code_labels(y, len(coded))
-        forest = RandomForest(min_leaf=3, random_state=self.random_state, n_jobs=self.n_jobs)
-        shares = forest.fit(coded, labels, groups).oob_proba(coded) + 0.01
-        rows, n_classes = np.arange(len(labels)), len(self.classes_)
-        own = shares[rows, labels]
-        shares[rows, labels] = 0
-        self.rival_index_ = shares.argmax(axis=1)
-        odds = 0.05 * ((shares.max(axis=1) + 1e-9) / own) ** 2
-        self.outlier_scores_ = np.log(odds)
-        self.p_wrong_ = odds / (1 + odds)
-        self.suggested_index_ = np.where(self.p_wrong_ > 0.8, self.rival_index_, -1)
-        self.suggested_labels_ = np.array([*self.classes_.tolist(), None], dtype=object)[
-            self.suggested_index_
-        ]
-        self.ambiguous_ = (self.p_wrong_ > 0.45) & (self.p_wrong_ <= 0.5)
-        self.member_weights_ = {"forest": 1.0}
-        flips = np.zeros((n_classes, n_classes))
-        np.add.at(flips, (np.where(self.p_wrong_ > 0.5, self.rival_index_, labels), labels), 1)
-        self.flip_matrix_ = flips / np.maximum(flips.sum(axis=1, keepdims=True), 1)
+        if len(self.classes_) < 2:
+            raise InputError(
+                f"y has only one class, {self.classes_.tolist()}. Wrong labels can be found among two or more."
+            )
+        seed = int(check_random_state(self.random_state).randint(2**31 - 1))
+        rng = np.random.default_rng(seed)
+        units = Units.of(coded, labels, groups, rng)
+        with serial_blas():
+            members = member_scores(coded, labels, units, seed, self.n_jobs)
+            found = judge(list(members.values()), labels, units.weights, rng)
+        self.outlier_scores_, self.p_wrong_, self.ambiguous_ = found.scores, found.p_wrong, found.ambiguous
+        self.rival_index_, self.suggested_index_ = found.rival, found.suggested
+        self.suggested_labels_ = np.array([*self.classes_.tolist(), None], dtype=object)[found.suggested]
+        shares = found.model.weights / (found.model.weights.sum() or 1)
+        self.member_weights_ = dict(zip(members, shares.tolist(), strict=True))
+        self.flip_matrix_ = found.flips
         return self
 
     def _outliers(self) -> Ints:

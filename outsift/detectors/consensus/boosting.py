@@ -1,0 +1,181 @@
+"""The boosting member: small gradient-boosted trees under a loss that expects some labels to be wrong."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from outsift.arrays import Array, Bools, Floats, Ints
+from outsift.detectors.consensus.features import Features
+from outsift.kernels import inline_kernel, kernel
+from outsift.threads import in_threads
+
+_N_FOLDS = 5
+_MAX_TRAINING_ROWS = 200_000
+_MAX_WINDOW_CELLS = 40_000  # rows × classes
+_FEATURE_SHARE = 0.4
+_MAX_FEATURES = 200
+_EXPECTED_NOISE = 0.1
+_RIDGE = 3.0
+
+
+class _Plan(NamedTuple):
+    """Each tree learns from a window of the shuffled training rows, which wraps around at their end."""
+
+    starts: Ints  # (rounds,) where each window starts
+    window: int
+    features: Ints  # (rounds, depth, tried): the features that each level may split
+    n_bins: int
+    rate: float
+
+
+def boosted_scores(
+    features: Features, labels: Ints, folds: Ints, seed: int, n_jobs: int | None
+) -> tuple[Floats, Floats]:
+    """Out-of-fold (n, K) logits, and the (d,) gain that each feature brought."""
+    n, n_classes = len(labels), int(labels.max()) + 1
+    n_bins = 32 if n <= 10_000 else 128
+    columns = features.coarse(n_bins)
+    scores = np.empty((n, n_classes), dtype=np.float32)
+
+    def predict(fold: int) -> Floats:
+        rng = np.random.default_rng([seed, fold])
+        held = folds % _N_FOLDS == fold
+        training = rng.permutation(np.flatnonzero(~held))[:_MAX_TRAINING_ROWS]
+        rows = np.concatenate([training, np.flatnonzero(held)])
+        prior = np.log(np.bincount(labels[training], minlength=n_classes) + 1, dtype=np.float32)
+        logits, gains = np.tile(prior, (len(rows), 1)), np.zeros(len(columns))
+        plan = _plan(len(training), len(columns), n_classes, n_bins, rng)
+        _boost(columns.take(rows, axis=1), features.nominal, labels[training], plan, logits, gains)
+        scores[held] = logits[len(training) :]
+        return gains
+
+    gains = np.sum(in_threads(predict, range(_N_FOLDS), n_jobs), axis=0)
+    return scores, gains
+
+
+def _plan(n: int, d: int, n_classes: int, n_bins: int, rng: np.random.Generator) -> _Plan:
+    size = np.log10(n + 1)
+    rounds, depth = int(np.interp(size, [3.5, 5], [50, 100])), int(np.interp(size, [3, 5], [4, 7]))
+    tried = min(d, max(2, int(np.ceil(_FEATURE_SHARE * d))), _MAX_FEATURES)
+    chosen = (rng.integers(d, size=(rounds, depth, 1)) + np.arange(tried)) % d
+    features = np.take_along_axis(
+        rng.permuted(np.tile(np.arange(d), (rounds, 1)), axis=1)[:, None], chosen, 2
+    )
+    window = min(int(0.7 * n), max(_MAX_WINDOW_CELLS // n_classes, 4000))
+    return _Plan(
+        rng.integers(max(n, 1), size=rounds), window, features, n_bins, 0.25 if n_classes == 2 else 0.4
+    )
+
+
+@kernel
+def _boost(columns: Array, nominal: Bools, labels: Ints, plan: _Plan, logits: Floats, gains: Floats) -> None:
+    """Add the trees' output to `logits` (n, K). Of the rows in `columns` (d, n), the first len(labels) train.
+
+    A tree takes its shape from one class, each in turn, but its leaves move all classes.
+    """
+    n, K = logits.shape
+    rounds, depth, _ = plan.features.shape
+    rows, nodes = np.zeros(plan.window, np.uint32), np.zeros(n, np.uint32)
+    slopes = np.zeros((K, plan.window, 2), np.float32)
+    for t in range(rounds):
+        for place in range(plan.window):
+            row = plan.starts[t] + place
+            rows[place] = row - len(labels) if row >= len(labels) else row
+        _set_slopes(logits, labels, rows, slopes)
+        for i in range(n):
+            nodes[i] = 0
+        for level in range(depth):
+            cuts = np.zeros((1 << level, 3), np.uint32)
+            _choose_cuts(
+                columns,
+                nominal,
+                plan.features[t, level],
+                plan.n_bins,
+                rows,
+                nodes,
+                slopes[t % K],
+                cuts,
+                gains,
+            )
+            for i in range(n):
+                node = nodes[i]
+                value = columns[cuts[node, 0], i]
+                nodes[i] = 2 * node + ((value < cuts[node, 1]) | (value > cuts[node, 2]))
+        _step(rows, nodes, slopes, 1 << depth, plan.rate, logits)
+
+
+@inline_kernel
+def _set_slopes(logits: Floats, labels: Ints, rows: Array, slopes: Floats) -> None:
+    """Each class's gradient and curvature. A row pulls only as hard as its label is likely to be right."""
+    K = logits.shape[1]
+    for place in range(len(rows)):
+        row = rows[place]
+        label, total = labels[row], 0.0
+        for k in range(K):
+            odds = 1.0 if k == label else np.exp(min(logits[row, k] - logits[row, label], np.float32(50)))
+            slopes[k, place, 0] = odds
+            total += odds
+        own = 1 / total
+        trust = own / (own + _EXPECTED_NOISE / (K - 1))
+        for k in range(K):
+            share = slopes[k, place, 0] * own
+            slopes[k, place, 0] = trust * ((k == label) - share)
+            slopes[k, place, 1] = share * (1 - share)
+
+
+@inline_kernel
+def _choose_cuts(
+    columns: Array, nominal: Bools, features: Ints, n_bins: int, rows: Array, nodes: Array, slopes: Floats,
+    cuts: Array, gains: Floats,
+) -> None:  # fmt: skip
+    """Set each node's row of `cuts` to a feature and the lowest and highest bin that go left."""
+    histogram, totals = np.zeros((len(cuts), n_bins, 2), np.float32), np.zeros((len(cuts), 3))
+    for place in range(len(rows)):
+        totals[nodes[rows[place]], 0] += slopes[place, 0]
+        totals[nodes[rows[place]], 1] += slopes[place, 1]
+    for node in range(len(cuts)):
+        cuts[node, 2] = n_bins
+    for j in features:
+        for place in range(len(rows)):
+            row = rows[place]
+            histogram[nodes[row], columns[j, row], 0] += slopes[place, 0]
+            histogram[nodes[row], columns[j, row], 1] += slopes[place, 1]
+        for node in range(len(cuts)):
+            pull, weight, best = totals[node, 0], totals[node, 1], totals[node, 2]
+            whole, left_pull, left_weight = pull * pull / (weight + _RIDGE), 0.0, 0.0
+            for b in range(n_bins):
+                if nominal[j]:
+                    left_pull, left_weight = 0.0, 0.0
+                left_pull += histogram[node, b, 0]
+                left_weight += histogram[node, b, 1]
+                histogram[node, b, 0], histogram[node, b, 1] = 0, 0
+                right_pull, left, right = (
+                    pull - left_pull,
+                    left_weight + _RIDGE,
+                    weight - left_weight + _RIDGE,
+                )
+                gain = (left_pull * left_pull * right + right_pull * right_pull * left) / (
+                    left * right
+                ) - whole
+                if gain > best + 1e-6:
+                    best = gain
+                    cuts[node, 0], cuts[node, 1], cuts[node, 2] = j, b * nominal[j], b
+            totals[node, 2] = best
+    for node in range(len(cuts)):
+        gains[cuts[node, 0]] += totals[node, 2]
+
+
+@inline_kernel
+def _step(rows: Array, leaves: Array, slopes: Floats, n_leaves: int, rate: float, logits: Floats) -> None:
+    """Move every row by its leaf's damped Newton step."""
+    n, K = logits.shape
+    steps, weights = np.zeros((n_leaves, K), np.float32), np.zeros((n_leaves, K), np.float32)
+    for k in range(K):
+        for place in range(len(rows)):
+            steps[leaves[rows[place]], k] += slopes[k, place, 0]
+            weights[leaves[rows[place]], k] += slopes[k, place, 1]
+        for leaf in range(n_leaves):
+            steps[leaf, k] = min(max(rate * steps[leaf, k] / (weights[leaf, k] + _RIDGE), -1.5), 1.5)
+    for i in range(n):
+        for k in range(K):
+            logits[i, k] += steps[leaves[i], k]

@@ -1,0 +1,149 @@
+"""The views of a table that the members learn from, all looked up from one byte per cell."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import ndtri
+
+from outsift.arrays import Array, Bools, Floats, Ints
+from outsift.data.encoding import Coded
+from outsift.learners.binning import GAP, N_BINS, Bins
+
+_SAMPLE_CELLS = 2_000_000
+_MAX_INDICATORS = 64  # per nominal feature
+_INDICATOR = 1.5  # so that a change of level is about as far as two numbers usually are apart
+_MAX_WIDTH = 256
+
+
+@dataclass(frozen=True)
+class Embedding:
+    """Rows as centred float32 points: column c is tables[c, the row's bin of feature source[c]], then rotated.
+
+    Points are made for a block of rows at a time, because the whole table could be far larger one-hot.
+    """
+
+    binned: Array  # (n, d) uint8
+    source: Ints  # (width,)
+    tables: Floats  # (width, 256) float32
+    rotation: Floats | None = None  # (width, components) float32
+
+    def points(self, rows: Ints | slice) -> Floats:
+        """(rows, dimensions) float32."""
+        cells = self.binned[rows].take(self.source, axis=1) + N_BINS * np.arange(len(self.source))
+        points = self.tables.take(cells)
+        return points if self.rotation is None else points @ self.rotation
+
+    def weighted(self, weights: Floats) -> "Embedding":
+        """With each of the d features stretched by its weight."""
+        return Embedding(
+            self.binned, self.source, self.tables * weights[self.source, None].astype(np.float32)
+        )
+
+    def narrowed(self) -> "Embedding":
+        """Reduced to its main principal components, if it is too wide to invert matrices of that size."""
+        return self if len(self.source) <= _MAX_WIDTH else self.whitened(0.0)
+
+    def whitened(self, power: float) -> "Embedding":
+        """Principal components, each divided by its variance to this power: 0.5 would make all equal."""
+        width = len(self.source)
+        sample = self.points(_thinned(len(self.binned), 4000 if width <= 1000 else 1000)).astype(np.float64)
+        if width <= len(sample):
+            variances, axes = np.linalg.eigh(sample.T @ sample)
+        else:
+            variances, axes = np.linalg.eigh(sample @ sample.T)
+            axes = sample.T @ axes / np.sqrt(np.maximum(variances, 1e-6))
+        variances, axes = variances[-_MAX_WIDTH:] / len(sample), axes[:, -_MAX_WIDTH:]
+        rotation = axes / (np.abs(variances) + 0.03 * variances.mean() + 1e-12) ** power
+        return Embedding(self.binned, self.source, self.tables, rotation.astype(np.float32))
+
+
+@dataclass(frozen=True)
+class Features:
+    """`counts` and `means` are (d, 256): how many sampled rows each bin holds, and their mean value."""
+
+    binned: Array  # (n, d) uint8
+    nominal: Bools
+    counts: Floats
+    means: Floats
+
+    @classmethod
+    def of(cls, X: Coded) -> "Features":
+        """Bin every row, and describe the bins from a sample."""
+        bins = Bins.fit(X)
+        binned = bins.transform(X)
+        n, d = X.shape
+        rows = _thinned(n, max(_SAMPLE_CELLS // d, 2000))
+        values = np.nan_to_num(X.values[rows])
+        values /= np.abs(values).max(axis=0) + 1e-300  # so that no square overflows
+        cells = (binned[rows] + N_BINS * np.arange(d)).ravel()
+        counts = np.bincount(cells, minlength=d * N_BINS).reshape(d, N_BINS)
+        sums = np.bincount(cells, values.ravel(), d * N_BINS).reshape(d, N_BINS)
+        return cls(binned, bins.nominal, counts.astype(np.float64), sums / np.maximum(counts, 1))
+
+    def by_rank(self) -> Embedding:
+        """Numbers as normal scores, which neither skew nor a wild cell can upset."""
+        return self._embedding(ndtri(self._quantiles(self._known())))
+
+    def by_value(self) -> Embedding:
+        """Numbers as they are but for shortened tails, which keeps linear relations between columns."""
+        known = self._known()
+        median = np.take_along_axis(self.means, (self._quantiles(known) >= 0.5).argmax(axis=1)[:, None], 1)
+        offsets = self.means - median
+        return self._embedding(np.arcsinh(offsets / (2 * _mean(np.abs(offsets), known) + 1e-300)))
+
+    def coarse(self, n_bins: int) -> Array:
+        """(d, n) uint8 below `n_bins`, with 0 for gaps and for the levels too rare to have a bin."""
+        known = self._known()
+        # Half by rows and half by distinct values, so that neither a bulk nor a tail takes all the bins.
+        places = (self._quantiles(known) + self._quantiles(known > 0)) / 2
+        few = (known > 0).sum(axis=1, keepdims=True) < n_bins
+        tables = np.where(few, (known > 0).cumsum(axis=1), 1 + places * (n_bins - 1)).astype(np.uint8)
+        ranks = self._level_ranks() + 1
+        tables[self.nominal] = np.where(ranks < n_bins, ranks, 0)
+        tables[:, GAP] = 0
+        columns = np.empty(self.binned.shape[::-1], dtype=np.uint8)
+        for j, table in enumerate(tables):
+            table.take(self.binned[:, j], out=columns[j])
+        return columns
+
+    def _known(self) -> Floats:
+        known = self.counts.copy()
+        known[:, GAP] = 0
+        return known
+
+    @staticmethod
+    def _quantiles(counts: Array) -> Floats:
+        return np.asarray(
+            (counts.cumsum(axis=1) - counts / 2 + 0.5) / (counts.sum(axis=1, keepdims=True) + 1)
+        )
+
+    def _level_ranks(self) -> Ints:
+        """(nominal features, 256): 0 for each one's commonest level, and last for a gap."""
+        order = np.argsort(-self._known()[self.nominal] + (np.arange(N_BINS) == GAP), axis=1, kind="stable")
+        return np.argsort(order, axis=1)
+
+    def _embedding(self, numbers: Floats) -> Embedding:
+        """Standardise the numbers, with a gap at the mean, and add an indicator per common level."""
+        known = self._known()
+        numbers = numbers - _mean(numbers, known)
+        numbers[:, GAP] = 0
+        numbers /= np.sqrt(_mean(np.square(numbers), known)) + 1e-9
+        common = (self._level_ranks() < _MAX_INDICATORS) & (self.counts[self.nominal] > 1)
+        owners, levels = np.nonzero(common)
+        owners = np.flatnonzero(self.nominal)[owners]
+        indicators = _INDICATOR * (np.arange(N_BINS) == levels[:, None])
+        indicators -= _mean(indicators, self.counts[owners])
+        # A last column of zeros gives a table with no usable feature a width all the same.
+        source = np.concatenate([np.flatnonzero(~self.nominal), owners, [0]])
+        tables = np.concatenate([numbers[~self.nominal], indicators, np.zeros((1, N_BINS))], dtype=np.float32)
+        return Embedding(self.binned, source, tables)
+
+
+def _mean(values: Floats, counts: Floats) -> Floats:
+    total = np.maximum(counts.sum(axis=1, keepdims=True), 1)
+    return np.asarray((values * counts).sum(axis=1, keepdims=True) / total)
+
+
+def _thinned(n: int, most: int) -> Ints:
+    """At most this many rows: the same on every call, and in step with no period that the table may have."""
+    return np.arange(n) if n <= most else np.sort(np.random.default_rng(0).choice(n, most, replace=False))

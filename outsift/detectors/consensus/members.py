@@ -1,0 +1,46 @@
+"""The members of the consensus. Each scores every class for every row, without the labels of that row's unit."""
+
+import numpy as np
+
+from outsift.arrays import Floats, Ints
+from outsift.data.encoding import Coded
+from outsift.detectors.consensus.additive import bayes_scores, landmark_scores, linear_scores
+from outsift.detectors.consensus.boosting import boosted_scores
+from outsift.detectors.consensus.features import Features
+from outsift.detectors.consensus.kernel_ridge import kernel_scores
+from outsift.detectors.consensus.neighbours import proximity_votes
+from outsift.detectors.consensus.units import Units
+
+_MAX_BOOSTED_CLASSES = 50
+_MIN_LANDMARK_ROWS = 2400
+_MAX_KERNEL_ROWS = 100_000
+
+
+def member_scores(X: Coded, labels: Ints, units: Units, seed: int, n_jobs: int | None) -> dict[str, Floats]:
+    """Each member's (n, K) float32 scores, on a scale of its own on which higher means likelier."""
+    n, d = X.shape
+    scores = {}
+    scores["proximity"], scores["forest"] = proximity_votes(X, labels, units.index, seed, n_jobs)
+    features, gains = Features.of(X), np.ones(d)
+    if labels.max() < _MAX_BOOSTED_CLASSES:
+        scores["boosting"], gains = boosted_scores(features, labels, units.folds, seed, n_jobs)
+    ranks = features.by_rank()
+    relevant = ranks.weighted(_relevance(gains, units.weights.sum()))
+    scores["linear"] = linear_scores(ranks, labels, units.folds, seed, n_jobs)
+    scores["naive_bayes"] = bayes_scores(X, features, labels, units.folds)
+    if n >= _MIN_LANDMARK_ROWS:
+        scores["landmarks"] = landmark_scores(relevant, labels, units.folds, seed, n_jobs)
+    if n <= _MAX_KERNEL_ROWS:
+        scores["kernel"] = kernel_scores(relevant, labels, units.index, 2.0, 0.4, n_jobs)
+        whitened = features.by_value().whitened(0.35)
+        scores["whitened_kernel"] = kernel_scores(whitened, labels, units.index, 1.5, 0.3, n_jobs)
+    return scores
+
+
+def _relevance(gains: Floats, n: float) -> Floats:
+    """How far to stretch each feature.
+
+    The gains have seen every label. That is harmless while rows far outnumber features, but on a wide table the
+    features that fit by chance would vouch for wrong labels, so there the stretch fades away.
+    """
+    return np.asarray((gains / (gains.mean() + 1e-12) + 0.01) ** (0.4 * min(1, n / (10 * len(gains)))))

@@ -1,0 +1,188 @@
+"""The noise model: pooled members say what a row's true class is, and a flip matrix how labels stray from it.
+
+    P(label j | x) = Σₖ q(k | x) · flips[k, j],   q = softmax(blend · Σₘ weightₘ · scoreₘ(x) + bias)
+
+Everything is fitted to the given labels at once, by maximum posterior. Flips show as a floor: where the members
+are surest of class k, other labels do not die out but level off at flips[k].
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.optimize import Bounds, minimize
+
+from outsift.arrays import Array, Floats, Ints
+
+# The priors, in nats.
+_WEIGHT_SPREAD = 25.0  # against members' weights that differ, relative to their sum
+_SHARPNESS = (1.0, 0.15)  # shape and rate of a gamma prior on the sum of the weights
+_BIAS = 0.005
+_RATE = (2.5, 6.0, 30.0)  # against a rate near 0, against any rate, and steeply against one near guessing
+_ROUTE = (1.5, 2.0)  # a route that carries c rows costs 1.5 · log(1 + c / 2), so that few routes are used
+_BLEND = 12.0
+
+_MAX_BLENDED_CLASSES = 50
+SMALL_CLASS = 10
+
+
+@dataclass(frozen=True)
+class Sample:
+    """The rows to fit on, sorted by label, with every class among them."""
+
+    scores: Floats  # (M, K, n) standardised
+    labels: Ints
+    weights: Floats
+
+    def per_class(self, values: Floats) -> Floats:
+        """Sum the last axis of `values` over the rows of each label."""
+        return np.add.reduceat(values, np.searchsorted(self.labels, np.arange(self.scores.shape[1])), axis=-1)
+
+
+@dataclass(frozen=True)
+class NoiseModel:
+    """A fitted model. Labels flip at one even rate, and besides along a few routes from one class to another."""
+
+    weights: Floats  # (M,)
+    bias: Floats  # (K,)
+    blend: Floats | None  # (K, K), symmetric: draws the scores of classes that overlap towards each other
+    flips: Floats  # (K, K): P(label is the column | true class is the row)
+    routed: Floats  # (K, K): the part of `flips` that is due to routes
+
+    def logits(self, scores: Floats) -> Floats:
+        """(K, n) for standardised scores (M, K, n), with 0 for each row's likeliest class."""
+        pooled = (self.weights @ scores.reshape(len(scores), -1)).reshape(scores.shape[1:])
+        logits = (pooled if self.blend is None else self.blend @ pooled) + self.bias[:, None]
+        return np.asarray(logits - logits.max(axis=0))
+
+    def shares(self, scores: Floats) -> Floats:
+        """(K, n): q, the probability of each true class before the label is seen."""
+        odds = np.exp(self.logits(scores))
+        return np.asarray(odds / odds.sum(axis=0))
+
+
+class Posterior:
+    """The negative log posterior over one vector: weights, biases, the even rate, routes and blends.
+
+    The rate and the routes are square roots of row counts, which gives them all about the same curvature.
+    """
+
+    def __init__(self, sample: Sample, pairs: tuple[Ints, Ints], routes: Array) -> None:
+        """`pairs` are (true class, label) candidates for blending, and those marked in `routes` for flipping too."""
+        self.sample = sample
+        n_members, n_classes, _ = sample.scores.shape
+        self.sizes = sample.per_class(sample.weights)
+        self.n = self.sizes.sum()
+        self.routes = (pairs[0][routes], pairs[1][routes])
+        blended = np.zeros((n_classes, n_classes), dtype=bool)
+        blended[pairs] = 2 < n_classes <= _MAX_BLENDED_CLASSES
+        self.blends = np.nonzero(np.triu(blended | blended.T))
+        self.n_rivals = max(1, int((self.sizes >= SMALL_CLASS).sum()) - 1)
+        # No class can have received more flips than it has rows.
+        self.room = 0.8 * self.sizes / (self.n - self.sizes) if n_classes > 2 else np.ones(2)
+        lengths = [n_members, n_classes, 1, len(self.routes[0]), len(self.blends[0])]
+        ends = np.cumsum(lengths)
+        self.parts = [slice(end - length, end) for end, length in zip(ends, lengths, strict=True)]
+        self.steps = np.repeat([10, 7 * np.sqrt(n_classes), 2 * self.n**0.5, 2 * self.n**0.5, 3], lengths)
+        self.steps /= np.sqrt(self.n)
+
+    def start(self, rate: float, routed: Floats, like: NoiseModel | None) -> Floats:
+        """A vector with this even rate and these (K, K) odds on the routes, and otherwise like the given model."""
+        n_members = len(self.sample.scores)
+        weights = np.full(n_members, 3 / n_members) if like is None else 1.5 * like.weights
+        bias = np.log(self.sizes / self.n) if like is None else like.bias
+        blends = (
+            np.zeros(len(self.blends[0])) if like is None or like.blend is None else like.blend[self.blends]
+        )
+        routes = np.sqrt(routed[self.routes] * self.sizes[self.routes[0]])
+        return np.concatenate([weights, bias, [np.sqrt(rate * self.n)], routes, blends])
+
+    def fit(self, start: Floats) -> tuple[NoiseModel, float]:
+        """The nearest optimum and its cost in nats."""
+        low, high = np.zeros(len(start)), np.full(len(start), np.inf)
+        _, bias, rate, routes, blends = self.parts
+        low[bias], low[rate], low[routes] = -np.inf, 0.1, 0.05
+        high[rate] = np.sqrt(self.n * min(0.7 * self.n_rivals, 1.5))
+        high[routes], high[blends] = np.sqrt(0.9 * self.sizes[self.routes[0]]), 0.5
+        found = minimize(
+            self._in_steps,
+            start / self.steps,
+            jac=True,
+            method="L-BFGS-B",
+            bounds=Bounds(low / self.steps, np.maximum(low, high) / self.steps),
+            options={"ftol": 1e-8, "gtol": 0.03, "maxiter": 150, "maxcor": 15},
+        )
+        return self.model(found.x * self.steps), float(found.fun)
+
+    def model(self, vector: Floats) -> NoiseModel:
+        """What a vector stands for."""
+        weights, bias, rate, routes, blends = (vector[part] for part in self.parts)
+        routed, blend = np.zeros((len(bias), len(bias))), None
+        routed[self.routes] = routes**2 / self.sizes[self.routes[0]]
+        odds = routed + np.minimum(rate**2 / self.n / self.n_rivals, self.room)
+        np.fill_diagonal(odds, 1)
+        total = odds.sum(axis=1, keepdims=True)
+        if len(blends):
+            blend = np.zeros_like(odds)
+            blend[self.blends] = blend[self.blends[::-1]] = blends
+            np.fill_diagonal(blend, 1 - blend.sum(axis=1))
+        return NoiseModel(weights, bias, blend, odds / total, routed / total)
+
+    def cost(self, vector: Floats) -> tuple[float, Floats]:
+        """The negative log posterior and its gradient."""
+        misfit, misfit_slopes = self._misfit(vector)
+        penalty, penalty_slopes = self._penalty(vector)
+        return misfit + penalty, misfit_slopes + penalty_slopes
+
+    def _in_steps(self, steps: Floats) -> tuple[float, Floats]:
+        cost, slopes = self.cost(steps * self.steps)
+        return cost, slopes * self.steps
+
+    def _misfit(self, vector: Floats) -> tuple[float, Floats]:
+        sample, model = self.sample, self.model(vector)
+        scores = sample.scores.reshape(len(sample.scores), -1)
+        shares, to_label = model.shares(sample.scores), model.flips.take(sample.labels, axis=1)
+        likelihood = (shares * to_label).sum(axis=0)
+        pull = shares * (sample.weights / likelihood)
+        by_logit = shares * sample.weights - pull * to_label
+        by_flip = -sample.per_class(pull)
+        by_odds = (by_flip - (by_flip * model.flips).sum(axis=1, keepdims=True)) * model.flips.diagonal()[
+            :, None
+        ]
+        np.fill_diagonal(by_odds, 0)
+        by_pooled, by_blend = by_logit, np.zeros(0)
+        if model.blend is not None:
+            by_pooled = model.blend @ by_logit
+            by_entry = by_logit @ (model.weights @ scores).reshape(shares.shape).T
+            by_entry -= by_entry.diagonal().copy()[:, None]
+            by_blend = (by_entry + by_entry.T)[self.blends]
+        rate, routes = vector[self.parts[2]], vector[self.parts[3]]
+        per_rival = rate / self.n / self.n_rivals
+        by_rate = 2 * per_rival * (by_odds.sum(axis=0) @ (rate * per_rival < self.room))
+        by_route = 2 * routes * by_odds[self.routes] / self.sizes[self.routes[0]]
+        slopes = np.concatenate(
+            [scores @ by_pooled.ravel(), by_logit.sum(axis=1), by_rate, by_route, by_blend]
+        )
+        return float(-sample.weights @ np.log(likelihood)), slopes
+
+    def _penalty(self, vector: Floats) -> tuple[float, Floats]:
+        weights, bias, (root,), routes, blends = (vector[part] for part in self.parts)
+        total = weights.sum() + 0.3
+        uneven = (weights - (total - 0.3) / len(weights)) / total
+        spread, shift = uneven @ uneven, bias - np.log(self.sizes / self.n)
+        rate = root**2 / (self.n + root**2)
+        wall = _RATE[2] * (rate * (1 + 1 / self.n_rivals)) ** 4
+        costs = (
+            _WEIGHT_SPREAD * spread / 2 + _SHARPNESS[1] * total - _SHARPNESS[0] * np.log(total),
+            _BIAS * (shift @ shift) / 2,
+            _RATE[1] * rate + wall - _RATE[0] * np.log(rate),
+            _ROUTE[0] * np.log1p(routes**2 / _ROUTE[1]).sum(),
+            _BLEND * blends.sum(),
+        )
+        slopes = (
+            (_WEIGHT_SPREAD * (uneven - spread) - _SHARPNESS[0]) / total + _SHARPNESS[1],
+            _BIAS * shift,
+            [(_RATE[1] * rate + 4 * wall - _RATE[0]) * 2 * (1 - rate) / root],
+            2 * _ROUTE[0] * routes / (_ROUTE[1] + routes**2),
+            np.full(len(blends), _BLEND),
+        )
+        return float(sum(costs)), np.concatenate(slopes)
