@@ -8,6 +8,7 @@ from typing import Any
 
 from outsift.config.base import Settings
 from outsift.config.clean import CleanConfig
+from outsift.config.study import StudyConfig
 from outsift.errors import InputError
 from outsift.version import VERSION
 
@@ -41,6 +42,13 @@ def parse(argv: list[str] | None) -> tuple[str, Settings]:
     )
     clean.add_argument(
         "--config", type=Path, metavar="FILE", help="YAML with any of these settings. Flags win."
+    )
+
+    study = _add_command(
+        commands, "study", StudyConfig, ["data_dir", "out", "scheduler", "seed", "cache_days", "experiment"]
+    )
+    study.add_argument(
+        "config", nargs="?", type=Path, default=None, metavar="CONFIG", help="YAML settings. Flags win."
     )
 
     values = vars(parser.parse_args(argv))
