@@ -8,6 +8,7 @@ from typing import Any
 
 from outsift.config.base import Settings
 from outsift.config.clean import CleanConfig
+from outsift.config.serve import ServeConfig
 from outsift.config.study import StudyConfig
 from outsift.errors import InputError
 from outsift.version import VERSION
@@ -22,6 +23,7 @@ _METAVARS = {
     "remove": "auto|5%|none",
     "scheduler": "ADDRESS",
     "weights": "1,1,1",
+    "work_pool": "NAME",
 }
 
 
@@ -49,6 +51,13 @@ def parse(argv: list[str] | None) -> tuple[str, Settings]:
     )
     study.add_argument(
         "config", nargs="?", type=Path, default=None, metavar="CONFIG", help="YAML settings. Flags win."
+    )
+
+    serve = _add_command(
+        commands, "serve", ServeConfig, ["prefect_port", "mlflow_port", "max_runs", "work_pool"]
+    )
+    serve.add_argument(
+        "config", nargs="?", type=Path, default=None, metavar="CONFIG", help="YAML with schedules."
     )
 
     values = vars(parser.parse_args(argv))

@@ -5,7 +5,7 @@ import socket
 import subprocess
 import sys
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -45,16 +45,25 @@ class Child:
                 redacted("\n".join([f"{self.name} has stopped. The end of {self.log}:", *last_words]))
             )
 
+    def wait_until(self, is_ready: Callable[[], bool]) -> None:
+        """Return once it is ready, or raise if it stops or hangs first."""
+        deadline = time.monotonic() + _START_SECONDS
+        while not is_ready():
+            self.check()
+            if time.monotonic() > deadline:
+                raise OutsiftError(
+                    f"{self.name} did not start within {_START_SECONDS} seconds. See {self.log}."
+                )
+            time.sleep(0.05)
+
     def wait_for(self, port: int) -> None:
         """Return once it listens on `port`."""
-        deadline = time.monotonic() + _START_SECONDS
-        while time.monotonic() < deadline:
-            self.check()
-            with socket.socket() as probe:
-                if probe.connect_ex((LOOPBACK, port)) == 0:
-                    return
-            time.sleep(0.05)
-        raise OutsiftError(f"{self.name} did not start within {_START_SECONDS} seconds. See {self.log}.")
+        self.wait_until(lambda: _listens(port))
+
+
+def _listens(port: int) -> bool:
+    with socket.socket() as probe:
+        return probe.connect_ex((LOOPBACK, port)) == 0
 
 
 @contextmanager

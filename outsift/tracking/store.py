@@ -37,6 +37,11 @@ class Store:
         service = running_service()
         return service.mlflow if service and self.uri == own_tracking_uri() else ""
 
+    def check(self) -> None:
+        """Raise unless the store answers."""
+        with explained(self.uri):
+            self.client.search_experiments(max_results=1)
+
     def experiment_id(self, name: str) -> str:
         """Find the experiment, or create it."""
         if found := self.client.get_experiment_by_name(name):
