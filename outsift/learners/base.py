@@ -11,6 +11,8 @@ from outsift.arrays import Array, Floats
 from outsift.data.encoding import Coded
 from outsift.data.estimator import TableEstimator
 from outsift.errors import InputError
+from outsift.learners.ranks import rank
+from outsift.learners.splits import Search, new_search
 
 
 class Learner(ClassifierMixin, TableEstimator):
@@ -51,13 +53,25 @@ class Learner(ClassifierMixin, TableEstimator):
         return f"{self.classes_[label]} ({weight:.12g}{f'/{wrong:.12g}' if wrong else ''})"
 
 
+class C45Learner(Learner):
+    """A learner that grows C4.5 trees and prunes them by estimated errors."""
+
+    def __init__(self, confidence: float = 0.25, min_leaf: int = 2) -> None:
+        self.confidence = confidence
+        self.min_leaf = min_leaf
+
+    def _search(self, X: Any, y: Any) -> Search:
+        """Check the settings and the table, and prepare the search for tests."""
+        # Above a half, the upper limit of an error rate would be below the rate itself.
+        if not isinstance(self.confidence, Real) or not 1e-15 < float(self.confidence) <= 0.5:
+            raise InputError(f"confidence is {self.confidence!r}. Give a number above 0 and at most 0.5.")
+        check_count("min_leaf", self.min_leaf, 1)
+        coded = self._code_training(X)
+        labels = self._code_labels(y, len(coded))
+        return new_search(rank(coded), labels, len(self.classes_), self.min_leaf)
+
+
 def check_count(name: str, value: Any, least: int) -> None:
     """Refuse a setting that is not a whole number of at least `least`."""
     if not isinstance(value, Integral) or int(value) < least:
         raise InputError(f"{name} is {value!r}. Give a whole number of {least} or more.")
-
-
-def check_confidence(value: Any) -> None:
-    """Above a half, the upper limit of an error rate would be below the rate itself."""
-    if not isinstance(value, Real) or not 1e-15 < float(value) <= 0.5:
-        raise InputError(f"confidence is {value!r}. Give a number above 0 and at most 0.5, such as 0.25.")

@@ -7,11 +7,11 @@ import numpy as np
 from outsift.arrays import Floats, Ints
 from outsift.data.encoding import Coded
 from outsift.kernels import kernel
-from outsift.learners.base import Learner, check_confidence, check_count
+from outsift.learners.base import C45Learner
 from outsift.learners.c45 import breadth_first, grow_tree
 from outsift.learners.nodes import Growth, ever_more_room
-from outsift.learners.ranks import Ranked, rank
-from outsift.learners.splits import LEAF, new_search
+from outsift.learners.ranks import Ranked
+from outsift.learners.splits import LEAF
 
 
 class Tree(NamedTuple):
@@ -25,7 +25,7 @@ class Tree(NamedTuple):
     counts: Floats  # (nodes, classes) training weights
 
 
-class J48(Learner):
+class J48(C45Learner):
     """A C4.5 decision tree (Quinlan 1993): a branch per level, gain ratio, and pruning by estimated errors.
 
     Parameters
@@ -45,22 +45,16 @@ class J48(Learner):
     """
 
     def __init__(self, confidence: float = 0.25, min_leaf: int = 2, prune: bool = True) -> None:
-        self.confidence = confidence
-        self.min_leaf = min_leaf
+        super().__init__(confidence, min_leaf)
         self.prune = prune
 
     def fit(self, X: Any, y: Any) -> Self:
         """Grow and prune the tree."""
-        check_confidence(self.confidence)
-        check_count("min_leaf", self.min_leaf, 1)
-        coded = self._code_training(X)
-        labels = self._code_labels(y, len(coded))
-        data, k = rank(coded), len(self.classes_)
-        search = new_search(data, labels, k, self.min_leaf)
-        for growth in ever_more_room(len(coded), k, self.confidence):
+        search = self._search(X, y)
+        for growth in ever_more_room(len(search.labels), len(self.classes_), self.confidence):
             if grow_tree(growth, search, bool(self.prune)):
                 break
-        self.tree_ = _finished(growth, data)
+        self.tree_ = _finished(growth, search.data)
         return self
 
     @property

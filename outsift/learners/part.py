@@ -4,23 +4,17 @@ from typing import Any, Self
 
 import numpy as np
 
-from outsift.learners.base import check_confidence, check_count
+from outsift.learners.base import C45Learner
 from outsift.learners.nodes import ever_more_room
 from outsift.learners.partial_trees import CONDITION, Found, find_rules
-from outsift.learners.ranks import Ranked, rank
+from outsift.learners.ranks import Ranked
 from outsift.learners.rules import ABOVE, AT_MOST, EQUAL, RuleLearner, RuleList
-from outsift.learners.splits import new_search
 
 
-class PART(RuleLearner):
+class PART(C45Learner, RuleLearner):
     """A decision list (Frank and Witten 1998): each rule is the heaviest leaf of a partial C4.5 tree.
 
-    Parameters
-    ----------
-    confidence : float in (0, 0.5]
-        The smaller, the more is pruned.
-    min_leaf : int
-        A test needs two branches with this many rows.
+    `confidence` and `min_leaf` are as in `J48`.
 
     Attributes
     ----------
@@ -29,25 +23,17 @@ class PART(RuleLearner):
         The closing default rule included.
     """
 
-    def __init__(self, confidence: float = 0.25, min_leaf: int = 2) -> None:
-        self.confidence = confidence
-        self.min_leaf = min_leaf
-
     def fit(self, X: Any, y: Any) -> Self:
         """Find a rule, remove what it covers, and repeat."""
-        check_confidence(self.confidence)
-        check_count("min_leaf", self.min_leaf, 1)
-        coded = self._code_training(X)
-        labels = self._code_labels(y, len(coded))
-        data, n, k = rank(coded), len(coded), len(self.classes_)
-        search = new_search(data, labels, k, self.min_leaf)
+        search = self._search(X, y)
+        n, k = len(search.labels), len(self.classes_)
         for growth in ever_more_room(n, k, self.confidence):
             found = Found(
                 np.empty(len(growth.nodes), CONDITION), np.empty(n + 2, np.int64), np.empty((n + 1, k))
             )
             if n_rules := find_rules(growth, search, found):
                 break
-        self.rules_ = _finished(found, n_rules, data)
+        self.rules_ = _finished(found, n_rules, search.data)
         return self
 
 
