@@ -54,10 +54,3 @@ def prefect():
         wait_for_server()
         with temporary_settings({PREFECT_API_URL: os.environ["PREFECT_API_URL"]}), connected():
             yield
-
-
-@pytest.fixture
-def fresh_environment(tmp_path):
-    """The environment of a user who has never run outsift: an empty home, and no server."""
-    kept = {k: v for k, v in os.environ.items() if not k.startswith(("PREFECT_", "MLFLOW_", "OUTSIFT_OWN"))}
-    return kept | {"OUTSIFT_HOME": str(tmp_path / "home")}

@@ -106,7 +106,7 @@ class EvaluateOptions(Settings):
 
 
 class _Source(Settings):
-    source: str = Field(
+    source: Annotated[str, BeforeValidator(lambda value: str(value).strip())] = Field(
         min_length=1,
         title="Table",
         description="A file on the machine that runs the flow, openml:37, openml:diabetes or sklearn:wine.",

@@ -12,7 +12,6 @@ from outsift.config.clean import CleanConfig
 from outsift.config.study import StudyConfig
 from outsift.errors import InputError
 
-BY_HAND = "by-hand"  # the name of the two deployments that have no schedule
 _UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
 
 
@@ -72,11 +71,11 @@ class ServeConfig(Settings):
     work_pool: str = Field(
         "", description="Hand the deployments to this pool on the server in PREFECT_API_URL, and exit."
     )
-    schedules: list[Schedule] = []
+    schedules: list[Schedule] = Field([])
 
     @model_validator(mode="after")
     def _distinct(self) -> Self:
-        names = [BY_HAND, *(schedule.name for schedule in self.schedules)]
+        names = ["clean", "study", *(schedule.name for schedule in self.schedules)]
         if repeated := [name for name in names if names.count(name) > 1]:
             raise InputError(f"The name {repeated[0]!r} is taken. Give each schedule a name of its own.")
         if self.prefect_port == self.mlflow_port:

@@ -15,7 +15,7 @@ from prefect.schedules import Cron, Interval
 from prefect.settings import get_current_settings
 from prefect.types.entrypoint import EntrypointType
 
-from outsift.config.serve import BY_HAND, Schedule, ServeConfig
+from outsift.config.serve import Schedule, ServeConfig
 from outsift.environment import is_own_prefect, redacted
 from outsift.errors import InputError
 from outsift.flows import clean_flow, study_flow
@@ -30,7 +30,7 @@ _SECONDS_BETWEEN_SWEEPS = 15
 
 def deployments(config: ServeConfig) -> list[RunnerDeployment]:
     """One of each flow to start from the dashboard, and one per schedule."""
-    by_hand = [_deployment(flow, BY_HAND, config) for flow in (clean_flow, study_flow)]
+    by_hand = [_deployment(flow, flow.name, config) for flow in (clean_flow, study_flow)]
     return by_hand + [_scheduled(schedule, config) for schedule in config.schedules]
 
 

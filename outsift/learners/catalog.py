@@ -7,10 +7,10 @@ from sklearn.base import ClassifierMixin, clone
 from sklearn.dummy import DummyClassifier
 from sklearn.linear_model import LogisticRegression
 
-from outsift import learners
 from outsift.arrays import Array
 from outsift.data.dense import DenseEncoder
 from outsift.data.estimator import TableEstimator
+from outsift.learners import J48, PART, SMO, JRip
 from outsift.learners.forest import RandomForest
 
 
@@ -37,10 +37,10 @@ class OnNumbers(ClassifierMixin, TableEstimator):
 def make_classifier(name: str, seed: int) -> Any:
     """A new classifier that takes `Coded` features."""
     makers: dict[str, Any] = {
-        "j48": lambda: learners.J48(),
-        "jrip": lambda: learners.JRip(random_state=seed),
-        "part": lambda: learners.PART(),
-        "smo": lambda: learners.SMO(),
+        "j48": J48,
+        "jrip": lambda: JRip(random_state=seed),
+        "part": PART,
+        "smo": SMO,
         "logistic": lambda: OnNumbers(LogisticRegression(tol=1e-3, max_iter=1000)),
         "forest": lambda: RandomForest(random_state=seed),
     }

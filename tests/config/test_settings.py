@@ -69,7 +69,7 @@ def test_a_schedule_skips_unchanged_data_unless_told():
         ({"cron": "61 * * * *"}, "Not a cron line"),
         ({"cron": "* * * * *", "interval": 60}, "either `cron` or `interval`"),
         ({"interval": 60, "timezone": "Prague"}, "Europe/Prague"),
-        ({"interval": 60, "name": "by-hand"}, "is taken"),
+        ({"interval": 60, "name": "study"}, "is taken"),
         ({"interval": 60, "study": {}}, "either `clean` or `study`"),
     ],
 )
