@@ -62,7 +62,7 @@ class Consensus(Detector):
         self.outlier_scores_, self.p_wrong_, self.ambiguous_ = found.scores, found.p_wrong, found.ambiguous
         self.rival_index_, self.suggested_index_ = found.rival, found.suggested
         self.suggested_labels_ = np.array([*self.classes_.tolist(), None], dtype=object)[found.suggested]
-        shares = found.model.weights / (found.model.weights.sum() or 1)
+        shares = found.member_weights / (found.member_weights.sum() or 1)
         self.member_weights_ = dict(zip(members, shares.tolist(), strict=True))
         self.flip_matrix_ = found.flips
         return self

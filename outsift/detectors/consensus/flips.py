@@ -2,62 +2,72 @@
 
 import numpy as np
 
-from outsift.arrays import Floats, Ints
+from outsift.arrays import Bools, Floats
 from outsift.detectors.consensus.pooling import NoiseModel, Posterior, Sample
 
-_ROUTES_PER_CLASS = 4
-_MAX_ONE_WAY = 0.45
+_PAIRS_PER_CLASS = 4
+_MAX_BLENDED_CLASSES = 50
+_LOPSIDED = 0.1
+_MAX_ONE_WAY = (0.28, 0.45)  # from a class that fades into others, and from a clear one
 _MAX_BOTH_WAYS = 0.6
-_CLEAR = 0.9  # how sure of a class's rows the members must be on average, for its routes to come free
-_OVERLAP_COST = 0.5
+_CLEAR = 0.9
+_OVERLAP_COST = 0.6
+_CLEAR_CREDIT = 3.0
 
 
-def fit_noise_model(sample: Sample) -> NoiseModel:
-    """Fit with routes and without, and keep the more probable."""
-    n_classes = sample.scores.shape[1]
-    pairs = _likely_pairs(_anchor_odds(sample, sample.scores.sum(axis=0)))
-    posterior = Posterior(sample, pairs, np.zeros(len(pairs[0]), dtype=bool))
-    even, even_cost = posterior.fit(posterior.start(0.1, np.zeros((n_classes, n_classes)), None))
-    # A gentle slope mimics a floor of flips well enough to hold the search, so it starts from the floors instead.
-    floors = _anchor_odds(sample, even.shares(sample.scores))
-    rate = float(1 - even.flips.diagonal().mean()) / 4
-    allowed = np.ones(len(pairs[0]), dtype=bool)
-    while allowed.any():
-        posterior = Posterior(sample, pairs, allowed)
-        routed, cost = posterior.fit(posterior.start(rate, floors, even))
-        flips = routed.flips / (routed.flips + routed.flips.diagonal()[:, None])
+def fit_noise_model(sample: Sample) -> tuple[NoiseModel, float]:
+    """The most probable model, and the nats by which it explains the labels better than one without flips."""
+    pairs = _likely_pairs(_floors(sample, sample.scores.sum(axis=0)))
+    blends, none = pairs & (2 < len(pairs) <= _MAX_BLENDED_CLASSES), np.zeros_like(pairs)
+    clean, _ = Posterior(sample, none, blends, clean=True).fit()
+    model, cost = Posterior(sample, none, blends).fit()
+    routed, routed_cost = _fit_routes(sample, pairs, blends, model)
+    if routed_cost + _overlap_cost(sample, routed) < cost:
+        model = routed
+    return model, model.log_likelihood(sample) - clean.log_likelihood(sample)
+
+
+def _fit_routes(sample: Sample, routes: Bools, blends: Bools, even: NoiseModel) -> tuple[NoiseModel, float]:
+    # A gentle slope mimics a floor of flips well enough to hold the search. So the search starts from the floors,
+    # and may not blend two classes of which only one strays into the other.
+    floors = _floors(sample, even.shares(sample.scores))
+    lopsided = np.abs(floors - floors.T) > _LOPSIDED + np.minimum(floors, floors.T)
+    while True:
+        model, cost = Posterior(sample, routes, blends & ~lopsided).fit(even, floors)
+        flips = model.flips / (model.flips + model.flips.diagonal()[:, None])
         # Two classes whose labels mix like a coin toss overlap. That does not make either label wrong.
-        overlapping = allowed & ((flips > _MAX_ONE_WAY) | (flips + flips.T > _MAX_BOTH_WAYS))[pairs]
+        most = np.interp(model.clarity(sample), (_CLEAR - 0.05, _CLEAR + 0.03), _MAX_ONE_WAY)[:, None]
+        overlapping = (model.routed > 0.1) & ((flips > most) | (flips + flips.T > _MAX_BOTH_WAYS))
         if not overlapping.any():
-            return routed if cost + _overlap_cost(sample, routed) < even_cost else even
-        allowed &= ~overlapping
-    return even
+            return model, cost
+        routes, lopsided = routes & ~overlapping, lopsided & ~(overlapping | overlapping.T)
 
 
-def _anchor_odds(sample: Sample, scores: Floats) -> Floats:
+def _floors(sample: Sample, scores: Floats) -> Floats:
     """(K, K): among the rows that score highest for a class, the odds of each label against its own."""
     odds = np.empty((len(scores), len(scores)))
     for k, size in enumerate(np.bincount(sample.labels)):
         top = np.argsort(-scores[k], kind="stable")[: max(3, int(0.6 * size))]
         counts = np.bincount(sample.labels[top], sample.weights[top], len(scores))
         odds[k] = np.minimum((counts + 0.3) / (counts[k] + 1), 0.8)
+    np.fill_diagonal(odds, 0)
     return odds
 
 
-def _likely_pairs(odds: Floats) -> tuple[Ints, Ints]:
-    """For each true class, the few other labels that its rows carry most."""
-    np.fill_diagonal(odds, -1)
-    labels = np.argsort(-odds, axis=1, kind="stable")[:, : min(_ROUTES_PER_CLASS, len(odds) - 1)]
-    return np.repeat(np.arange(len(odds)), labels.shape[1]), labels.ravel()
+def _likely_pairs(floors: Floats) -> Bools:
+    """(K, K): for each true class, the few other labels that its rows carry most."""
+    places = np.argsort(np.argsort(-floors, axis=1, kind="stable"), axis=1)
+    return np.asarray(places < min(_PAIRS_PER_CLASS, len(floors) - 1))
 
 
 def _overlap_cost(sample: Sample, model: NoiseModel) -> float:
-    """What routes must earn besides, in nats, where their class fades into the others.
+    """The nats that routes must earn besides, which is less than nothing for those that leave a clear-cut class.
 
-    Many a real class never gets purer than 70 %, however the members rank it. On enough rows that ceiling would
-    pass for a route, so the demand grows with the rows that the route claims.
+    Many a real class fades into the others and never gets purer than 70 %. On enough rows that ceiling would pass
+    for a route, so the demand grows with the rows that the route claims. A class that stands apart is the reverse:
+    its rows all score alike, so the likelihood cannot tell a floor from a slope, but it cannot be overlap either.
     """
-    shares = model.shares(sample.scores)
-    sizes = shares @ sample.weights + 1e-9
-    clarity = np.square(shares) @ sample.weights / sizes
-    return float(_OVERLAP_COST * (sizes * model.routed.sum(axis=1)) @ np.maximum(_CLEAR - clarity, 0))
+    claimed = model.shares(sample.scores) @ sample.weights * model.routed.sum(axis=1)
+    margin = (model.clarity(sample) - _CLEAR) / (1 - _CLEAR)
+    demand = _OVERLAP_COST * (1 - _CLEAR) * claimed @ np.maximum(-margin, 0)
+    return float(demand - _CLEAR_CREDIT * np.minimum(claimed / 20, 1) @ np.maximum(margin, 0))

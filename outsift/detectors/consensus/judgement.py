@@ -2,22 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from outsift.arrays import Bools, Floats, Ints
 from outsift.detectors.base import count_at, ranking
 from outsift.detectors.consensus.flips import fit_noise_model
-from outsift.detectors.consensus.pooling import NoiseModel, Sample
+from outsift.detectors.consensus.pooling import Sample
+from outsift.detectors.consensus.trust import belief, recognition
 from outsift.threads import blocks
 
 _SAMPLE_CELLS = 120_000  # rows × classes
 _RANKING_RATE = 0.05
-_EVIDENCE = (7.0, 12.0)  # nats over guessing: what random labels reach at most, and what earns full trust
-_RECOGNISED = (
-    6,
-    0.04,
-)  # for full trust, a class is the likeliest label of this many of its rows, and this share
 _SURE = 0.85
 _AMBIGUOUS_SHARE = 0.01
 _AMBIGUOUS_BELOW = 0.2
@@ -25,15 +22,26 @@ _AMBIGUOUS_BELOW = 0.2
 
 @dataclass(frozen=True)
 class Judgement:
-    """The model, and (n,) arrays that `Consensus` documents."""
+    """`Consensus` documents these."""
 
-    model: NoiseModel
-    flips: Floats  # the model's, less those into classes that cannot be judged
+    member_weights: Floats
+    flips: Floats
     scores: Floats
     p_wrong: Floats
     rival: Ints
     suggested: Ints
     ambiguous: Bools
+
+
+class _Reading(NamedTuple):
+    """What the model says of each row, before any doubt about the model itself. Every array is (n,)."""
+
+    scores: Floats
+    p_wrong: Floats
+    rival: Ints
+    p_rival: Floats
+    p_own: Floats  # q of the row's label: what the members thought of it without seeing it
+    recognised: Bools  # whether the row's label is the one that the model expects
 
 
 def judge(members: Sequence[Floats], labels: Ints, weights: Floats, rng: np.random.Generator) -> Judgement:
@@ -43,28 +51,25 @@ def judge(members: Sequence[Floats], labels: Ints, weights: Floats, rng: np.rand
     drawn = _gathered(members, rows)
     centre = (drawn @ sampled / sampled.sum())[:, :, None]
     scale = np.sqrt(np.square(drawn - centre).mean(axis=1) @ sampled / sampled.sum())[:, None, None] + 1e-3
-    model = fit_noise_model(Sample((drawn - centre) / scale, labels[rows], weights[rows] * sampled))
+    model, gain = fit_noise_model(Sample((drawn - centre) / scale, labels[rows], weights[rows] * sampled))
 
-    prior = np.bincount(labels, weights) / weights.sum()
-    evidence, recognised, parts = np.zeros(n_classes), np.zeros(n_classes), []
-    for some in blocks(n, 1 + 2 * _SAMPLE_CELLS // n_classes):
-        logits = model.logits((_gathered(members, some) - centre) / scale)
-        shares = np.exp(np.maximum(logits, -700))
-        shares /= shares.sum(axis=0)
-        expected, own = model.flips.T @ shares, labels[some] == np.arange(n_classes)[:, None]
-        evidence += _gain_over_guessing(expected, own, prior) @ weights[some]
-        recognised += (own & (expected == expected.max(axis=0))) @ weights[some]
-        parts.append(_read_rows(model.flips, shares, labels[some]))
-    scores, p_wrong, p_rival, p_own, rival = map(np.concatenate, zip(*parts, strict=True))
+    sizes, evidence, parts = np.bincount(labels, weights), np.zeros(n_classes), []
+    for some in blocks(n, 1 + _SAMPLE_CELLS // n_classes):
+        shares = model.shares((_gathered(members, some) - centre) / scale)
+        expected = model.flips.T @ shares
+        evidence += _gain_over_guessing(expected, labels[some], sizes / sizes.sum()) @ weights[some]
+        parts.append(_read(model.flips, shares, expected, labels[some]))
+    reading = _Reading(*map(np.concatenate, zip(*parts, strict=True)))
 
-    class_trust = _trust(evidence, recognised, prior * weights.sum())
-    flips = model.flips * class_trust
+    known = recognition(evidence, np.bincount(labels, weights * reading.recognised), sizes)
+    trust = known * belief(gain, evidence, np.bincount(labels, weights * reading.p_wrong) / sizes)
+    flips = model.flips * trust
     flips[np.diag_indices(n_classes)] += 1 - flips.sum(axis=1)
-    trust = class_trust[labels]
-    p_wrong *= trust
-    overlapped = (trust == 1) & (p_wrong <= 0.5) & (p_own < _AMBIGUOUS_BELOW)
-    suggested = np.where(trust * p_rival >= _SURE, rival, -1)
-    return Judgement(model, flips, scores, p_wrong, rival, suggested, _oddest(overlapped, scores, labels))
+    p_wrong = trust[labels] * reading.p_wrong
+    suggested = np.where(trust[labels] * reading.p_rival >= _SURE, reading.rival, -1)
+    overlapped = (known[labels] == 1) & (p_wrong <= 0.5) & (reading.p_own < _AMBIGUOUS_BELOW)
+    ambiguous = _oddest(overlapped, reading.scores, labels)
+    return Judgement(model.weights, flips, reading.scores, p_wrong, reading.rival, suggested, ambiguous)
 
 
 def _sampled_rows(labels: Ints, rng: np.random.Generator) -> tuple[Ints, Floats]:
@@ -84,35 +89,24 @@ def _gathered(members: Sequence[Floats], rows: Ints | slice) -> Floats:
     return np.asarray(scores - scores.mean(axis=1, keepdims=True))
 
 
-def _gain_over_guessing(expected: Floats, own: Bools, prior: Floats) -> Floats:
+def _gain_over_guessing(expected: Floats, labels: Ints, prior: Floats) -> Floats:
     """(K, n) nats by which the model tells better than the class shares whether a row has each label."""
-    guess = prior[:, None]
+    own, guess = labels == np.arange(len(prior))[:, None], prior[:, None]
     return np.asarray(np.log(np.where(own, expected / guess, (1 - expected) / (1 - guess))))
 
 
-def _read_rows(flips: Floats, shares: Floats, labels: Ints) -> tuple[Floats, Floats, Floats, Floats, Ints]:
-    """Bayes' rule per row: its score, p_wrong, its rival's probability, its label's share beforehand, its rival."""
+def _read(flips: Floats, shares: Floats, expected: Floats, labels: Ints) -> _Reading:
+    """Bayes' rule, given the (K, n) probabilities of the true classes and of the labels."""
     rows = np.arange(len(labels))
-    p_own = shares[labels, rows]
-    right = p_own * flips[labels, labels]
+    p_own, total = shares[labels, rows], expected[labels, rows]
     others = shares.copy()
     others[labels, rows] = 0
     joint = others * flips.take(labels, axis=1)
-    wrong = joint.sum(axis=0)
+    wrong, right = joint.sum(axis=0), p_own * flips[labels, labels]
     # A little even noise on top, so that the ranking still orders all classes where the fitted rates are near 0.
     scores = np.log(wrong + _RANKING_RATE / (len(flips) - 1) * others.sum(axis=0)) - np.log(right)
-    total = wrong + right
-    return scores, wrong / total, joint.max(axis=0) / total, p_own, joint.argmax(axis=0)
-
-
-def _trust(evidence: Floats, recognised: Floats, sizes: Floats) -> Floats:
-    """(K,) from 0 to 1: how far the labels of each class can be judged.
-
-    A class that is predicted nowhere, be it rare, tiny or unrelated to the features, looks exactly like a class
-    made of flips. Nothing in the table can tell the two apart, so its labels get the benefit of the doubt.
-    """
-    enough = np.maximum(_RECOGNISED[0], _RECOGNISED[1] * sizes)
-    return np.asarray(np.interp(evidence, _EVIDENCE, (0, 1)) * np.minimum(recognised / enough, 1))
+    p_wrong, p_rival = wrong / (wrong + right), joint.max(axis=0) / (wrong + right)
+    return _Reading(scores, p_wrong, joint.argmax(axis=0), p_rival, p_own, total == expected.max(axis=0))
 
 
 def _oddest(candidates: Bools, scores: Floats, labels: Ints) -> Bools:

@@ -11,18 +11,17 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.optimize import Bounds, minimize
 
-from outsift.arrays import Array, Floats, Ints
+from outsift.arrays import Bools, Floats, Ints
 
 # The priors, in nats.
 _WEIGHT_SPREAD = 25.0  # against members' weights that differ, relative to their sum
 _SHARPNESS = (1.0, 0.15)  # shape and rate of a gamma prior on the sum of the weights
 _BIAS = 0.005
-_RATE = (2.5, 6.0, 30.0)  # against a rate near 0, against any rate, and steeply against one near guessing
+_RATE = (3.0, 8.0, 30.0)  # against a rate near 0, against any rate, and steeply against one near guessing
 _ROUTE = (1.5, 2.0)  # a route that carries c rows costs 1.5 · log(1 + c / 2), so that few routes are used
-_BLEND = 12.0
+_BLEND = 6.0
 
-_MAX_BLENDED_CLASSES = 50
-SMALL_CLASS = 10
+_SMALL_CLASS = 10
 
 
 @dataclass(frozen=True)
@@ -48,16 +47,22 @@ class NoiseModel:
     flips: Floats  # (K, K): P(label is the column | true class is the row)
     routed: Floats  # (K, K): the part of `flips` that is due to routes
 
-    def logits(self, scores: Floats) -> Floats:
-        """(K, n) for standardised scores (M, K, n), with 0 for each row's likeliest class."""
+    def shares(self, scores: Floats) -> Floats:
+        """(K, n) for standardised scores (M, K, n): q, the probability of each true class before the label is seen."""
         pooled = (self.weights @ scores.reshape(len(scores), -1)).reshape(scores.shape[1:])
         logits = (pooled if self.blend is None else self.blend @ pooled) + self.bias[:, None]
-        return np.asarray(logits - logits.max(axis=0))
-
-    def shares(self, scores: Floats) -> Floats:
-        """(K, n): q, the probability of each true class before the label is seen."""
-        odds = np.exp(self.logits(scores))
+        odds = np.exp(np.maximum(logits - logits.max(axis=0), -600))  # never 0, so that its log is finite
         return np.asarray(odds / odds.sum(axis=0))
+
+    def log_likelihood(self, sample: Sample) -> float:
+        """Of the sample's labels."""
+        joint = self.shares(sample.scores) * self.flips.take(sample.labels, axis=1)
+        return float(sample.weights @ np.log(joint.sum(axis=0)))
+
+    def clarity(self, sample: Sample) -> Floats:
+        """(K,) the mean share that q gives a class on that class's true rows: 1 where it is fully separable."""
+        shares = self.shares(sample.scores)
+        return np.asarray(np.square(shares) @ sample.weights / (shares @ sample.weights + 1e-9))
 
 
 class Posterior:
@@ -66,38 +71,40 @@ class Posterior:
     The rate and the routes are square roots of row counts, which gives them all about the same curvature.
     """
 
-    def __init__(self, sample: Sample, pairs: tuple[Ints, Ints], routes: Array) -> None:
-        """`pairs` are (true class, label) candidates for blending, and those marked in `routes` for flipping too."""
+    def __init__(self, sample: Sample, routes: Bools, blends: Bools, clean: bool = False) -> None:
+        """`routes` and `blends` (K, K) mark the pairs of classes that may have one. `clean` allows next to no flips."""
         self.sample = sample
         n_members, n_classes, _ = sample.scores.shape
         self.sizes = sample.per_class(sample.weights)
         self.n = self.sizes.sum()
-        self.routes = (pairs[0][routes], pairs[1][routes])
-        blended = np.zeros((n_classes, n_classes), dtype=bool)
-        blended[pairs] = 2 < n_classes <= _MAX_BLENDED_CLASSES
-        self.blends = np.nonzero(np.triu(blended | blended.T))
-        self.n_rivals = max(1, int((self.sizes >= SMALL_CLASS).sum()) - 1)
+        self.routes, self.blends = np.nonzero(routes), np.nonzero(np.triu(blends | blends.T))
+        self.n_rivals = max(1, int((self.sizes >= _SMALL_CLASS).sum()) - 1)
         # No class can have received more flips than it has rows.
         self.room = 0.8 * self.sizes / (self.n - self.sizes) if n_classes > 2 else np.ones(2)
+        if clean:
+            self.room = np.full(n_classes, 0.5 / self.n / (n_classes - 1))
         lengths = [n_members, n_classes, 1, len(self.routes[0]), len(self.blends[0])]
         ends = np.cumsum(lengths)
         self.parts = [slice(end - length, end) for end, length in zip(ends, lengths, strict=True)]
         self.steps = np.repeat([10, 7 * np.sqrt(n_classes), 2 * self.n**0.5, 2 * self.n**0.5, 3], lengths)
         self.steps /= np.sqrt(self.n)
 
-    def start(self, rate: float, routed: Floats, like: NoiseModel | None) -> Floats:
-        """A vector with this even rate and these (K, K) odds on the routes, and otherwise like the given model."""
-        n_members = len(self.sample.scores)
-        weights = np.full(n_members, 3 / n_members) if like is None else 1.5 * like.weights
-        bias = np.log(self.sizes / self.n) if like is None else like.bias
-        blends = (
-            np.zeros(len(self.blends[0])) if like is None or like.blend is None else like.blend[self.blends]
+    def start(self, like: NoiseModel | None, floors: Floats | None) -> Floats:
+        """A neutral vector, or one that is sharper than `like` and has the odds `floors` (K, K) on its routes."""
+        if like is None or floors is None:
+            n_members = len(self.sample.scores)
+            weights, bias, rate = np.full(n_members, 3 / n_members), np.log(self.sizes / self.n), 0.1
+            routes = np.ones(len(self.routes[0]))
+        else:
+            weights, bias, rate = 1.5 * like.weights, like.bias, (1 - like.flips.diagonal().mean()) / 4
+            routes = np.sqrt(floors[self.routes] * self.sizes[self.routes[0]])
+        return np.concatenate(
+            [weights, bias, [np.sqrt(rate * self.n)], routes, np.zeros(len(self.blends[0]))]
         )
-        routes = np.sqrt(routed[self.routes] * self.sizes[self.routes[0]])
-        return np.concatenate([weights, bias, [np.sqrt(rate * self.n)], routes, blends])
 
-    def fit(self, start: Floats) -> tuple[NoiseModel, float]:
-        """The nearest optimum and its cost in nats."""
+    def fit(self, like: NoiseModel | None = None, floors: Floats | None = None) -> tuple[NoiseModel, float]:
+        """The optimum nearest to `start(like, floors)`, and its cost in nats."""
+        start = self.start(like, floors)
         low, high = np.zeros(len(start)), np.full(len(start), np.inf)
         _, bias, rate, routes, blends = self.parts
         low[bias], low[rate], low[routes] = -np.inf, 0.1, 0.05
@@ -170,7 +177,7 @@ class Posterior:
         uneven = (weights - (total - 0.3) / len(weights)) / total
         spread, shift = uneven @ uneven, bias - np.log(self.sizes / self.n)
         rate = root**2 / (self.n + root**2)
-        wall = _RATE[2] * (rate * (1 + 1 / self.n_rivals)) ** 4
+        wall = _RATE[2] * (2 * rate) ** 4
         costs = (
             _WEIGHT_SPREAD * spread / 2 + _SHARPNESS[1] * total - _SHARPNESS[0] * np.log(total),
             _BIAS * (shift @ shift) / 2,
