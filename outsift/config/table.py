@@ -1,6 +1,8 @@
 """How to read a table, and what its columns are for."""
 
-from pydantic import Field
+from typing import Literal
+
+from pydantic import Field, field_validator
 
 from outsift.config.base import Settings
 
@@ -9,6 +11,45 @@ class ReadOptions(Settings):
     """Needed only where a file is ambiguous."""
 
     sheet: str = Field("", title="Sheet", description="The workbook's sheet to read.")
+    separator: str = Field(
+        "", title="Separator", description="What stands between cells: one character, `tab` or `space`."
+    )
+    encoding: str = Field("", title="Encoding", description="A text file's encoding, such as cp1252.")
+    header_row: str = Field(
+        "auto",
+        title="Header row",
+        description="The row that names the columns, counted from 1; `none` if there is no such row.",
+    )
+    decimal: Literal["auto", "point", "comma"] = Field(
+        "auto", title="Decimal mark", description="Whether one and a half is 1.5 or 1,5."
+    )
+    date_order: Literal["auto", "day-first", "month-first"] = Field(
+        "auto", title="Date order", description="Whether 01/02/2024 is in February or in January."
+    )
+
+    @field_validator("separator")
+    @classmethod
+    def _one_character(cls, value: str) -> str:
+        value = {"tab": "\t", "\\t": "\t", "space": " "}.get(value, value)
+        if len(value) > 1 or not value.isascii() or value.isalnum() or value in {'"', "\r", "\n"}:
+            raise ValueError("give one ASCII character such as ; or |, or the word tab or space.")
+        return value
+
+    @field_validator("encoding")
+    @classmethod
+    def _known_encoding(cls, value: str) -> str:
+        try:
+            "x".encode(value or "utf-8")
+        except (LookupError, UnicodeError):
+            raise ValueError("give an encoding that Python knows, such as utf-8 or cp1252.") from None
+        return value
+
+    @field_validator("header_row")
+    @classmethod
+    def _row_number(cls, value: str) -> str:
+        if value not in {"auto", "none"} and not (value.isdecimal() and int(value) > 0):
+            raise ValueError("give a row number from 1, or the word auto or none.")
+        return value
 
 
 class ColumnOptions(Settings):
@@ -22,3 +63,9 @@ class ColumnOptions(Settings):
     )
     ignore: list[str] = Field([], title="Ignore", description="Columns not to learn from.")
     use: list[str] = Field([], title="Use", description="Columns to learn from, whatever they look like.")
+
+    def named(self) -> list[tuple[str, str]]:
+        """Each option that is set, with the column that it names."""
+        single = [(option, getattr(self, option)) for option in ("target", "id", "group", "time")]
+        lists = [(option, name) for option in ("ignore", "use") for name in getattr(self, option)]
+        return [(option, name) for option, name in single + lists if name]

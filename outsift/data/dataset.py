@@ -36,6 +36,8 @@ class Dataset:
     # For each column set aside as a leak, the class that it implies for each row; −1 where it says nothing.
     leaks: Mapping[str, Ints] = field(default_factory=dict)
     notes: tuple[str, ...] = ()  # sentences for the user: merged spellings, blank labels, rare classes
+    # Rows with a word in a column of numbers, each with the reason. Such a cell counts as a gap.
+    unreadable: Mapping[int, str] = field(default_factory=dict)
 
     @property
     def labelled(self) -> Ints:

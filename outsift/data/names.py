@@ -1,0 +1,75 @@
+"""Column names: making them unique, and checking those that the user typed."""
+
+import difflib
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+
+from outsift.config.table import ColumnOptions
+from outsift.errors import InputError
+
+_TARGET_WORDS = {"label", "class", "target", "outcome", "y", "diagnosis", "result", "status", "category"}
+_SHOWN = 12
+
+
+def tidy(name: object) -> str:
+    """A name as a person would type it."""
+    return unicodedata.normalize("NFC", " ".join(str(name).split()))
+
+
+def words(name: str) -> list[str]:
+    """`patientID_2` is patient, id, 2."""
+    return re.findall(r"[^\W\d_]+|\d+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
+
+
+def unique_names(header: Iterable[object]) -> list[str]:
+    """An empty name becomes `column_3`, and a second `age` becomes `age_2`."""
+    given = [str(name) or f"column_{j}" for j, name in enumerate(header, 1)]
+    taken = set(given)
+    copies: dict[str, int] = {}
+    names = []
+    for name in given:
+        unique = name
+        while name in copies and unique in taken:
+            copies[name] += 1
+            unique = f"{name}_{copies[name]}"
+        copies.setdefault(name, 1)
+        taken.add(unique)
+        names.append(unique)
+    return names
+
+
+def listing(names: Sequence[object], shown: int = _SHOWN) -> str:
+    """The first few names, quoted."""
+    more = f" and {len(names) - shown:,} more" if len(names) > shown else ""
+    return ", ".join(repr(name) for name in names[:shown]) + more
+
+
+def resolve(options: ColumnOptions, names: Sequence[str]) -> dict[str, str]:
+    """Map each column that the options name to its option. Refuse unknown and contradictory names."""
+    known = {tidy(name): name for name in names} | {name: name for name in names}
+    chosen: dict[str, str] = {}
+    for option, typed in options.named():
+        name = known.get(typed) or known.get(tidy(typed))
+        if name is None:
+            raise InputError(f"There is no column {typed!r} (given as --{option}). {_nearest(typed, names)}")
+        if chosen.setdefault(name, option) != option:
+            raise InputError(
+                f"The column {name!r} is given as both --{chosen[name]} and --{option}. Choose one of them."
+            )
+    return chosen
+
+
+def likely_targets(levels: dict[str, int]) -> list[str]:
+    """Columns with a few distinct values: those named like a target first, then from the right."""
+    few = [name for name, count in reversed(levels.items()) if 2 <= count <= 30]
+    return sorted(few, key=lambda name: _TARGET_WORDS.isdisjoint(words(name)))
+
+
+def _nearest(typed: str, names: Sequence[str]) -> str:
+    folded = {name.casefold(): name for name in names}
+    close = difflib.get_close_matches(typed.casefold(), folded, n=3)
+    close += [name for name in folded if typed.casefold() in name and name not in close]
+    if close:
+        return f"Did you mean {' or '.join(repr(folded[name]) for name in close[:3])}?"
+    return f"The columns are {listing(names)}."
