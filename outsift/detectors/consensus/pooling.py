@@ -98,6 +98,8 @@ class Posterior:
         else:
             weights, bias, rate = 1.5 * like.weights, like.bias, (1 - like.flips.diagonal().mean()) / 4
             routes = np.sqrt(floors[self.routes] * self.sizes[self.routes[0]])
+            strayed = floors.max(axis=1) - floors.max(axis=0)
+            bias = 1.5 * bias + 3 * strayed  # a class that loses rows is larger than it looks
         return np.concatenate(
             [weights, bias, [np.sqrt(rate * self.n)], routes, np.zeros(len(self.blends[0]))]
         )
