@@ -1,0 +1,1 @@
+"""The study: detectors, weightings and removal rates, compared over many datasets."""

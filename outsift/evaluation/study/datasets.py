@@ -1,0 +1,80 @@
+"""Reading one dataset of a study, with its columns and labels as given."""
+
+import hashlib
+import itertools
+from collections.abc import Container
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from outsift.cleaning.labelled import Labelled
+from outsift.data.encoding import Coded, Schema
+from outsift.data.roles import as_given
+from outsift.data.sources import load_table
+from outsift.errors import InputError
+from outsift.evaluation.study.entries import Entry
+
+ALL = "all"  # in a table, the mean over the datasets, the rates or the classifiers
+AVERAGE = "average"
+
+
+@dataclass(frozen=True)
+class About:
+    """A dataset in aggregates."""
+
+    name: str
+    source: str
+    target: str
+    n_rows: int  # those with a label
+    n_features: int
+    n_classes: int
+    digest: str  # of the coded rows and labels, which is all that a result can depend on
+
+
+@dataclass(frozen=True)
+class Failure:
+    """A dataset that has no part in the results. `message` can quote cells."""
+
+    dataset: str
+    error: str
+    message: str
+
+    @classmethod
+    def of(cls, dataset: str, error: BaseException) -> "Failure":
+        return cls(dataset, type(error).__name__, str(error))
+
+    @property
+    def is_bad_input(self) -> bool:
+        return self.error == InputError.__name__
+
+
+def load_dataset(entry: Entry, n_folds: int, taken: Container[str]) -> tuple[About, Labelled]:
+    """Read the entry, and give it a name that is not `taken`."""
+    table = load_table(entry.source)
+    target = entry.target or table.default_target or table.frame.columns[-1]
+    data = _without_text(Labelled.of(as_given(table.frame, target)))
+    n, n_classes = len(data), len(np.unique(data.labels))
+    if n < 2 * n_folds:
+        raise InputError(f"{entry.listed} has {n} labelled rows, but {n_folds} folds need {2 * n_folds}.")
+    if not 2 <= n_classes <= n / 2:
+        raise InputError(
+            f"The column {target!r} of {entry.listed} holds no classes to learn: {n:,} rows have {n_classes:,} "
+            f"distinct values. Name the labels' column, as in {entry.listed.partition('::')[0]}::label."
+        )
+    digest = hashlib.sha256(repr(data.X.schema.n_levels.tolist()).encode())
+    digest.update(data.X.values.data)
+    digest.update(data.labels.tobytes())
+    name = free_name(entry.name or table.name, taken)
+    return About(name, entry.source, target, n, data.X.shape[1], n_classes, digest.hexdigest()), data
+
+
+def _without_text(data: Labelled) -> Labelled:
+    """Numbers for names and levels, so that no text of the table reaches a worker, or a fold's error message."""
+    levels = tuple(tuple(range(size)) if size else None for size in data.X.schema.n_levels)
+    return replace(data, X=Coded(data.X.values, Schema(Schema.numeric(len(levels)).names, levels)))
+
+
+def free_name(name: str, taken: Container[str]) -> str:
+    """The name itself, or else with a number, as in "train (2)"."""
+    names = itertools.chain([name], (f"{name} ({number})" for number in itertools.count(2)))
+    return next(each for each in names if each not in taken and each not in (ALL, AVERAGE))
