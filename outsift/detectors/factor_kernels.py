@@ -28,6 +28,7 @@ class LeafIndex(NamedTuple):
     starts: Ints  # (leaves + 1,) int64 into the two arrays below
     words: Array  # uint32
     increments: Array  # uint64
+    weights: Ints  # (leaves,) int64: the rows that a leaf's units stand for
 
 
 @kernel
@@ -132,14 +133,14 @@ def _tally(levels: Array, weights: Ints, lanes: Ints, histogram: Ints) -> None:
 
 
 @kernel
-def index_leaves(leaves: Ints, n_leaves: Ints, lane_bits: int) -> LeafIndex:
+def index_leaves(leaves: Ints, unit_weights: Ints, n_leaves: Ints, lane_bits: int) -> LeafIndex:
     """Index `leaves` (T, U), where tree t's values are below n_leaves[t] and a counter is `lane_bits` wide."""
     per_word = 64 // lane_bits
     tree_starts = np.zeros(len(leaves), np.int64)
     for t in range(1, len(leaves)):
         tree_starts[t] = tree_starts[t - 1] + n_leaves[t - 1]
     total = tree_starts[-1] + n_leaves[-1]
-    starts = np.zeros(total + 2, np.int64)
+    starts, weights = np.zeros(total + 2, np.int64), np.zeros(total, np.int64)
     words, increments = np.zeros(leaves.size, np.uint32), np.zeros(leaves.size, np.uint64)
     # The first pass counts each leaf's words into starts[leaf + 2]; the second fills them from starts[leaf + 1].
     for filling in range(2):
@@ -151,12 +152,51 @@ def index_leaves(leaves: Ints, n_leaves: Ints, lane_bits: int) -> LeafIndex:
                     starts[leaf + 2 - filling] += last_word[leaf] != word + 1
                     last_word[leaf] = word + 1
                     if filling:
+                        weights[leaf] += unit_weights[word * per_word + lane]
                         words[starts[leaf + 1] - 1] = word
                         increments[starts[leaf + 1] - 1] |= np.uint64(1) << np.uint64(lane * lane_bits)
         if not filling:
             for leaf in range(total + 1):
                 starts[leaf + 1] += starts[leaf]
-    return LeafIndex(tree_starts, starts, words, increments)
+    return LeafIndex(tree_starts, starts, words, increments, weights)
+
+
+@kernel
+def roomy_leaf_tops(index: LeafIndex, units: Units, queries: Ints, labels: Ints, tops: Floats) -> None:
+    """`leaf_tops` for an index of one bit per unit, and for the p whose Top has room for every row that shares
+    a leaf with it. Then it matters only which rows those are, and not how near. Any other p gets NaN.
+    """
+    n_words, n_rows = len(units.weights) // 64, units.class_sizes.sum()
+    near, unusual = np.zeros(n_words, np.uint64), np.zeros(n_words, np.uint64)
+    for u in range(len(units.weights)):  # units that weigh other than the first in their word
+        unusual[u // 64] |= np.uint64(units.weights[u] != units.weights[u - u % 64]) << np.uint64(u % 64)
+    for p in range(len(labels)):
+        shared, size = 0, units.class_sizes[labels[p]]
+        for t in range(units.n_trees):
+            shared += index.weights[index.tree_starts[t] + queries[p, t]]
+        tops[p, 0] = np.nan
+        if shared > size * units.n_trees:
+            continue
+        for t in range(units.n_trees):
+            leaf = index.tree_starts[t] + queries[p, t]
+            for entry in range(np.uint64(index.starts[leaf]), np.uint64(index.starts[leaf + 1])):
+                near[index.words[entry]] |= index.increments[entry]
+        start, end = units.class_starts[labels[p]] // 64, units.class_starts[labels[p] + 1] // 64
+        n_near, outside = 0, 0
+        for word in range(n_words):
+            usual, rest = units.weights[64 * word], near[word] & unusual[word]
+            rows = usual * popcount(near[word])
+            while rest:
+                rows += units.weights[64 * word + popcount(~rest & (rest - np.uint64(1)))] - usual
+                rest &= rest - np.uint64(1)
+            near[word] = 0
+            n_near += rows
+            outside += rows * (word < start or word >= end)
+        if n_near <= size:  # the rows at proximity 0 share the places that are left
+            tops[p, 0] = (
+                outside + (n_rows - size - outside) * (size - n_near) / max(n_rows - n_near, 1)
+            ) / size
+            tops[p, 1] = shared / (size * units.n_trees)
 
 
 @kernel

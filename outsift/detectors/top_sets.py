@@ -6,7 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from outsift.arrays import Floats, Ints
-from outsift.detectors.factor_kernels import Units, index_leaves, leaf_tops, pack_votes, vote_tops
+from outsift.detectors.factor_kernels import (
+    Units,
+    index_leaves,
+    leaf_tops,
+    pack_votes,
+    roomy_leaf_tops,
+    vote_tops,
+)
 from outsift.detectors.proximity import Proximities
 from outsift.threads import blocks, in_threads
 
@@ -46,14 +53,25 @@ def top_sets(
     `twins[i]` is the first row with the class and the signature of row i.
     """
     members, which = _distinct_in_tree_order(proximities, labels, twins[reference.rows])
-    prepare = _vote_search if proximities.kind == "vote" else _leaf_search
-    search = prepare(proximities, labels, members, np.bincount(which, reference.weights).astype(np.int64))
+    weights, queries = np.bincount(which, reference.weights).astype(np.int64), members
     if rows is not reference.rows:
-        members, which = _distinct_in_tree_order(proximities, labels, twins[rows])
-    tops = np.empty((len(members), 2))
-    in_threads(
-        lambda some: search(members[some], tops[some]), blocks(len(members), _QUERIES_PER_CALL), n_jobs
-    )
+        queries, which = _distinct_in_tree_order(proximities, labels, twins[rows])
+
+    def answers(search: Search, asked: Ints) -> Floats:
+        found = np.empty((len(asked), 2))
+        in_threads(
+            lambda some: search(asked[some], found[some]), blocks(len(asked), _QUERIES_PER_CALL), n_jobs
+        )
+        return found
+
+    if proximities.kind == "vote":
+        return answers(_vote_search(proximities, labels, members, weights), queries)[which]
+    tops = answers(_leaf_search(proximities, labels, members, weights, 1), queries)
+    if (crowded := np.isnan(tops[:, 0])).any():
+        lane_bits = next(bits for bits in (8, 16, 32) if proximities.n_trees < 2**bits)
+        tops[crowded] = answers(
+            _leaf_search(proximities, labels, members, weights, lane_bits), queries[crowded]
+        )
     return tops[which]
 
 
@@ -87,20 +105,24 @@ def _vote_search(proximities: Proximities, labels: Ints, members: Ints, weights:
     )
 
 
-def _leaf_search(proximities: Proximities, labels: Ints, members: Ints, weights: Ints) -> Search:
+def _leaf_search(
+    proximities: Proximities, labels: Ints, members: Ints, weights: Ints, lane_bits: int
+) -> Search:
     leaves = proximities.signatures
-    lane_bits = next(bits for bits in (8, 16, 32) if proximities.n_trees < 2**bits)
     # Fill each class up to whole words with weightless copies of its last unit.
     counts = np.unique(labels[members], return_counts=True)[1]
-    padding = -counts % (64 // lane_bits)
-    ends = np.repeat(counts.cumsum(), padding)
+    ends = np.repeat(counts.cumsum(), -counts % (64 // lane_bits))
     members, weights = np.insert(members, ends, members[ends - 1]), np.insert(weights, ends, 0)
-    index = index_leaves(leaves.take(members, axis=1), leaves.max(axis=1).astype(np.int64) + 1, lane_bits)
+    index = index_leaves(
+        leaves.take(members, axis=1), weights, leaves.max(axis=1).astype(np.int64) + 1, lane_bits
+    )
     units = _units(labels[members], weights, labels.max() + 1, proximities.n_trees)
 
     def search(rows: Ints, tops: Floats) -> None:
-        leaf_tops(
-            index, lane_bits, units, np.ascontiguousarray(leaves.take(rows, axis=1).T), labels[rows], tops
-        )
+        queries = np.ascontiguousarray(leaves.take(rows, axis=1).T)
+        if lane_bits == 1:
+            roomy_leaf_tops(index, units, queries, labels[rows], tops)
+        else:
+            leaf_tops(index, lane_bits, units, queries, labels[rows], tops)
 
     return search
