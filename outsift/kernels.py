@@ -28,6 +28,16 @@ def inline_kernel(function: Function) -> Function:
     return cast(Function, numba.njit(inline="always", error_model="numpy")(function))
 
 
+def inner_kernel(function: Function) -> Function:
+    """A kernel without wrappers or reference counts, which compiles in about half the time of `kernel`.
+
+    It cannot allocate or return an array, and its code is cached as part of its callers'. Called from
+    Python, it runs as plain Python.
+    """
+    options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False, "error_model": "numpy"}
+    return cast(Function, numba.extending.register_jitable(**options)(function))
+
+
 def _popcount(typing_context: Any, word: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return builder.ctpop(arguments[0])

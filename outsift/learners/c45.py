@@ -1,8 +1,7 @@
 """Growing, collapsing and pruning a C4.5 tree in one walk (Quinlan 1993, chapters 2 to 4)."""
 
 from outsift.arrays import Array, Ints
-from outsift.kernels import kernel
-from outsift.learners.inner import inner_kernel
+from outsift.kernels import inner_kernel, kernel
 from outsift.learners.nodes import (
     NO_NODE,
     PRUNING_SLACK,

@@ -3,7 +3,7 @@
 import math
 
 from outsift.arrays import Ints
-from outsift.learners.inner import inner_kernel
+from outsift.kernels import inner_kernel
 
 # Conditions are not independent of each other, so a rule is charged half of its plain length.
 REDUNDANCY = 0.5

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from outsift.arrays import Array, Floats, Ints
-from outsift.learners.inner import inner_kernel
+from outsift.kernels import inner_kernel
 from outsift.learners.ranks import GAP, Ranked, Tally, tally
 from outsift.learners.splits import LEAF, TINY
 

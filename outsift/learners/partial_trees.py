@@ -5,8 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from outsift.arrays import Array, Floats, Ints
-from outsift.kernels import kernel
-from outsift.learners.inner import inner_kernel
+from outsift.kernels import inner_kernel, kernel
 from outsift.learners.nodes import (
     NO_NODE,
     PRUNING_SLACK,

@@ -10,8 +10,7 @@ import numpy as np
 
 from outsift.arrays import Floats, Ints
 from outsift.data.encoding import Coded
-from outsift.kernels import kernel, popcount
-from outsift.learners.inner import inner_kernel
+from outsift.kernels import inner_kernel, kernel, popcount
 
 GAP = 0
 

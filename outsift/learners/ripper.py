@@ -9,9 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from outsift.arrays import Ints
-from outsift.kernels import kernel
+from outsift.kernels import inner_kernel, kernel
 from outsift.learners.description_length import error_bits, weed
-from outsift.learners.inner import inner_kernel
 from outsift.learners.ripper_rule import Problem, conditions_met, divide, grow, keep, prune
 
 MAX_SURPLUS_BITS = 64.0

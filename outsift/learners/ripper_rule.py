@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from outsift.arrays import Floats, Ints
-from outsift.learners.inner import inner_kernel
+from outsift.kernels import inner_kernel
 from outsift.learners.ranks import GAP, Ranked, Tally, tally
 from outsift.learners.splits import TINY
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from outsift.arrays import Bools, Floats, Ints
-from outsift.learners.inner import inner_kernel
+from outsift.kernels import inner_kernel
 from outsift.learners.ranks import GAP, Ranked, Tally, new_tally, tally
 
 # Weights and scores this close are equal, so that the earlier candidate wins whatever the rounding.
