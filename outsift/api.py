@@ -1,13 +1,18 @@
 """What `clean` computes, as plain functions on a DataFrame: no Prefect, no MLflow and no files."""
 
 from collections.abc import Iterable
+from numbers import Integral
 from typing import Any, TypeVar
 
+import numpy as np
 import pandas as pd
 
+from outsift.arrays import Ints
 from outsift.cleaning.estimators import seed_from
-from outsift.cleaning.findings import flag_rows
+from outsift.cleaning.explanations import Explanation, explanations
+from outsift.cleaning.findings import Findings, flag_rows
 from outsift.cleaning.labelled import Labelled
+from outsift.cleaning.reasons import N_NEIGHBOURS, Explainer, with_reasons
 from outsift.cleaning.scoring import fit_proximities, score_rows
 from outsift.config.base import Settings
 from outsift.config.clean import DetectOptions, EvaluateOptions
@@ -24,6 +29,8 @@ from outsift.threads import in_threads
 
 Options = TypeVar("Options", bound=Settings)
 
+_MAX_NEIGHBOURS = 1000
+
 
 def find_outliers(
     frame: pd.DataFrame, target: Any, detector: str = "consensus", *, random_state: Any = 0, **settings: Any
@@ -34,14 +41,36 @@ def find_outliers(
     The result's `attrs` hold each column's role under "columns", and the run's remarks under "notes".
     """
     dataset, options = _prepare(frame, target, detector, random_state, settings)
-    data = Labelled.of(dataset)
-    _, proximities = fit_proximities(data, options)
-    factors = outlier_factors(proximities, data.labels)
-    findings = flag_rows(dataset, data, score_rows(data, options, factors), factors, options)
+    findings = with_reasons(*_detect(dataset, options))
     rows = findings.rows.set_axis(frame.index)
     rows.attrs["columns"] = {name: column.role for name, column in dataset.columns.items()}
     rows.attrs["notes"] = [*dataset.notes, *findings.notes]
     return rows
+
+
+def explain_rows(
+    frame: pd.DataFrame,
+    target: Any,
+    rows: Any,
+    detector: str = "consensus",
+    *,
+    n_neighbours: int = N_NEIGHBOURS,
+    random_state: Any = 0,
+    **settings: Any,
+) -> list[Explanation]:
+    """Explain any rows, flagged or not: the rule, the nearest rows, a weight per column and the factors' shares.
+
+    `rows` is one position from 0, as in `find_outliers`' column `row`, or several, or a mask such as its `flagged`.
+    With the same settings, a flagged row gets the reason that `find_outliers` gives it.
+    """
+    dataset, options = _prepare(frame, target, detector, random_state, settings)
+    positions = _positions(rows, frame)
+    if not isinstance(n_neighbours, Integral) or not 1 <= n_neighbours <= _MAX_NEIGHBOURS:
+        raise InputError(
+            f"n_neighbours is {n_neighbours!r}. Give a whole number from 1 to {_MAX_NEIGHBOURS}."
+        )
+    findings, explainer = _detect(dataset, options)
+    return explanations(explainer, findings, positions, n_neighbours)
 
 
 def evaluate_cleaning(
@@ -64,6 +93,27 @@ def evaluate_cleaning(
     plan = plan_folds(Labelled.of(dataset), evaluate, options.seed)
     results = in_threads(lambda fold: retrain_fold(plan.data, fold, options, models), plan.folds)
     return judge(plan, results, list(models), options)
+
+
+def _detect(dataset: Dataset, options: DetectOptions) -> tuple[Findings, Explainer]:
+    data = Labelled.of(dataset)
+    forest, proximities = fit_proximities(data, options)
+    factors = outlier_factors(proximities, data.labels)
+    findings = flag_rows(dataset, data, score_rows(data, options, factors), factors, options)
+    return findings, Explainer(dataset, data, forest, proximities)
+
+
+def _positions(rows: Any, frame: pd.DataFrame) -> Ints:
+    given, n = np.ravel(rows), len(frame)
+    if given.dtype == bool and len(given) == n:
+        return np.flatnonzero(given)
+    wrong = given[(given < 0) | (given >= n)] if given.dtype.kind in "iu" else given
+    if len(wrong):
+        raise InputError(
+            f"rows holds {wrong[:1].tolist()[0]!r}. Give positions from 0 to {n - 1:,}, or a mask of {n:,} entries. "
+            "frame.index.get_indexer turns index labels into positions."
+        )
+    return given.astype(np.int64)
 
 
 def _take(model: type[Options], settings: dict[str, Any]) -> Options:

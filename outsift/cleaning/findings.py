@@ -25,6 +25,8 @@ class Findings:
     """`rows` has the columns of rows.parquet: one row per input row, in input order."""
 
     rows: pd.DataFrame
+    rivals: Ints  # per row: the other class that a flagged row resembles, or −1
+    decided: Mapping[int, str] = field(default_factory=dict)  # row → a reviewer's keep, remove or relabel
     relabels: Mapping[int, int] = field(default_factory=dict)  # row → the class that a reviewer gave it
     notes: tuple[str, ...] = ()
 
@@ -34,8 +36,15 @@ class Findings:
 
     @property
     def n_alarming(self) -> int:
-        """The flagged rows that `fail_above` counts."""
-        return int((self.rows["flagged"] & (self.rows["kind"] != "ambiguous")).sum())
+        """The flagged rows that `fail_above` counts: not the ambiguous, nor those that a reviewer has kept."""
+        alarming = (self.rows["flagged"] & (self.rows["kind"] != "ambiguous")).to_numpy(copy=True)
+        alarming[[row for row, action in self.decided.items() if action == "keep"]] = False
+        return int(alarming.sum())
+
+    @property
+    def undecided(self) -> Ints:
+        """The positions of the flagged rows that no reviewer has decided on."""
+        return np.setdiff1d(self.where("flagged"), np.fromiter(self.decided, dtype=np.int64))
 
     def keeping_all(self, why: str) -> "Findings":
         """The same flags, with nothing removed."""
@@ -45,7 +54,7 @@ class Findings:
 def flag_rows(
     dataset: Dataset, data: Labelled, scores: Scores, factors: Factors, options: DetectOptions
 ) -> Findings:
-    """Give every row its flag and kind, and choose the rows to remove."""
+    """Give every row its flag and kind, and choose the rows to remove. `with_reasons` completes the reasons."""
     n = len(dataset.labels)
 
     def spread(values: Array, blank: Any) -> Array:
@@ -77,10 +86,12 @@ def flag_rows(
             **{f"of{i + 1}": spread(factor, np.nan) for i, factor in enumerate(factors.values.T)},
         }
     )
-    findings = Findings(frame, notes=_notes(frame, factors, options, len(data)))
+    doubted = (p_wrong > 0.5) | spread(scores.ambiguous, False)
+    rivals = np.where(doubted, spread(scores.rival, -1), -1)
+    findings = Findings(frame, rivals, notes=_notes(frame, factors, options, len(data)))
     if options.remove == "none":
         return findings.keeping_all(
-            "Nothing was removed, as asked. The verdict is on what `auto` would remove."
+            "Nothing was removed automatically, as asked. The verdict is on what `auto` would remove."
         )
     return findings
 

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 
+from outsift.cleaning.reviewing import Reviewed, load_decisions
 from outsift.config.clean import CleanConfig
 from outsift.data.dataset import Dataset
 from outsift.data.roles import infer_dataset
@@ -16,17 +17,19 @@ from outsift.data.table import Table
 class Loaded:
     table: Table
     dataset: Dataset
+    reviewed: Reviewed
 
 
 _checked: ContextVar[tuple[CleanConfig, Loaded] | None] = ContextVar("checked", default=None)
 
 
 def load_input(config: CleanConfig) -> Loaded:
-    """Read the table and give its columns roles, or raise an `InputError`."""
+    """Read the table, give its columns roles and find the rows that a reviewer decided on, or raise an `InputError`."""
     if (checked := _checked.get()) and checked[0] == config:
         return checked[1]
     table = load_table(config.source, config)
-    return Loaded(table, infer_dataset(table.frame, config, table.default_target))
+    dataset = infer_dataset(table.frame, config, table.default_target)
+    return Loaded(table, dataset, load_decisions(table, dataset, config))
 
 
 @contextmanager

@@ -29,7 +29,7 @@ def run(config: CleanConfig) -> None:
 
 def _print_summary(folder: Path) -> None:
     from outsift.report.summary import Summary
-    from outsift.report.wording import gain_table, headline, verdict_sentences
+    from outsift.report.wording import count, gain_table, headline, verdict_sentences
 
     summary = Summary.read(folder / "summary.json")
     console = Console(markup=False, highlight=False, emoji=False)
@@ -58,9 +58,12 @@ def _print_summary(folder: Path) -> None:
     places = {
         "Results": folder,
         "Report": folder / "report.html",
+        "Review": f"{folder / 'review.xlsx'} ({count(summary.n_undecided, 'row')} to decide on)"
+        * (summary.n_undecided > 0),
+        "Decisions": summary.decisions_file,
         "MLflow": links.url or f"run {links.run_id} (browse it with `outsift serve`)",
         "Prefect": links.prefect_url,
     }
     console.print(
-        "".join(f"\n{name + ':':9}{place}" for name, place in places.items() if place), soft_wrap=True
+        "".join(f"\n{name + ':':11}{place}" for name, place in places.items() if place), soft_wrap=True
     )

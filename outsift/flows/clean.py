@@ -10,6 +10,7 @@ from prefect.task_runners import ThreadPoolTaskRunner
 from prefect.utilities.annotations import quote
 from threadpoolctl import threadpool_limits
 
+from outsift.cleaning.decisions import decide
 from outsift.cleaning.labelled import Labelled
 from outsift.cleaning.loading import Loaded
 from outsift.config.clean import CleanConfig
@@ -21,7 +22,7 @@ from outsift.report import history
 from outsift.report.markdown import overview
 from outsift.report.summary import Summary, now, summarise
 from outsift.tasks import clean as steps
-from outsift.tasks import publish
+from outsift.tasks import model, publish
 from outsift.tasks.progress import Progress
 from outsift.tasks.tracked import links_of, publish_overview, tracked_run
 from outsift.threads import cores
@@ -58,11 +59,14 @@ def clean_flow(config: CleanConfig) -> CleanResult:
         progress = Progress()
         check_out(config.out)
         loaded, data = steps.load(config)
-        inputs, last = history.Inputs.of(loaded.table, "", config), history.last_run(config)
+        inputs = history.Inputs.of(loaded.table, loaded.reviewed.matched.digest, config)
+        last = history.last_run(config)
         if config.skip_unchanged and last and last.can_stand_for(inputs):
             result = _repeat(last, config, run)
         else:
             result = _clean(loaded, data, inputs, last, config, run, progress)
+        if config.decisions:
+            publish.store_decisions(loaded, result.folder)
         publish.log(run, result.summary, result.folder, _may_hold_rows(run, config))
         publish_overview("clean-summary", overview(result.summary), run)
         progress(1, "Done")
@@ -80,26 +84,30 @@ def _clean(
     progress: Progress,
 ) -> CleanResult:
     progress(0.05, "Computing proximities")
-    _, proximities = steps.compute_proximities(data, config)
+    forest, proximities = steps.compute_proximities(data, config)
     progress(0.1, "Computing outlier factors")
     factors = steps.compute_factors(data, proximities)
     progress(0.15, "Scoring rows")
     scores = steps.score_rows(data, factors, config)
     findings = steps.remove(loaded.dataset, data, scores, factors, config)
+    progress(0.22, "Explaining the flagged rows")
+    findings = steps.explain(loaded.dataset, data, forest, proximities, findings)
     evaluation = _evaluate(data, config, progress)
-    findings = veto(findings, evaluation, config)
+    findings = decide(veto(findings, evaluation, config), loaded.reviewed.matched, loaded.dataset)
 
     progress(0.85, "Writing the results")
     rows, flagged = history.hash_rows(loaded.table), findings.rows["flagged"].to_numpy()
-    summary = summarise(loaded.table, loaded.dataset, findings, evaluation, factors.estimated, config)
+    summary = summarise(loaded, findings, evaluation, factors.estimated, config)
     summary = _of_this_run(
         summary, history.changes_since(last, inputs, summary.verdict, rows, flagged), config, run
     )
-    folder = publish.write(loaded, findings, summary, config)
+    folder = publish.write(loaded, data, findings, summary, config)
     history.remember(config, inputs, summary, folder, rows, flagged)
 
     progress(0.92, "Logging to MLflow")
     publish.log_heat_map(run, loaded, data, proximities, scores)
+    if evaluation.gains and _may_hold_rows(run, config):
+        model.retrain_and_log(run, loaded, data, findings, evaluation, config.seed)
     return CleanResult(folder, summary)
 
 

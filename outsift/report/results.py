@@ -3,19 +3,43 @@
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from outsift.cleaning.findings import Findings
-from outsift.data.dataset import Dataset
-from outsift.data.table import Table
+from outsift.cleaning.labelled import Labelled
+from outsift.cleaning.loading import Loaded
+from outsift.report.page import report_page
+from outsift.report.sheet import review_sheet
 from outsift.report.summary import Summary
 
 
-def write_results(folder: Path, table: Table, dataset: Dataset, findings: Findings, summary: Summary) -> None:
+def write_results(folder: Path, loaded: Loaded, data: Labelled, findings: Findings, summary: Summary) -> None:
     """Write every file into `folder`, which exists and is empty."""
-    removed = findings.rows["removed"].to_numpy()
-    for name, rows in (("cleaned", ~removed), ("removed", removed)):
-        table.original.write(
-            folder / f"{name}{table.original.suffix}", np.flatnonzero(rows), dataset.target, {}
+    original, removed = loaded.table.original, findings.rows["removed"].to_numpy()
+    models = {label: _usual_spelling(loaded, label) for label in set(findings.relabels.values())}
+    relabels = {row: models[label] for row, label in sorted(findings.relabels.items())}
+    for name, rows, changed in (("cleaned", ~removed, relabels), ("removed", removed, {})):
+        original.write(
+            folder / f"{name}{original.suffix}", np.flatnonzero(rows), loaded.dataset.target, changed
         )
+    if relabels:
+        _changes(loaded, findings, relabels).to_csv(folder / "changes.csv", index=False)
     findings.rows.to_parquet(folder / "rows.parquet", index=False)
+    (folder / "review.xlsx").write_bytes(review_sheet(loaded, findings))
+    (folder / "report.html").write_text(report_page(loaded, data, findings, summary), encoding="utf-8")
     (folder / "summary.json").write_bytes(summary.to_json())
+
+
+def _usual_spelling(loaded: Loaded, label: int) -> int:
+    """A row whose label is written as that class most often is."""
+    rows = np.flatnonzero(loaded.dataset.labels == label)
+    spellings = pd.factorize(loaded.table.frame[loaded.dataset.target].iloc[rows])[0]
+    return int(rows[np.argmax(spellings == np.bincount(spellings).argmax())])
+
+
+def _changes(loaded: Loaded, findings: Findings, relabels: dict[int, int]) -> pd.DataFrame:
+    rows, models = np.array(list(relabels.items())).T
+    old, new = (
+        loaded.table.original.cells(some)[loaded.dataset.target].to_numpy() for some in (rows, models)
+    )
+    return findings.rows[["row", "id"]].iloc[rows].assign(old_label=old, new_label=new)

@@ -9,9 +9,9 @@ import numpy as np
 from pydantic import TypeAdapter
 
 from outsift.cleaning.findings import KINDS, Findings
+from outsift.cleaning.loading import Loaded
 from outsift.config.clean import CleanConfig
-from outsift.data.dataset import Dataset, Role
-from outsift.data.table import Table
+from outsift.data.dataset import Role
 from outsift.evaluation.verdict import Evaluation, Verdict
 from outsift.version import VERSION
 
@@ -52,6 +52,9 @@ class Summary:
     n_alarming: int  # the flagged rows that `fail_above` counts
     n_removed: int
     n_relabelled: int
+    n_decided: int  # the rows that a reviewer's decision applies to
+    n_undecided: int  # the flagged rows without one
+    n_lapsed: int  # the decisions that were not applied
     kinds: dict[str, int]
     classes: dict[str, ClassCounts]
     columns: dict[str, Role]
@@ -64,6 +67,7 @@ class Summary:
     changes: tuple[str, ...]  # since the last run on this source
     settings: dict[str, Any]
     mlflow: Links
+    decisions_file: str = ""  # where the source's decisions are, if it has any
 
     @classmethod
     def read(cls, path: Path) -> "Summary":
@@ -83,15 +87,14 @@ def now() -> str:
 
 
 def summarise(
-    table: Table,
-    dataset: Dataset,
+    loaded: Loaded,
     findings: Findings,
     evaluation: Evaluation,
     estimated: bool,
     config: CleanConfig,
 ) -> Summary:
     """Count what was found. The flow adds the links, the changes and any further skipped steps."""
-    rows = findings.rows
+    table, dataset, rows = loaded.table, loaded.dataset, findings.rows
     kinds = rows["kind"][rows["flagged"]].value_counts()
     per_class = [
         np.bincount(labels[labels >= 0], minlength=len(dataset.classes)).tolist()
@@ -113,6 +116,9 @@ def summarise(
         n_alarming=findings.n_alarming,
         n_removed=len(findings.where("removed")),
         n_relabelled=len(findings.relabels),
+        n_decided=len(findings.decided),
+        n_undecided=len(findings.undecided),
+        n_lapsed=len(loaded.reviewed.matched.lapsed),
         kinds={kind: int(kinds.get(kind, 0)) for kind in KINDS},
         classes={
             str(name): ClassCounts(*counts) for name, *counts in zip(dataset.classes, *per_class, strict=True)
@@ -127,4 +133,5 @@ def summarise(
         changes=(),
         settings=config.model_dump(mode="json"),
         mlflow=Links(),
+        decisions_file=str(loaded.reviewed.path) if loaded.reviewed.matched.digest else "",
     )

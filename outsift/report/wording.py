@@ -10,6 +10,35 @@ KIND_WORDS = {
     "odd_value": "with an odd value",
     "ambiguous": "ambiguous",
 }
+KIND_MEANINGS = {
+    "wrong_label": "The label is more likely wrong than right.",
+    "outlier": "Among the rows with the highest scores.",
+    "conflict": "An equal row has another label, or a column that gives the label away implies another.",
+    "odd_value": "A cell is far outside its column's range, is a code for a missing value, or is not a number.",
+    "ambiguous": "Odd for its class, but the classes overlap there, so the label may well be right.",
+}
+ROLE_MEANINGS = {
+    "target": "Holds the labels that were checked.",
+    "feature": "Learnt from.",
+    "id": "Names the rows. Not learnt from.",
+    "group": "Rows that share its value are never split between training and testing.",
+    "time": "Classifiers are tested on later rows than they were trained on.",
+    "leak": "Gives the label away, so it was not learnt from.",
+    "ignored": "Not learnt from.",
+}
+CLASSIFIER_WORDS = {
+    "j48": "Decision tree (J48)",
+    "jrip": "Rules (JRip)",
+    "part": "Rules (PART)",
+    "smo": "Support vectors (SMO)",
+    "logistic": "Logistic regression",
+    "forest": "Random forest",
+}
+VERDICT_MEANINGS = {
+    "helps": "Classifiers trained without them are more accurate, by more than chance explains.",
+    "no_evidence": "Classifiers trained without them are not clearly better, though a flagged row may still be wrong.",
+    "hurts": "Classifiers trained without them do worse, by more than chance explains.",
+}
 VERDICT_WORDS = {
     "helps": "Removing the suspect rows helps.",
     "no_evidence": "There is no evidence that removing the suspect rows helps.",

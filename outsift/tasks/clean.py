@@ -5,6 +5,7 @@ from outsift.cleaning import scoring
 from outsift.cleaning.findings import Findings, flag_rows
 from outsift.cleaning.labelled import Labelled
 from outsift.cleaning.loading import Loaded, load_input
+from outsift.cleaning.reasons import Explainer, with_reasons
 from outsift.config.clean import CleanConfig
 from outsift.data.dataset import Dataset
 from outsift.detectors.factors import Factors, outlier_factors
@@ -43,6 +44,13 @@ def remove(
     dataset: Dataset, data: Labelled, scores: scoring.Scores, factors: Factors, config: CleanConfig
 ) -> Findings:
     return flag_rows(dataset, data, scores, factors, config)
+
+
+@step("explain")
+def explain(
+    dataset: Dataset, data: Labelled, forest: RandomForest, proximities: Proximities, findings: Findings
+) -> Findings:
+    return with_reasons(findings, Explainer(dataset, data, forest, proximities))
 
 
 @step("retrain")

@@ -24,9 +24,9 @@ from outsift.tracking.run import Run
 
 
 @step("write results")
-def write(loaded: Loaded, findings: Findings, summary: Summary, config: CleanConfig) -> Path:
+def write(loaded: Loaded, data: Labelled, findings: Findings, summary: Summary, config: CleanConfig) -> Path:
     with results_folder(config.out, summary.name, from_deployment()) as folder:
-        write_results(folder.path, loaded.table, loaded.dataset, findings, summary)
+        write_results(folder.path, loaded, data, findings, summary)
     return folder.path
 
 
@@ -37,6 +37,12 @@ def write_again(last: Record, summary: Summary, config: CleanConfig) -> Path:
             shutil.copyfile(Path(last.folder, name), folder.path / name)
         (folder.path / "summary.json").write_bytes(summary.to_json())
     return folder.path
+
+
+@step("store decisions")
+def store_decisions(loaded: Loaded, folder: Path) -> None:
+    with _results_are_safe(folder):
+        loaded.reviewed.store()
 
 
 @step("log heat map")

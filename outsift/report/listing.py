@@ -1,0 +1,62 @@
+"""The flagged rows that are still to be decided, as the report and the sheet list them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from outsift.arrays import Ints
+from outsift.cleaning.findings import KINDS, Findings
+from outsift.data.dataset import Dataset
+from outsift.data.table import Table
+
+
+@dataclass(frozen=True)
+class Listed:
+    """One row, in text but for its figures."""
+
+    row: int  # the position from 0
+    id: str
+    label: str
+    suggested: str
+    kind: str
+    p_wrong: float | None
+    score: float | None
+    removed: bool
+    reason: str
+    cells: dict[str, str]
+
+
+def listing(
+    table: Table, dataset: Dataset, findings: Findings, limit: int, columns: list[str]
+) -> list[Listed]:
+    """At most `limit` undecided rows, by kind and then the most suspect first, with their cells in `columns`."""
+    rows = _most_suspect(findings, limit)
+    found, cells = findings.rows.iloc[rows], table.original.cells(rows)
+    ids, suggested, reasons = (
+        ["" if pd.isna(value) else str(value) for value in found[name]]
+        for name in ("id", "suggested_label", "reason")
+    )
+    p_wrong, scores = (
+        [None if np.isnan(x) else x for x in found[name].tolist()] for name in ("p_wrong", "score")
+    )
+    shown = [dict(zip(columns, values, strict=True)) for values in cells[columns].to_numpy().tolist()]
+    labels, kinds, removed = cells[dataset.target].tolist(), found["kind"].tolist(), found["removed"].tolist()
+    fields = rows.tolist(), ids, labels, suggested, kinds, p_wrong, scores, removed, reasons, shown
+    return [Listed(*values) for values in zip(*fields, strict=True)]
+
+
+def telling_columns(dataset: Dataset, limit: int) -> list[str]:
+    """At most `limit` of the table's columns, in its order. Features give way first: a reason quotes those it needs."""
+    kept = set(sorted(dataset.columns, key=lambda name: dataset.columns[name].role == "feature")[:limit])
+    return [name for name in dataset.columns if name in kept]
+
+
+def _most_suspect(findings: Findings, limit: int) -> Ints:
+    """The kinds share the places equally, so that thousands of one kind do not hide a few of another."""
+    found = findings.rows.iloc[findings.undecided]
+    found = found.assign(kind=pd.Categorical(found["kind"], KINDS)).sort_values(
+        ["kind", "p_wrong", "score"], ascending=[True, False, False], kind="stable"
+    )
+    turn = found.groupby("kind", observed=True).cumcount().to_numpy()
+    return np.asarray(found["row"].to_numpy()[np.sort(np.argsort(turn, kind="stable")[:limit])])

@@ -1,0 +1,42 @@
+"""report.html: a run's outcome on one offline page, of bounded size."""
+
+from collections import Counter
+
+from outsift.cleaning.findings import Findings
+from outsift.cleaning.labelled import Labelled
+from outsift.cleaning.loading import Loaded
+from outsift.cleaning.reasons import NEAREST
+from outsift.report import plots, wording
+from outsift.report.html import render
+from outsift.report.listing import listing, telling_columns
+from outsift.report.summary import Summary
+
+MAX_ROWS = 300
+_MAX_CELLS = 30  # per row
+_MAX_ENTRIES = 200  # in each other table
+
+
+def report_page(loaded: Loaded, data: Labelled, findings: Findings, summary: Summary) -> str:
+    """The page. Of the settings and links it shows only a few, since a source or an address can hold a password."""
+    table, dataset = loaded.table, loaded.dataset
+    columns = telling_columns(dataset, _MAX_CELLS)
+    return render(
+        "report.html",
+        summary=summary,
+        words=wording,
+        nearest=NEAREST,
+        limit=_MAX_ENTRIES,
+        suffix=table.original.suffix,
+        gains=plots.gain_plot(summary.evaluation) if summary.evaluation.gains else None,
+        classes=sorted(summary.classes.items(), key=lambda pair: -pair[1].removed / max(pair[1].rows, 1)),
+        confusions=plots.confusions(dataset, findings),
+        histogram=plots.histogram(findings),
+        map=plots.proximity_map(dataset, data, findings, summary.settings["seed"]),
+        listed=listing(table, dataset, findings, MAX_ROWS, columns),
+        has_ids=dataset.ids is not None,
+        decided=Counter(findings.decided.values()),
+        lapsed=loaded.reviewed.matched.lapsed,
+        columns=sorted(
+            dataset.columns.items(), key=lambda pair: (pair[1].role == "feature", not pair[1].why)
+        ),
+    )
