@@ -21,7 +21,6 @@ _DEFAULTS = {
     # MLflow's own seven retries would sit on an unreachable server for minutes.
     "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "2",
     "MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT": "true",  # it would print the address with its credentials
-    "MLFLOW_LOGGING_LEVEL": "WARNING",
 }
 # Tells an address that outsift put into PREFECT_API_URL, in this process or its parent, from the user's own.
 _OWN_PREFECT = "OUTSIFT_OWN_PREFECT"

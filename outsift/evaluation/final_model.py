@@ -1,0 +1,34 @@
+"""Retraining once more, on the cleaned table."""
+
+from dataclasses import replace
+
+from outsift.cleaning.findings import Findings
+from outsift.cleaning.labelled import Labelled
+from outsift.data.dataset import Dataset
+from outsift.data.raw_rows import RawRows
+from outsift.data.table import Table
+from outsift.evaluation.folds import stratified_sample
+from outsift.evaluation.verdict import MEAN, Evaluation
+from outsift.learners.catalog import make_classifier
+from outsift.learners.row_model import RowModel
+
+MAX_ROWS = 100_000
+
+
+def best_classifier(evaluation: Evaluation) -> str:
+    """The one with the highest accuracy after cleaning; of equals, the first named."""
+    names = dict.fromkeys(gain.classifier for gain in evaluation.gains if gain.classifier != MEAN)
+    return max(names, key=lambda name: evaluation.gain(classifier=name).value)
+
+
+def train_final(
+    name: str, table: Table, dataset: Dataset, data: Labelled, findings: Findings, seed: int
+) -> tuple[RowModel, int]:
+    """The model, and the number of rows that it learnt from: those kept, with a reviewer's labels."""
+    labels = dataset.labels.copy()
+    labels[list(findings.relabels)] = list(findings.relabels.values())
+    kept = replace(data, labels=labels[data.rows]).take(~findings.rows["removed"].to_numpy()[data.rows])
+    if len(kept) > MAX_ROWS:
+        kept = kept.take(stratified_sample(kept.labels, None, MAX_ROWS, seed))
+    classifier = make_classifier(name, seed).fit(kept.X, kept.labels)
+    return RowModel(RawRows.of(table, dataset), classifier, dataset.classes), len(kept)

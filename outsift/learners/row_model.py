@@ -1,0 +1,23 @@
+"""The model that `clean` logs. Stored models name this module and class, so both must stay."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from outsift.arrays import Array
+from outsift.data.raw_rows import RawRows
+
+
+@dataclass(frozen=True)
+class RowModel:
+    """A fitted classifier that takes rows as they are in the export, and gives labels as they are written there."""
+
+    rows: RawRows
+    classifier: Any
+    classes: tuple[Any, ...]
+
+    def predict(self, frame: pd.DataFrame) -> Array:
+        """Columns that are no features, such as ids, may be there or not."""
+        return np.asarray(np.array(self.classes)[self.classifier.predict(self.rows.code(frame))])
