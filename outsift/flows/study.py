@@ -48,7 +48,7 @@ def _run_name() -> str:
 @flow(
     name="study",
     flow_run_name=_run_name,
-    task_runner=ThreadPoolTaskRunner(max_workers=cores()),  # type: ignore[arg-type]
+    task_runner=ThreadPoolTaskRunner(max_workers=cores()),
     persist_result=False,
 )
 def study_flow(config: StudyConfig = _SLIDES) -> StudyResult:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
 
-import pandas as pd
+import numpy as np
 from pydantic import TypeAdapter
 
 from outsift.config.study import StudyConfig
@@ -77,9 +77,7 @@ def summarise_study(
         n_folds_reused=collected.n_reused,
         n_results=len(tables.folds),
         n_fits=int(tables.folds["trained"].sum()),
-        gains=tuple(
-            MethodGain(*(None if pd.isna(cell) else cell for cell in row)) for row in leading.to_numpy()
-        ),
+        gains=tuple(MethodGain(**row) for row in leading.replace({np.nan: None}).to_dict("records")),
         skipped=_skipped(tables, config),
         settings=config,
         mlflow=links,

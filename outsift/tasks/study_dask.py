@@ -10,7 +10,7 @@ from uuid import uuid4
 
 from prefect.settings import get_current_settings
 from prefect.utilities.annotations import quote
-from prefect_dask import DaskTaskRunner
+from prefect_dask.task_runners import DaskTaskRunner
 
 from outsift.environment import is_own_prefect
 from outsift.errors import OutsiftError

@@ -5,9 +5,8 @@ import itertools
 from collections.abc import Container
 from dataclasses import dataclass, replace
 
-import numpy as np
-
 from outsift.cleaning.labelled import Labelled
+from outsift.config.table import ColumnOptions
 from outsift.data.encoding import Coded, Schema
 from outsift.data.roles import as_given
 from outsift.data.sources import load_table
@@ -50,17 +49,23 @@ class Failure:
 
 def load_dataset(entry: Entry, n_folds: int, taken: Container[str]) -> tuple[About, Labelled]:
     """Read the entry, and give it a name that is not `taken`."""
-    table = load_table(entry.source)
-    target = entry.target or table.default_target or table.frame.columns[-1]
-    data = _without_text(Labelled.of(as_given(table.frame, target)))
-    n, n_classes = len(data), len(np.unique(data.labels))
-    if n < 2 * n_folds:
-        raise InputError(f"{entry.listed} has {n} labelled rows, but {n_folds} folds need {2 * n_folds}.")
-    if not 2 <= n_classes <= n / 2:
-        raise InputError(
-            f"The column {target!r} of {entry.listed} holds no classes to learn: {n:,} rows have {n_classes:,} "
-            f"distinct values. Name the labels' column, as in {entry.listed.partition('::')[0]}::label."
-        )
+    try:
+        table = load_table(entry.source, columns=ColumnOptions.checked(target=entry.target))
+        dataset = as_given(table.frame, entry.target or table.default_target or table.frame.columns[-1])
+        data = _without_text(Labelled.of(dataset))
+        n, n_classes, target = len(data), len(dataset.classes), dataset.target
+        if n < 2 * n_folds:
+            raise InputError(
+                f"It has {n} labelled rows, but {n_folds} folds need {2 * n_folds}. Lower `folds`."
+            )
+        if n_classes > n / 2:
+            raise InputError(
+                f"The column {target!r} has {n_classes:,} values in {n:,} rows, so it holds no classes. "
+                "Name the label column with --target."
+            )
+    except InputError as error:
+        # The remedies name a flag of `clean`.
+        raise InputError(str(error).replace("--target", "SOURCE::COLUMN")) from None
     digest = hashlib.sha256(repr(data.X.schema.n_levels.tolist()).encode())
     digest.update(data.X.values.data)
     digest.update(data.labels.tobytes())
