@@ -47,9 +47,10 @@ def find_leaks(features: pd.DataFrame, labels: Labels, groups: Ints | None) -> d
     codes = [
         name for name, own in suspects.items() if own.is_code and own.errors <= MAX_MEASURE_ERROR * guessing
     ]
-    leaks, errors_without = {}, {}
-    for name, suspect in suspects.items():
-        left_out = frozenset([name, *codes])
+    leaks: dict[str, Leak] = {}
+    errors_without = {}
+    for name, suspect in sorted(suspects.items(), key=lambda item: item[1].is_code):
+        left_out = frozenset([name, *codes, *leaks])
         if len(left_out) == features.shape[1]:
             continue
         why = "repeats the label under other names"
@@ -72,8 +73,7 @@ def _screen(sample: pd.DataFrame, y: Ints, folds: Ints, guessing: int) -> dict[s
         is_code = bool(is_nominal) or len(levels) <= max(10, 2 * n_classes)
         errors = _lookup_errors(codes, y, folds) if is_code else _neighbour_errors(values, y, folds)
         if not is_code and np.isnan(levels[-1]):  # such as a date of leaving, which only those who left have
-            by_gap = _lookup_errors(np.isnan(values).astype(np.int64), y, folds)
-            errors = min(errors, by_gap)
+            errors = min(errors, _lookup_errors(np.isnan(values).astype(np.int64), y, folds))
         if errors <= (MAX_CODE_ERROR if is_code else MAX_MEASURE_ERROR) * guessing:
             suspects[name] = _Suspect(errors, is_code, errors == 0 and len(levels) == n_classes)
     return suspects

@@ -41,7 +41,8 @@ class Dialect:
     @cached_property
     def record(self) -> bytes:
         """The pattern of a record without its line end."""
-        return rf"(?:[^{self.quote}\r\n]*+(?=[\r\n])|{self._cell}(?:{re.escape(self.separator)}{self._cell})*+)".encode()
+        cells = rf"{self._cell}(?:{re.escape(self.separator)}{self._cell})*+"
+        return rf"(?:[^{self.quote}\r\n]*+(?=[\r\n])|{cells})".encode()
 
     def raw_cells(self, record: str) -> list[str]:
         """The cells with their quotes."""
@@ -98,6 +99,10 @@ def read(data: bytes, request: Request) -> Content:
     rows = DelimitedRows(records, index[: len(index) - footer], layout.names, request.packing, dialect)
     as_text = request.accept(layout.names, len(rows.index))
     columns, short = _columns(rows, request.name)
+    if all(
+        cell[:1] in {" ", ""} for i in rows.index[:TOP_ROWS] for cell in dialect.raw_cells(records[i])[1:]
+    ):
+        columns = {name: pc.ascii_ltrim(cells, " ") for name, cells in columns.items()}
     notes = encoding_notes(text) + layout.notes + footer_notes(footer)
     if short:
         notes.append(f"{short:,} row(s) have fewer cells than the header; the missing ones count as empty.")
@@ -109,7 +114,7 @@ def _dialect(text: Text, request: Request) -> Dialect:
     import clevercsv
 
     # The time that detection takes grows with the sample, so very long lines are cut.
-    lines = text.utf8[:_SAMPLE_BYTES].decode(errors="ignore").splitlines(keepends=True)
+    lines = text.utf8[:_SAMPLE_BYTES].replace(b"\0", b"").decode(errors="ignore").splitlines(keepends=True)
     sample = "".join(lines[:-1] if len(lines) > 2 and len(text.utf8) > _SAMPLE_BYTES else lines)
     hint = re.match(r"sep=([ -~\t])[\r\n]", sample)
     separator = request.options.separator or (hint[1] if hint else "")

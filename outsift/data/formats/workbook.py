@@ -137,7 +137,10 @@ def _choose_sheet(book: CalamineWorkbook, request: Request) -> str:
         return wanted
     names = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible] or names
     if len(names) > 1:
-        tops = {name: book.get_sheet_by_name(name).to_python(nrows=TOP_ROWS) for name in names}
+        tops = {
+            name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(nrows=TOP_ROWS)
+            for name in names
+        }
         names = [name for name, top in tops.items() if len(top) > 1 and len(top[0]) > 1] or names[:1]
         if target := tidy(request.columns.target):
             names = [name for name in names if any(target in map(tidy, row) for row in tops[name])] or names
@@ -149,7 +152,9 @@ def _choose_sheet(book: CalamineWorkbook, request: Request) -> str:
 
 
 def _grid(book: CalamineWorkbook, sheet: str) -> Grid:
-    rows = book.get_sheet_by_name(sheet).to_python(False, preserve_errors=True, empty_as_none=True)
+    rows = book.get_sheet_by_name(sheet, load_merged_cells=False).to_python(
+        False, preserve_errors=True, empty_as_none=True
+    )
     return [[_value(cell) for cell in row] for row in rows]
 
 
