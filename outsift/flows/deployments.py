@@ -5,6 +5,7 @@ import os
 import sys
 import threading
 import time
+from pathlib import Path
 from typing import Any
 
 from prefect import Flow, get_client, serve
@@ -52,6 +53,8 @@ def _deployment(flow: Flow[..., Any], name: str, config: ServeConfig, **options:
         tags=[_TAG],
         work_pool_name=config.work_pool or None,
         entrypoint_type=EntrypointType.MODULE_PATH,
+        # A worker would otherwise run the flow in a temporary folder, and delete the results with it.
+        job_variables={"working_dir": str(Path.cwd())} if config.work_pool else None,
         **options,
     )
 
