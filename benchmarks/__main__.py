@@ -1,0 +1,10 @@
+"""Print every table of docs/performance.md. Each benchmark runs alone, in a process of its own."""
+
+import subprocess
+import sys
+
+from benchmarks.common import parser
+
+parser(__doc__).parse_args()
+for name in ("label_errors_speed", "scale", "rfoex", "learners", "study", "interfaces", "explaining"):
+    subprocess.run([sys.executable, "-m", f"benchmarks.{name}", *sys.argv[1:]], check=True)
