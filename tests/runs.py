@@ -1,5 +1,9 @@
 """`clean` from its source to its files, by the functions that the flow calls, without the cost of a server."""
 
+from functools import partial
+
+import pandas as pd
+
 from outsift.cleaning.decisions import decide
 from outsift.cleaning.findings import flag_rows
 from outsift.cleaning.labelled import Labelled
@@ -13,6 +17,8 @@ from outsift.report.results import write_results
 from outsift.report.summary import summarise
 
 NOT_EVALUATED = Evaluation("not_evaluated", "Not evaluated, as asked.")
+
+read_excel = partial(pd.read_excel, engine="openpyxl")
 
 
 def clean(source, folder, evaluation=NOT_EVALUATED, **settings):

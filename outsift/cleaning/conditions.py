@@ -67,15 +67,11 @@ class Conditions:
             return f"{name} {'≥' if floor else '<'} {self._cut(j, floor or ceiling)}"
         levels = self.levels[j] or ()
         return " and ".join(
-            f"{name} is {'' if test == IS else 'not '}{self._gap(j)}"
+            f"{name} is {'' if test == IS else 'not '}{self.gap_words[j]}"
             if b == GAP
             else f"{name} {'=' if test == IS else '≠'} {levels[int(self.cuts[j, b - 1])]}"
             for test, b in tests
         )
-
-    def _gap(self, j: int) -> str:
-        column = self.features.iloc[:, j]
-        return "blank or infinite" if column.dtype.kind == "f" and np.isinf(column).any() else "blank"
 
     def _cut(self, j: int, b: int) -> str:
         cut, dtype = float(self.cuts[j, b - 1]), self._dtypes[j]
@@ -84,6 +80,14 @@ class Conditions:
         span = pd.Timedelta(np.timedelta64(round(cut * _PER_DAY[-1]), "s"))
         epoch = pd.Timestamp(0, unit="s", tz=getattr(dtype, "tz", None))
         return value_words(span if dtype.kind == "m" else epoch + span)
+
+    @cached_property
+    def gap_words(self) -> list[str]:
+        """Per feature, what the forest takes for a gap."""
+        return [
+            "blank or infinite" if column.dtype.kind == "f" and np.isinf(column).any() else "blank"
+            for _, column in self.features.items()
+        ]
 
     @cached_property
     def _dtypes(self) -> list[Any]:

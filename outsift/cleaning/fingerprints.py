@@ -30,20 +30,14 @@ class Basis:
     @classmethod
     def of(cls, frame: pd.DataFrame, dataset: Dataset) -> "Basis":
         """All but the target, row numbers, and unused columns that are the same in every row, like an export's date."""
-        roles = {name: column.role for name, column in dataset.columns.items() if column.role != "target"}
-        ids = next(
-            (name for name, role in roles.items() if role == "id" and _holds(frame[name], dataset)), ""
-        )
-        columns = [
-            name
-            for name, role in roles.items()
-            if (
-                dataset.ids_are_stable
-                if name == ids
-                else role not in ("id", "ignored") or _tells(frame[name])
-            )
-        ]
-        return cls(dataset.target, ids if dataset.ids_are_stable else "", tuple(sorted(columns)))
+        roles = {
+            name: column.role
+            for name, column in dataset.columns.items()
+            if column.role != "target"
+            and (column.role not in ("id", "ignored") or _tells_rows_apart(frame[name]))
+        }
+        ids = [name for name, role in roles.items() if role == "id" and dataset.ids_are_stable]
+        return cls(dataset.target, ids[0] if ids else "", tuple(sorted(roles)))
 
 
 @dataclass(frozen=True)
@@ -89,15 +83,11 @@ class RowIndex:
         return Key(cells, label, int(equal.searchsorted(row)) + 1, len(equal), row + 1)
 
 
-def _holds(column: pd.Series, dataset: Dataset) -> bool:
-    return dataset.ids is not None and np.array_equal(
-        cell_prints(column.iloc[:50]), cell_prints(pd.Series(dataset.ids[:50]))
-    )
-
-
-def _tells(column: pd.Series) -> bool:
-    counts_rows = column.dtype.kind in "iuf" and (column.diff()[1:] == 1).all()
-    return not counts_rows and column.nunique(dropna=False) > 1
+def _tells_rows_apart(column: pd.Series) -> bool:
+    """Not so for row numbers, even shuffled ones: the next export may number the rows anew."""
+    if column.dtype.kind in "iuf" and column.min() in (0, 1) and (np.diff(np.sort(column)) == 1).all():
+        return False
+    return bool(column.nunique(dropna=False) > 1)
 
 
 def _row_prints(frame: pd.DataFrame, columns: Sequence[str]) -> Array:

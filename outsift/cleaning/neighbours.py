@@ -97,7 +97,7 @@ def _compare(
     """Count the leaves that each row shares with those on its shortlist, and sum the differences of their bins."""
     for t in range(len(leaves)):
         for i in range(len(shortlists)):
-            for s in range(shortlists.shape[1]):
+            for s in range(shortlists.shape[1] if own[i, t] >= 0 else 0):
                 shared[i, s] += shortlists[i, s] >= 0 and leaves[t, shortlists[i, s]] == own[i, t]
     for i in range(len(shortlists)):
         for s in range(shortlists.shape[1]):

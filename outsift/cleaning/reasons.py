@@ -61,18 +61,19 @@ class Explainer:
         among, rules = self._rules(X, rows, findings.rivals[rows])
         neighbours = self._neighbours(X, rows, n_neighbours)
         found = findings.rows.iloc[rows]
+        kinds = found["kind"].fillna("").to_numpy()
         fitting = np.array([not _is_convincing(rule) for rule in rules]) | (among == labels)
-        ranked = np.flatnonzero((found["kind"] == "outlier").to_numpy() & fitting)
-        unusual = dict(
-            zip(ranked.tolist(), what_is_unusual(self.dataset, self.data, places[ranked]), strict=True)
-        )
+        ranked = np.flatnonzero((kinds == "outlier") & fitting)
+        rarities = what_is_unusual(self.dataset, self.data, self._finder.conditions, places[ranked])
+        unusual = dict(zip(ranked.tolist(), rarities, strict=True))
         such = "such" if len(self.data) == len(self.dataset.labels) else "such labelled"
         reasons = []
         for i, (rule, said) in enumerate(zip(rules, found["reason"].fillna("").tolist(), strict=True)):
             agrees = among[i] == labels[i]
             by_rule = _rule_words(rule, such, agrees)
-            # What speaks against the row comes first.
-            parts = [unusual.get(i, ""), said, by_rule] if fitting[i] else [by_rule, said]
+            # What the row is flagged for comes first.
+            leads = not fitting[i] and kinds[i] not in ("conflict", "odd_value")
+            parts = [by_rule, said] if leads else [unusual.get(i, ""), said, by_rule]
             text = " ".join(filter(None, [*parts, _neighbour_words(neighbours[i])]))
             reasons.append(Reason(text, int(among[i]), rule, neighbours[i]))
         return reasons

@@ -1,10 +1,9 @@
 """Which of a row's values are rare in its class."""
 
 import numpy as np
-import pandas as pd
 
 from outsift.arrays import Floats, Ints
-from outsift.cleaning.conditions import value_words
+from outsift.cleaning.conditions import Conditions, value_words
 from outsift.cleaning.labelled import Labelled
 from outsift.data.dataset import Dataset
 
@@ -12,32 +11,29 @@ _RARE = 0.05
 _NAMED = 2  # columns per row
 
 
-def what_is_unusual(dataset: Dataset, data: Labelled, places: Ints) -> list[str]:
+def what_is_unusual(dataset: Dataset, data: Labelled, conditions: Conditions, places: Ints) -> list[str]:
     """A sentence or two for each of the labelled rows at `places`, with counts on the row's whole class."""
-    sentences = [""] * len(places)
+    sentences, schema = [""] * len(places), data.X.schema
     columns = [column.array for _, column in dataset.features.items()]
+
+    def described(place: int, j: int, high: bool) -> tuple[str, str]:
+        if np.isnan(data.X.values[place, j]):
+            return conditions.gap_words[j], "that too"
+        likeness = "that too" if schema.n_levels[j] else "as high" if high else "as low"
+        return value_words(columns[j][data.rows[place]]), likeness
+
     for label in np.unique(data.labels[places]):
-        own, name = np.flatnonzero(data.labels[places] == label), dataset.classes[label]
-        members = np.flatnonzero(data.labels == label)
+        own, members = np.flatnonzero(data.labels[places] == label), np.flatnonzero(data.labels == label)
         others, high, far = _rarity(data, members, data.X.values[places[own]])
+        peers = f"the {len(members) - 1:,} other {dataset.classes[label]} rows"
         for i, rarest in enumerate(np.lexsort((-far, others))[:, :_NAMED].tolist()):
-            place, rare = places[own[i]], [j for j in rarest if others[i, j] <= _RARE * len(members)]
-            facts = []
+            rare, facts = [j for j in rarest if others[i, j] <= _RARE * len(members)], []
             for j in rare or rarest[:1]:
-                value = data.X.values[place, j]
-                likeness = "that too" if data.X.schema.n_levels[j] or np.isnan(value) else "as high"
-                facts.append(
-                    f"{data.X.schema.names[j]} is {_cell_words(columns[j][data.rows[place]])} ({others[i, j]:,} of "
-                    f"the {len(members) - 1:,} other {name} rows are "
-                    f"{'as low' if likeness == 'as high' and not high[i, j] else likeness})"
-                )
+                value, likeness = described(places[own[i]], j, high[i, j])
+                facts.append(f"{schema.names[j]} is {value} ({others[i, j]:,} of {peers} are {likeness})")
             lead = "Unusual for its class" if rare else "No single value is rare in its class. The rarest"
             sentences[own[i]] = f"{lead}: {'; '.join(facts)}."
     return sentences
-
-
-def _cell_words(cell: object) -> str:
-    return "blank" if pd.isna(cell) else value_words(cell)
 
 
 def _rarity(data: Labelled, members: Ints, values: Floats) -> tuple[Ints, Ints, Floats]:
