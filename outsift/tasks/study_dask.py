@@ -9,7 +9,6 @@ from typing import Any
 from uuid import uuid4
 
 from prefect.settings import get_current_settings
-from prefect.utilities.annotations import quote
 from prefect_dask.task_runners import DaskTaskRunner
 
 from outsift.environment import is_own_prefect
@@ -46,7 +45,7 @@ class DaskPool(Pool):
             # outsift's own Prefect listens on loopback, so only a worker on this machine can report a task run to it.
             if self.is_loopback_prefect and set(self._hosts.values()) != {socket.gethostname()}:
                 return self.client.submit(Job.run, job, key=f"outsift-{uuid4()}")
-            return self.runner.submit(run_job, {"title": job.title, "job": quote(job)})
+            return self.runner.submit(run_job, {"title": job.title, "job": job})
 
     def check(self) -> None:
         with _explained(self.runner.address):

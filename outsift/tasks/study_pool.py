@@ -7,7 +7,6 @@ from queue import Empty, SimpleQueue
 from typing import Any
 
 import pandas as pd
-from prefect.utilities.annotations import quote
 
 from outsift.evaluation.study.cache import FoldCache
 from outsift.evaluation.study.jobs import Job, OtherCodeError
@@ -28,7 +27,7 @@ class Pool:
 
     def submit(self, job: Job) -> Any:
         """Start the job, and return its future."""
-        return run_job.submit(job.title, quote(job))  # type: ignore[call-overload]
+        return run_job.submit(job.title, job)
 
     def check(self) -> None:
         """Raise if no job can finish any more."""

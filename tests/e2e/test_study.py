@@ -78,10 +78,8 @@ def test_two_dask_workers_give_the_local_tables(unbroken, tmp_path):
     from distributed import Client
 
     dask, port = [sys.executable, "-m", "dask"], free_port()
-    address, quiet = (
-        f"tcp://127.0.0.1:{port}",
-        ["--host=127.0.0.1", "--no-dashboard", "--dashboard-address=127.0.0.1:0"],
-    )
+    address = f"tcp://127.0.0.1:{port}"
+    quiet = ["--host=127.0.0.1", "--no-dashboard", "--dashboard-address=127.0.0.1:0"]
     with ExitStack() as stack:
         stack.enter_context(running([*dask, "scheduler", f"--port={port}", *quiet], tmp_path / "scheduler"))
         for name in ("first", "second"):

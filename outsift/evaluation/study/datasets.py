@@ -52,25 +52,27 @@ def load_dataset(entry: Entry, n_folds: int, taken: Container[str]) -> tuple[Abo
     try:
         table = load_table(entry.source, columns=ColumnOptions.checked(target=entry.target))
         dataset = as_given(table.frame, entry.target or table.default_target or table.frame.columns[-1])
-        data = _without_text(Labelled.of(dataset))
-        n, n_classes, target = len(data), len(dataset.classes), dataset.target
-        if n < 2 * n_folds:
-            raise InputError(
-                f"It has {n} labelled rows, but {n_folds} folds need {2 * n_folds}. Lower `folds`."
-            )
-        if n_classes > n / 2:
-            raise InputError(
-                f"The column {target!r} has {n_classes:,} values in {n:,} rows, so it holds no classes. "
-                "Name the label column with --target."
-            )
     except InputError as error:
         # The remedies name a flag of `clean`.
         raise InputError(str(error).replace("--target", "SOURCE::COLUMN")) from None
+    data = _without_text(Labelled.of(dataset))
+    if len(data) < 2 * n_folds:
+        raise InputError(
+            f"It has {len(data)} labelled rows, but {n_folds} folds need {2 * n_folds}. Lower `folds`."
+        )
     digest = hashlib.sha256(repr(data.X.schema.n_levels.tolist()).encode())
     digest.update(data.X.values.data)
     digest.update(data.labels.tobytes())
     name = free_name(entry.name or table.name, taken)
-    return About(name, entry.source, target, n, data.X.shape[1], n_classes, digest.hexdigest()), data
+    return About(
+        name,
+        entry.source,
+        dataset.target,
+        len(data),
+        data.X.shape[1],
+        len(dataset.classes),
+        digest.hexdigest(),
+    ), data
 
 
 def _without_text(data: Labelled) -> Labelled:
