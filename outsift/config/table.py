@@ -10,21 +10,23 @@ from outsift.config.base import Settings
 class ReadOptions(Settings):
     """Needed only where a file is ambiguous."""
 
-    sheet: str = Field("", title="Sheet", description="The workbook's sheet to read.")
+    sheet: str = Field(default="", title="Sheet", description="The workbook's sheet to read.")
     separator: str = Field(
-        "", title="Separator", description="What stands between cells: one character, `tab` or `space`."
+        default="",
+        title="Separator",
+        description="What stands between cells: one character, `tab` or `space`.",
     )
-    encoding: str = Field("", title="Encoding", description="A text file's encoding, such as cp1252.")
+    encoding: str = Field(default="", title="Encoding", description="A text file's encoding, such as cp1252.")
     header_row: str = Field(
-        "auto",
+        default="auto",
         title="Header row",
         description="The row that names the columns, counted from 1; `none` if there is no such row.",
     )
     decimal: Literal["auto", "point", "comma"] = Field(
-        "auto", title="Decimal mark", description="Whether one and a half is 1.5 or 1,5."
+        default="auto", title="Decimal mark", description="Whether one and a half is 1.5 or 1,5."
     )
     date_order: Literal["auto", "day-first", "month-first"] = Field(
-        "auto", title="Date order", description="Whether 01/02/2024 is in February or in January."
+        default="auto", title="Date order", description="Whether 01/02/2024 is in February or in January."
     )
 
     @field_validator("separator")
@@ -55,14 +57,18 @@ class ReadOptions(Settings):
 class ColumnOptions(Settings):
     """Roles that the user sets. The others are inferred."""
 
-    target: str = Field("", title="Target column", description="The column that holds the labels.")
-    id: str = Field("", title="Id column", description="The column that names each row.")
-    group: str = Field("", title="Group column", description="Rows that share its value stay in one fold.")
-    time: str = Field(
-        "", title="Time column", description="Judge on later rows after training on earlier ones."
+    target: str = Field(default="", title="Target column", description="The column that holds the labels.")
+    id: str = Field(default="", title="Id column", description="The column that names each row.")
+    group: str = Field(
+        default="", title="Group column", description="Rows that share its value stay in one fold."
     )
-    ignore: list[str] = Field([], title="Ignore", description="Columns not to learn from.")
-    use: list[str] = Field([], title="Use", description="Columns to learn from, whatever they look like.")
+    time: str = Field(
+        default="", title="Time column", description="Judge on later rows after training on earlier ones."
+    )
+    ignore: list[str] = Field(default=[], title="Ignore", description="Columns not to learn from.")
+    use: list[str] = Field(
+        default=[], title="Use", description="Columns to learn from, whatever they look like."
+    )
 
     def named(self) -> list[tuple[str, str]]:
         """Each option that is set, with the column that it names."""

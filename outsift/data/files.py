@@ -31,6 +31,7 @@ _ENCODINGS = [
     *("cp1252", "cp1250", "cp1251", "cp932", "gb18030", "cp949", "cp950"),
 ]
 _BLOCK = 2**24
+_SAMPLE = 2**16
 
 
 @dataclass(frozen=True)
@@ -102,7 +103,12 @@ def _only_member(stored: bytes, name: str) -> tuple[bytes, Packing]:
 def decode(data: bytes, name: str, encoding: str = "") -> Text:
     """Decode by the given encoding, or else by the one that charset-normalizer finds."""
     if not encoding:
-        match = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, threshold=1.0).best()
+        sample = (
+            data[:_SAMPLE] if data.isascii() else data
+        )  # more of the same tells nothing, and takes seconds
+        matches = charset_normalizer.from_bytes(sample, cp_isolation=_ENCODINGS, threshold=100.0)
+        # Its ranking is made for prose, and can put a code page above valid UTF-8.
+        match = min(matches, key=lambda own: not own.encoding.startswith(("utf", "ascii")), default=None)
         if match is None:
             raise InputError(f"Cannot tell the encoding of {name}. If it is text, name it with --encoding.")
         encoding = match.encoding

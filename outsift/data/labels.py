@@ -51,7 +51,8 @@ def read_labels(column: pd.Series, name: str) -> Labels:
     labels = Labels(codes.astype(np.int64), tuple(distinct.tolist()))
     if not declared:
         _check_discrete(labels, name)
-        labels = _sorted(_without_blanks(labels))
+        labels = _sorted(labels)
+    labels = _without_blanks(labels, set() if declared else _NO_NUMBER)
     if len(labels.classes) > limits.MAX_CLASSES:
         raise _too_many(len(labels.classes), name)
     return labels
@@ -123,11 +124,11 @@ def _sorted(labels: Labels) -> Labels:
     return Labels(np.append(np.argsort(order), -1)[labels.codes], tuple(labels.classes[c] for c in order))
 
 
-def _without_blanks(labels: Labels) -> Labels:
+def _without_blanks(labels: Labels, no_number: set[str]) -> Labels:
     """Spaces are blank. So is NA beside two or more classes that are all numbers; beside words it is a word."""
     keys = [_key(label) for label in labels.classes]
     words = {key for key in keys if isinstance(key, str)} - {""}
-    blank = {""} | (words if words <= _NO_NUMBER and len(set(keys) - words - {""}) > 1 else set())
+    blank = {""} | (words if words <= no_number and len(set(keys) - words - {""}) > 1 else set())
     return labels.recode(np.array([-1 if key in blank else c for c, key in enumerate(keys)], np.int64))
 
 

@@ -8,12 +8,13 @@ import pyarrow.compute as pc
 Mark = Literal["point", "comma"]
 MARKS: tuple[Mark, ...] = ("point", "comma")
 
-_GAPS = pa.array(
+GAP_WORDS = frozenset(
     [
         *("", "?", "na", "n/a", "n.a.", "nan", "null", "<na>", "nat", "\\n"),
         *("#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"),
     ]
 )
+_GAPS = pa.array(sorted(GAP_WORDS))
 _SYMBOLS = {"point": (r"\.", ","), "comma": (",", r"\.")}
 PATTERNS = {
     mark: rf"(?i)^[+-]?(((\d+|[1-9]\d{{0,2}}(([ ']\d{{3}})+|({group}\d{{2,3}})*{group}\d{{3}}))({point}\d*)?"

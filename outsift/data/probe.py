@@ -12,7 +12,7 @@ FOLDS = 3
 def deal_folds(rows: Ints, groups: Ints | None) -> Ints:
     """A fold for each of the rows, the same within a group."""
     units = np.arange(len(rows)) if groups is None else pd.factorize(groups[rows])[0]
-    return (np.random.default_rng(0).permutation(units.max() + 1) % FOLDS)[units]
+    return np.asarray(np.random.default_rng(0).permutation(units.max() + 1)[units] % FOLDS)
 
 
 def at_most(rows: Ints, size: int) -> Ints:

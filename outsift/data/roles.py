@@ -161,7 +161,7 @@ def _check_features(learnt: list[str], columns: dict[str, Column]) -> None:
 def _groups(column: pd.Series) -> Ints:
     """A row without a group is a group of its own."""
     text = column.astype("str").str.strip()
-    codes = pd.factorize(text.where(text != ""))[0].astype(np.int64)
+    codes: Ints = pd.factorize(text.where(text != ""))[0].astype(np.int64)
     codes[codes < 0] = codes.max() + 1 + np.arange(np.count_nonzero(codes < 0))
     if codes.max() == 0:
         raise InputError(f"The group column {column.name!r} has one value only. Choose another --group.")

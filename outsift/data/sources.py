@@ -5,6 +5,8 @@ import importlib
 from dataclasses import replace
 from pathlib import Path
 
+import pyarrow as pa
+
 from outsift.config.table import ColumnOptions, ReadOptions
 from outsift.data.files import Packing, unpack
 from outsift.data.formats.base import Content, Request
@@ -72,6 +74,7 @@ def _load_file(path: Path, options: ReadOptions, columns: ColumnOptions) -> Tabl
 def _read(data: bytes, request: Request) -> Content:
     reader = importlib.import_module(f"outsift.data.formats.{_FORMATS[request.packing.inner]}")
     content: Content = reader.read(data, request)
+    pa.default_memory_pool().release_unused()  # or Arrow keeps the room that the cells' text took
     return content
 
 

@@ -62,6 +62,14 @@ def test_blank_rows_short_rows_stray_quotes_and_nul(tmp_path):
     assert table.frame.note.fillna("-").tolist() == ['5" pipe', "-", "two\nlines", "x\0"]
 
 
+def test_look_alikes_of_separators_and_units_are_data(tmp_path):
+    tags = "tags,label\n" + "".join(f"a|b|c{i % 3}|d,{i % 2}\n" for i in range(30))
+    assert load(tmp_path, tags, target="label").frame.shape == (30, 2)
+    assert len(load(tmp_path, "x,label\nn/a,rare\n1,p\n2,q\n3,p\n4,q\n").frame) == 5
+    wide = pd.DataFrame(np.full((3, 3000), 0.5)).add_prefix("c").to_csv(index=False, sep=";", decimal=",")
+    assert load(tmp_path, "A title\n\n" + wide).frame.sum().sum() == 4500
+
+
 def test_a_code_page_is_named_and_kept(tmp_path):
     data = CLEAN.replace("Hill", "Müller").encode("cp1252")
     table = load(tmp_path, data)
@@ -143,7 +151,7 @@ def test_sheets(tmp_path):
     book.active.append(["Read me"])
     for name in ("old", "new"):
         sheet = book.create_sheet(name)
-        for row in (["A title"], [], [None, "x", name], [None, 1, "a"], [None, 2.5, "b"]):
+        for row in ([None, "A title"], [], [None, "x", name], [None, 1, "a"], [None, 2.5, "b"]):
             sheet.append(row)
     book.save(path)
     with pytest.raises(InputError, match=r"'old', 'new'.*--sheet"):

@@ -18,6 +18,7 @@ from outsift.data.values import typed_frame
 from outsift.errors import InputError
 
 _SAMPLE_BYTES = 12_000
+_MARKS = ",;\t|"
 
 
 @dataclass(frozen=True)
@@ -86,7 +87,7 @@ def read(data: bytes, request: Request) -> Content:
     """Read the table, with whatever stands above and below it."""
     text = decode(data, request.name, request.options.encoding)
     dialect = _dialect(text, request)
-    records = Records.split(text, dialect.record if dialect.quote.encode() in text.utf8 else b"")
+    records = Records.split(text, dialect.record, dialect.quote.encode())
     blank = rf"^(sep=.)?[\s\pZ\x1a\x{ord(dialect.separator):02x}{dialect.quote}]*$"
     filled = np.flatnonzero(~records.matching(blank))
     stated = request.options.header_row
@@ -113,12 +114,16 @@ def read(data: bytes, request: Request) -> Content:
 def _dialect(text: Text, request: Request) -> Dialect:
     import clevercsv
 
-    # The time that detection takes grows with the sample, so very long lines are cut.
-    lines = text.utf8[:_SAMPLE_BYTES].replace(b"\0", b"").decode(errors="ignore").splitlines(keepends=True)
-    sample = "".join(lines[:-1] if len(lines) > 2 and len(text.utf8) > _SAMPLE_BYTES else lines)
+    # The time that detection takes grows with the sample, so a very long line is cut.
+    sample = text.utf8[:_SAMPLE_BYTES].replace(b"\0", b"").decode(errors="ignore")
+    lines = sample.splitlines(keepends=True)
+    if len(text.utf8) > _SAMPLE_BYTES and lines and len(lines[-1]) < _SAMPLE_BYTES / 2:
+        sample = "".join(lines[:-1])
     hint = re.match(r"sep=([ -~\t])[\r\n]", sample)
     separator = request.options.separator or (hint[1] if hint else "")
-    present = [separator] if separator else [mark for mark in ",;\t|" if mark in sample]
+    # A mark that the header lacks is only part of the cells, however regularly it recurs in them.
+    header = "".join(line for line in lines if request.columns.target in line)
+    present = list(separator) or [m for m in _MARKS if m in header] or [m for m in _MARKS if m in sample]
     found = clevercsv.Detector().detect(sample, delimiters=present) if present else None
     if found and found.delimiter:
         return Dialect(found.delimiter, found.quotechar or '"', "\\" * (found.escapechar == "\\"))

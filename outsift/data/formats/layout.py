@@ -8,6 +8,7 @@ from itertools import pairwise, zip_longest
 
 from outsift.data.formats.base import Request
 from outsift.data.names import tidy, unique_names
+from outsift.data.numerals import GAP_WORDS
 from outsift.errors import InputError
 
 Row = Sequence[str]
@@ -55,7 +56,7 @@ def count_footer(bottom: Sequence[Row], body: Sequence[Row]) -> int:
     count = 0
     for row in reversed(bottom):
         cells = [cell.strip() for cell in row if cell.strip()]
-        is_total = _TOTAL.fullmatch(cells[0]) and not seen.intersection(filter(_is_word, cells))
+        is_total = _TOTAL.fullmatch(cells[0]) and not any(cell in seen for cell in cells if _is_word(cell))
         is_note = (
             len(cells) == 1 < full and re.search(r"^[#`]|\w\W* \W*\w", cells[0]) and cells[0] not in seen
         )
@@ -110,7 +111,11 @@ def _is_data(row: Row, below: Sequence[Row], target: str) -> bool:
 def _is_units(row: Row, below: Sequence[Row]) -> bool:
     """Words above columns of numbers, and nothing that recurs as a label would."""
     over_numbers = [cell for cell, column in _columns(row, below) if _is_numeric(column)]
-    return len(below) > 2 and any(over_numbers) and _is_names(row, below)
+    return (
+        len(below) > 2
+        and any(cell.lower() not in GAP_WORDS for cell in over_numbers)
+        and _is_names(row, below)
+    )
 
 
 def _columns(row: Row, below: Sequence[Row]) -> list[tuple[str, tuple[str, ...]]]:

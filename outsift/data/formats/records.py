@@ -28,16 +28,17 @@ class Records:
     bounds: Ints
 
     @classmethod
-    def split(cls, text: Text, record: bytes = b"") -> "Records":
-        """Cut into lines, or by a pattern where a record may span lines."""
+    def split(cls, text: Text, record: bytes = b"", quote: bytes = b"") -> "Records":
+        """Cut into lines; but up to the last `quote`, by the pattern of a `record`, which may span lines."""
         data = text.utf8
         if not data.endswith((b"\n", b"\r")):
             first = re.search(LINE_END, data)
             data += first[0] if first else b"\n"
-        if record:
-            ends = np.fromiter((match.end() for match in re.finditer(record + LINE_END, data)), np.int64)
-        else:
-            ends = np.concatenate([_line_ends(data, start) for start in range(0, len(data), _BLOCK)])
+        ends = np.concatenate([_line_ends(data, start) for start in range(0, len(data), _BLOCK)])
+        if quote and (last := data.rfind(quote)) >= 0:
+            line = np.searchsorted(ends, last, side="right")
+            matches = re.compile(record + LINE_END).finditer(data, 0, ends[line])
+            ends = np.append(np.fromiter((match.end() for match in matches), np.int64), ends[line + 1 :])
         return cls(replace(text, utf8=data), np.concatenate([[0], ends]))
 
     def __len__(self) -> int:
