@@ -88,7 +88,7 @@ def _levels(column: pd.Series) -> tuple[Any, ...]:
 
 def _numbers(column: pd.Series) -> Floats:
     if column.dtype.kind == "M":
-        column = column - pd.Timestamp(0, tz=column.dt.tz)
+        column = column - pd.Timestamp(0, tz=column.dt.tz).as_unit("s")  # in nanoseconds, year 9999 overflows
     if column.dtype.kind == "m":
         column = column / pd.Timedelta(days=1)
     return np.asarray(column.to_numpy(dtype=np.float64, na_value=np.nan))

@@ -14,7 +14,7 @@ from outsift.data.values import Ambiguous, from_python, interpret, to_pandas
 
 MAX_WORD_SHARE = 0.05
 _MIN_DISTINCT_NUMBERS = 10
-_UNIT = r"^[$€£¥] ?| ?[%$€£¥]$| [\pL°][\pL°/23]{0,5}$"
+UNIT = r"^[$€£¥] ?| ?[%$€£¥]$| [\pL°][\pL°/23]{0,5}$"
 
 
 @dataclass(frozen=True)
@@ -78,9 +78,9 @@ def _mostly_numbers(text: Any) -> Feature | None:
         return None
     written = pa.array(text.categories.tolist(), pa.string())
     with_digits = written.filter(pc.match_substring_regex(written, r"\d"))
-    units = pc.extract_regex(with_digits, f"(?P<unit>{_UNIT})").drop_null().field(0)
+    units = pc.extract_regex(with_digits, f"(?P<unit>{UNIT})").drop_null().field(0)
     one_unit = len(pc.unique(pc.utf8_trim_whitespace(units))) == 1
-    levels = numerals.normalise(pc.replace_substring_regex(written, _UNIT, "") if one_unit else written)
+    levels = numerals.normalise(pc.replace_substring_regex(written, UNIT, "") if one_unit else written)
     mark = max(numerals.MARKS, key=lambda mark: pc.sum(numerals.readable(levels, mark), min_count=0).as_py())
     readable = numerals.readable(levels, mark)
     is_word = np.append(np.asarray(pc.invert(readable).fill_null(False)), False)[text.codes]

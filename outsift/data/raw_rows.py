@@ -13,7 +13,7 @@ from outsift.arrays import Array, Floats
 from outsift.data import dates, numerals
 from outsift.data.dataset import Dataset
 from outsift.data.encoding import Coded, Schema
-from outsift.data.features import _UNIT as UNIT
+from outsift.data.features import UNIT
 from outsift.data.table import Table
 from outsift.errors import InputError
 

@@ -34,3 +34,8 @@ def test_thousands_of_levels_stay_narrow():
 def test_equal_rows_equal_a_plain_search(rows):
     keys = [tuple("gap" if np.isnan(value) else value for value in row) for row in rows]
     assert first_equal_row(np.array(rows)).tolist() == [keys.index(key) for key in keys]
+
+
+def test_a_date_far_in_the_future_is_a_number_too():
+    frame = pd.DataFrame({"until": np.array(["9999-12-31"], dtype="datetime64[us]")})
+    assert Coded.of(frame).values.tolist() == [[2_932_896]]
