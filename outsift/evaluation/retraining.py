@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 
-from outsift.arrays import Floats, Ints
+from outsift.arrays import Bools, Ints
 from outsift.cleaning.labelled import Labelled
 from outsift.cleaning.scoring import score_rows
 from outsift.cleaning.selection import select
@@ -25,19 +25,17 @@ def accuracies(labels: Ints, predicted: Ints) -> tuple[float, float]:
     return float(right.sum() / len(labels)), float(np.mean(right[sizes > 0] / sizes[sizes > 0]))
 
 
-def retrain_fold(data: Labelled, fold: Fold, options: DetectOptions, classifiers: Classifiers) -> Floats:
-    """(arms, classifiers, metrics). The detector sees the training rows only.
+def retrain_fold(data: Labelled, fold: Fold, options: DetectOptions, classifiers: Classifiers) -> Bools:
+    """(arms, classifiers, test rows): which predictions are right. The detector sees the training rows only.
 
     `random` removes as many rows as `cleaned`. `relabelled` gives a removed row its suggested label instead,
     where it has one.
     """
     train, test = data.take(fold.train), data.take(fold.test)
 
-    def test_after(kept: Any, labels: Ints) -> list[tuple[float, float]]:
+    def test_after(kept: Any, labels: Ints) -> list[Bools]:
         X, y = train.X.take(kept), labels[kept]
-        return [
-            accuracies(test.labels, clone(model).fit(X, y).predict(test.X)) for model in classifiers.values()
-        ]
+        return [clone(model).fit(X, y).predict(test.X) == test.labels for model in classifiers.values()]
 
     untouched = test_after(slice(None), train.labels)
     if len(np.unique(train.labels)) < 2:

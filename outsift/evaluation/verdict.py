@@ -7,12 +7,12 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from outsift.arrays import Floats
+from outsift.arrays import Bools, Floats, Ints
 from outsift.cleaning.findings import Findings
 from outsift.cleaning.labelled import Labelled
 from outsift.config.clean import DetectOptions, EvaluateOptions
 from outsift.evaluation.folds import Fold, forward_folds, repeated_folds, stratified_sample
-from outsift.evaluation.intervals import corrected_interval
+from outsift.evaluation.intervals import row_interval
 from outsift.evaluation.retraining import ARMS, METRICS
 
 Verdict = Literal["helps", "no_evidence", "hurts", "not_evaluated"]
@@ -77,7 +77,7 @@ def plan_folds(data: Labelled, options: EvaluateOptions, seed: int) -> Plan:
     else:
         folds = forward_folds(data.times, data.groups, options.folds * repeats, seed)
     folds = [fold for fold in folds if len(fold.train) >= _MIN_TRAINING_ROWS]
-    if len(folds) < 2:
+    if len(folds) < 2 or (data.times is None and len(folds) < 2 * repeats):
         why = f"there are too few rows, groups or distinct times for folds of {_MIN_TRAINING_ROWS} training rows"
         return Plan(data, [], f"Not evaluated: {why}.")
     scheme = (
@@ -90,25 +90,48 @@ def plan_folds(data: Labelled, options: EvaluateOptions, seed: int) -> Plan:
 
 
 def judge(
-    plan: Plan, results: Sequence[Floats], classifiers: Sequence[str], options: DetectOptions
+    plan: Plan, results: Sequence[Bools], classifiers: Sequence[str], options: DetectOptions
 ) -> Evaluation:
     """`results` holds what `retrain_fold` gave for each of the plan's folds."""
     if not plan.folds:
         return Evaluation("not_evaluated", plan.method)
-    scores = np.array(results)
-    scores = np.concatenate([scores.mean(axis=2, keepdims=True), scores], axis=2)
+    right, labels, clusters = _per_tested_row(plan, results)
+    right = np.concatenate([right.mean(axis=1, keepdims=True), right], axis=1)
+    sizes = np.bincount(labels)
+    weights = np.full(len(labels), 1 / len(labels)), 1 / (np.count_nonzero(sizes) * sizes[labels])
     test_to_train = float(np.mean([len(fold.test) / len(fold.train) for fold in plan.folds]))
     gains = []
-    for a, c, m in np.ndindex(scores.shape[1:]):
+    for a, c, m in np.ndindex(*right.shape[:2], len(METRICS)):
         if ARMS[a] == "untouched" or (ARMS[a] == "relabelled" and options.detector != "consensus"):
             continue
-        untouched, treated = scores[:, 0, c, m], scores[:, a, c, m]
-        interval = corrected_interval(treated - untouched, test_to_train)
+        untouched, treated = right[0, c], right[a, c]
+        interval = row_interval(treated - untouched, weights[m], clusters, test_to_train)
         names = ARMS[a], (MEAN, *classifiers)[c], METRICS[m]
-        gains.append(Gain(*names, float(untouched.mean()), float(treated.mean()), *interval))
+        gains.append(Gain(*names, float(weights[m] @ untouched), float(weights[m] @ treated), *interval))
     accuracy, balanced = (gain for gain in gains if (gain.arm, gain.classifier) == ("cleaned", MEAN))
     return Evaluation(
         _verdict(accuracy, balanced), plan.method, tuple(gains), len(plan.data), len(plan.folds)
+    )
+
+
+def _per_tested_row(plan: Plan, results: Sequence[Bools]) -> tuple[Floats, Ints, Ints]:
+    """How often each row was predicted right, as (arms, classifiers, rows); its label; and its cluster.
+
+    Rows of one group, or of one window of time, are no independent evidence.
+    """
+    data = plan.data
+    right, tests = np.zeros((*results[0].shape[:2], len(data))), np.zeros(len(data))
+    clusters = np.arange(len(data)) if data.groups is None else data.groups.copy()
+    for window, (fold, result) in enumerate(zip(plan.folds, results, strict=True)):
+        right[:, :, fold.test] += result
+        tests[fold.test] += 1
+        if data.times is not None:
+            clusters[fold.test] = window
+    tested = tests > 0
+    return (
+        right[:, :, tested] / tests[tested],
+        data.labels[tested],
+        np.unique(clusters[tested], return_inverse=True)[1],
     )
 
 
