@@ -1,0 +1,139 @@
+"""The flow in this process, on a real Prefect server and a real MLflow database."""
+
+import hashlib
+import json
+import time
+import uuid
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from outsift import find_outliers
+from outsift.config import CleanConfig
+from outsift.errors import InputError, TooManyFlaggedError
+from outsift.flows import clean_flow
+from outsift.tracking.store import open_store
+from tests.tables import blobs
+
+pytestmark = pytest.mark.usefixtures("prefect")
+
+QUICK = {"classifiers": ["j48"], "repeats": 1}
+
+
+@pytest.fixture
+def table(tmp_path):
+    blobs(noise=0.1)[0].to_csv(tmp_path / "table.csv", index=False)
+    return tmp_path / "table.csv"
+
+
+def config_for(table, **settings):
+    out = str(table.parent / uuid.uuid4().hex)
+    return CleanConfig(**{"source": str(table), "target": "label", "out": out} | QUICK | settings)
+
+
+def mlflow_run_of(state):
+    client = open_store().client
+    experiment = client.get_experiment_by_name("outsift-clean").experiment_id
+    (run,) = client.search_runs([experiment], f"tags.prefect_run_id = '{state.state_details.flow_run_id}'")
+    return run
+
+
+def finished_tasks(flow_run_id, last):
+    """The server records task runs a moment after they end."""
+    from prefect import get_client
+    from prefect.client.schemas.filters import FlowRunFilter
+
+    with get_client(sync_client=True) as client:
+        for _ in range(300):
+            runs = client.read_task_runs(flow_run_filter=FlowRunFilter(id={"any_": [flow_run_id]}))
+            names = [run.name.rpartition("-")[0] for run in runs if run.state.is_completed()]
+            if last in names:
+                return names
+            time.sleep(0.1)
+    pytest.fail(f"only {names} were recorded")
+
+
+def test_a_run_writes_its_files_and_can_be_read_back_from_both_servers(table):
+    state = clean_flow(config_for(table), return_state=True)
+    folder, run = state.result().folder, mlflow_run_of(state)
+    summary, rows = (
+        json.loads((folder / "summary.json").read_text()),
+        pd.read_parquet(folder / "rows.parquet"),
+    )
+
+    header, *lines = table.read_text().splitlines()
+    for name, keep in (("cleaned", ~rows["removed"]), ("removed", rows["removed"])):
+        assert (folder / f"{name}.csv").read_text().splitlines() == [header, *np.array(lines)[keep]]
+    assert len(np.intersect1d(rows["row"][rows["removed"]], blobs(noise=0.1)[1])) >= 27
+    pd.testing.assert_frame_equal(rows, find_outliers(pd.read_csv(table), "label"), check_dtype=False)
+
+    digest = hashlib.sha256(table.read_bytes()).hexdigest()
+    assert (summary["input_digest"], summary["mlflow"]["run_id"]) == (digest, run.info.run_id)
+    assert run.info.status == "FINISHED"
+    assert run.inputs.dataset_inputs[0].dataset.digest == digest[:32]
+    assert (run.data.params["detector"], run.data.tags["verdict"]) == ("consensus", summary["verdict"])
+    assert run.data.metrics["n_removed"] == summary["n_removed"] == rows["removed"].sum()
+    assert run.data.metrics["accuracy_gain"] == summary["evaluation"]["gains"][0]["gain"]
+    artifacts = {file.path for file in open_store().client.list_artifacts(run.info.run_id)}
+    assert artifacts >= {"proximity.png", "summary.json", "rows.parquet", "report.html"}
+
+    tasks = finished_tasks(state.state_details.flow_run_id, "log to MLflow")
+    assert {"load", "compute proximities", "compute outlier factors", "remove"} < set(tasks)
+    assert tasks.count("retrain") == 5
+
+
+def test_a_failed_run_is_failed_on_both_servers_and_leaves_no_folder(table):
+    state = clean_flow(config_for(table, target="lable"), return_state=True)
+    assert state.is_failed()
+    assert mlflow_run_of(state).info.status == "FAILED"
+    assert list(table.parent.iterdir()) == [table]
+
+
+def test_too_many_flags_fail_the_run_but_keep_its_results(table):
+    config = config_for(table, fail_above="2%", evaluate=False)
+    state = clean_flow(config, return_state=True)
+    with pytest.raises(TooManyFlaggedError, match="over the limit of 2%"):
+        state.result()
+    assert mlflow_run_of(state).info.status == "FAILED"
+    assert json.loads(Path(config.out, "summary.json").read_text())["verdict"] == "not_evaluated"
+    with pytest.raises(InputError, match="never overwritten"):
+        clean_flow(config)
+
+
+def test_auto_removes_nothing_where_that_hurts_and_a_typed_rate_still_does(tmp_path):
+    frame, _ = blobs(2000)
+    pocket = pd.DataFrame(np.random.default_rng(1).normal(-40, 12, size=(50, 4)), columns=frame.columns[:4])
+    pd.concat([frame, pocket.assign(label="yes")]).to_csv(tmp_path / "table.csv", index=False)
+    auto, typed = (
+        clean_flow(config_for(tmp_path / "table.csv", detector="iforest", remove=remove, repeats=2)).summary
+        for remove in ("auto", "3%")
+    )
+    assert (auto.verdict, auto.kinds["outlier"], auto.n_removed) == ("hurts", 62, 0)
+    assert (typed.verdict, typed.n_removed) == ("hurts", 62)
+
+
+def test_an_unchanged_run_is_repeated_and_a_changed_one_says_what_changed(table):
+    def run(**settings):
+        state = clean_flow(
+            config_for(table, skip_unchanged=True, evaluate=False, **settings), return_state=True
+        )
+        return state.result(), "repeats_run" in mlflow_run_of(state).data.tags
+
+    (first, first_repeats), (second, second_repeats) = run(), run()
+    assert (first_repeats, second_repeats) == (False, True)
+    assert second.folder != first.folder
+    assert (second.folder / "cleaned.csv").read_bytes() == (first.folder / "cleaned.csv").read_bytes()
+
+    (first.folder / "cleaned.csv").write_text("edited by hand")
+    third, repeats = run()
+    assert not repeats
+    assert (third.folder / "cleaned.csv").read_bytes() == (second.folder / "cleaned.csv").read_bytes()
+
+    table.write_text(table.read_text() + "0.1,0.2,0.3,0.4,yes\n")
+    fourth, repeats = run(seed=1)
+    assert not repeats
+    assert (
+        "the data (1 row new or edited, 0 gone or edited); the settings (seed)" in fourth.summary.changes[0]
+    )
