@@ -1,6 +1,6 @@
 """The steps of `clean` that compute."""
 
-from outsift.arrays import Floats
+from outsift.arrays import Bools
 from outsift.cleaning import scoring
 from outsift.cleaning.findings import Findings, flag_rows
 from outsift.cleaning.labelled import Labelled
@@ -54,7 +54,7 @@ def explain(
 
 
 @step("retrain")
-def retrain(data: Labelled, fold: Fold, config: CleanConfig) -> Floats:
+def retrain(data: Labelled, fold: Fold, config: CleanConfig) -> Bools:
     classifiers = {name: make_classifier(name, config.seed) for name in config.classifiers}
     with one_thread():
         return retrain_fold(data, fold, config, classifiers)
