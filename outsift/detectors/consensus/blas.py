@@ -2,19 +2,16 @@
 
 import functools
 import threading
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from typing import Any
 
 from threadpoolctl import ThreadpoolController
 
 _lock = threading.Lock()
-_limit = ExitStack()
+_limit: Any = None
 _users = 0
-
-
-@functools.cache
-def _controller() -> ThreadpoolController:
-    return ThreadpoolController()
 
 
 @contextmanager
@@ -23,10 +20,10 @@ def serial_blas() -> Iterator[None]:
 
     The limit holds for the whole process, so of overlapping callers the first sets it and the last lifts it.
     """
-    global _users
+    global _limit, _users
     with _lock:
         if not _users:
-            _limit.enter_context(_controller().limit(limits=1, user_api="blas"))
+            _limit = _in_passing_thread(lambda: _controller().limit(limits=1, user_api="blas"))
         _users += 1
     try:
         yield
@@ -34,4 +31,15 @@ def serial_blas() -> Iterator[None]:
         with _lock:
             _users -= 1
             if not _users:
-                _limit.close()
+                _in_passing_thread(_limit.restore_original_limits)
+
+
+@functools.cache
+def _controller() -> ThreadpoolController:
+    return ThreadpoolController()
+
+
+def _in_passing_thread(work: Callable[[], Any]) -> Any:
+    """Since threadpoolctl 3.8, the thread that sets a limit is the only one heard for as long as it lives."""
+    with ThreadPoolExecutor(1) as pool:
+        return pool.submit(work).result()

@@ -58,7 +58,7 @@ class Consensus(Detector):
         units = Units.of(coded, labels, groups, rng)
         with serial_blas():
             members = member_scores(coded, labels, units, seed, self.n_jobs)
-            found = judge(list(members.values()), labels, units.weights, rng)
+            found = judge(list(members.values()), labels, units, rng)
         self.outlier_scores_, self.p_wrong_, self.ambiguous_ = found.scores, found.p_wrong, found.ambiguous
         self.rival_index_, self.suggested_index_ = found.rival, found.suggested
         self.suggested_labels_ = np.array([*self.classes_.tolist(), None], dtype=object)[found.suggested]

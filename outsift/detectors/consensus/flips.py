@@ -3,7 +3,8 @@
 import numpy as np
 
 from outsift.arrays import Bools, Floats
-from outsift.detectors.consensus.pooling import NoiseModel, Posterior, Sample
+from outsift.detectors.consensus.pooling import NoiseModel, Posterior
+from outsift.detectors.consensus.sample import Sample
 
 _PAIRS_PER_CLASS = 4
 _MAX_BLENDED_CLASSES = 50
@@ -18,7 +19,8 @@ _CLEAR_CREDIT = 3.0
 def fit_noise_model(sample: Sample) -> tuple[NoiseModel, float]:
     """The most probable model, and the nats by which it explains the labels better than one without flips."""
     pairs = _likely_pairs(_floors(sample, sample.scores.sum(axis=0)))
-    blends, none = pairs & (2 < len(pairs) <= _MAX_BLENDED_CLASSES), np.zeros_like(pairs)
+    none = np.zeros_like(pairs)
+    blends = pairs & ~sample.apart & (2 < len(pairs) <= _MAX_BLENDED_CLASSES)
     clean, _ = Posterior(sample, none, blends, clean=True).fit()
     model, cost = Posterior(sample, none, blends).fit()
     routed, routed_cost = _fit_routes(sample, pairs, blends, model)

@@ -9,11 +9,12 @@ import numpy as np
 from outsift.arrays import Bools, Floats, Ints
 from outsift.detectors.base import count_at, ranking
 from outsift.detectors.consensus.flips import fit_noise_model
-from outsift.detectors.consensus.pooling import Sample
+from outsift.detectors.consensus.outvoted import outvoted_odds
+from outsift.detectors.consensus.sample import MAX_CELLS, draw_sample
 from outsift.detectors.consensus.trust import belief, recognition
+from outsift.detectors.consensus.units import Units
 from outsift.threads import blocks
 
-_SAMPLE_CELLS = 120_000  # rows × classes
 _RANKING_RATE = 0.05
 _SURE = 0.85
 _AMBIGUOUS_SHARE = 0.01
@@ -44,18 +45,15 @@ class _Reading(NamedTuple):
     recognised: Bools  # whether the row's label is the one that the model expects
 
 
-def judge(members: Sequence[Floats], labels: Ints, weights: Floats, rng: np.random.Generator) -> Judgement:
-    """Pool the members' (n, K) scores. `weights` say how much independent evidence each label is."""
-    n, n_classes = members[0].shape
-    rows, sampled = _sampled_rows(labels, rng)
-    drawn = _gathered(members, rows)
-    centre = (drawn @ sampled / sampled.sum())[:, :, None]
-    scale = np.sqrt(np.square(drawn - centre).mean(axis=1) @ sampled / sampled.sum())[:, None, None] + 1e-3
-    model, gain = fit_noise_model(Sample((drawn - centre) / scale, labels[rows], weights[rows] * sampled))
+def judge(members: Sequence[Floats], labels: Ints, units: Units, rng: np.random.Generator) -> Judgement:
+    """Pool the members' (n, K) scores, and read each row under the fitted model."""
+    (n, n_classes), weights = members[0].shape, units.weights
+    sample, scaling = draw_sample(members, labels, weights, rng)
+    model, gain = fit_noise_model(sample)
 
     sizes, evidence, parts = np.bincount(labels, weights), np.zeros(n_classes), []
-    for some in blocks(n, 1 + _SAMPLE_CELLS // n_classes):
-        shares = model.shares((_gathered(members, some) - centre) / scale)
+    for some in blocks(n, 1 + MAX_CELLS // n_classes):
+        shares = model.shares(scaling(members, some))
         expected = model.flips.T @ shares
         evidence += _gain_over_guessing(expected, labels[some], sizes / sizes.sum()) @ weights[some]
         parts.append(_read(model.flips, shares, expected, labels[some]))
@@ -65,28 +63,15 @@ def judge(members: Sequence[Floats], labels: Ints, weights: Floats, rng: np.rand
     trust = known * belief(gain, evidence, np.bincount(labels, weights * reading.p_wrong) / sizes)
     flips = model.flips * trust
     flips[np.diag_indices(n_classes)] += 1 - flips.sum(axis=1)
-    p_wrong = trust[labels] * reading.p_wrong
-    suggested = np.where(trust[labels] * reading.p_rival >= _SURE, reading.rival, -1)
+    factors = outvoted_odds(units.index, labels, reading.rival, reading.p_wrong)
+    raised = (factors - 1) * reading.p_rival
+    p_wrong, p_rival = (
+        trust[labels] * (p + raised) / (1 + raised) for p in (reading.p_wrong, reading.p_rival)
+    )
+    scores, suggested = reading.scores + np.log(factors), np.where(p_rival >= _SURE, reading.rival, -1)
     overlapped = (known[labels] == 1) & (p_wrong <= 0.5) & (reading.p_own < _AMBIGUOUS_BELOW)
-    ambiguous = _oddest(overlapped, reading.scores, labels)
-    return Judgement(model.weights, flips, reading.scores, p_wrong, reading.rival, suggested, ambiguous)
-
-
-def _sampled_rows(labels: Ints, rng: np.random.Generator) -> tuple[Ints, Floats]:
-    """Rows by label, as many of each class as the sample allows, and weights up to 1 that restore the class shares."""
-    sizes = np.bincount(labels)
-    quota = max(_SAMPLE_CELLS // len(sizes) ** 2, 40)
-    order = rng.permutation(len(labels))
-    order = order[np.argsort(labels[order], kind="stable")]
-    rows = order[np.arange(len(order)) - (sizes.cumsum() - sizes)[labels[order]] < quota]
-    stands_for = np.maximum(sizes / quota, 1)
-    return rows, (stands_for / stands_for.max())[labels[rows]]
-
-
-def _gathered(members: Sequence[Floats], rows: Ints | slice) -> Floats:
-    """(M, K, rows) float64, less each row's mean over the classes, which a softmax would ignore."""
-    scores = np.array([member[rows].T for member in members], dtype=np.float64, order="C")
-    return np.asarray(scores - scores.mean(axis=1, keepdims=True))
+    ambiguous = _oddest(overlapped, scores, labels)
+    return Judgement(model.weights, flips, scores, p_wrong, reading.rival, suggested, ambiguous)
 
 
 def _gain_over_guessing(expected: Floats, labels: Ints, prior: Floats) -> Floats:

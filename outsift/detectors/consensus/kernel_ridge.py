@@ -29,7 +29,8 @@ def kernel_scores(
         predicted, variance = leave_out(covariance, targets, units[rows])
         scores[rows] = (predicted + prior) / np.sqrt(np.maximum(variance - ridge, 0) + 0.03)[:, None]
 
-    in_threads(solve, _regions(embedding, np.arange(n), 1200 if n <= 10_000 else 800), n_jobs)
+    region_rows = int(np.interp(n, [1500, 6000, 15_000], [1500, 700, 400]))
+    in_threads(solve, _regions(embedding, np.arange(n), region_rows), n_jobs)
     return scores
 
 

@@ -14,6 +14,7 @@ from outsift.detectors.consensus.units import Units
 _MAX_BOOSTED_CLASSES = 50
 _MIN_LANDMARK_ROWS = 2400
 _MAX_KERNEL_ROWS = 100_000
+_MAX_WHITENED_ROWS = 10_000
 
 
 def member_scores(X: Coded, labels: Ints, units: Units, seed: int, n_jobs: int | None) -> dict[str, Floats]:
@@ -32,6 +33,7 @@ def member_scores(X: Coded, labels: Ints, units: Units, seed: int, n_jobs: int |
         scores["landmarks"] = landmark_scores(relevant, labels, units.folds, seed, n_jobs)
     if n <= _MAX_KERNEL_ROWS:
         scores["kernel"] = kernel_scores(relevant, labels, units.index, 2.0, 0.4, n_jobs)
+    if n <= _MAX_WHITENED_ROWS:
         whitened = features.by_value().whitened(0.35)
         scores["whitened_kernel"] = kernel_scores(whitened, labels, units.index, 1.5, 0.3, n_jobs)
     return scores

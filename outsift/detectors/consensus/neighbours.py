@@ -19,7 +19,7 @@ def proximity_votes(
     Only trees that did not draw a row's unit count for that row, so its own label never shaped its leaf.
     """
     n, n_classes = len(labels), int(labels.max()) + 1
-    n_trees = int(np.interp(np.log10(n), [3.3, 5], [100, 40]))
+    n_trees = int(np.interp(np.log10(n), [3.2, 4.3], [100, 40]))
     forest = RandomForest(n_trees, min_leaf=3, random_state=seed, n_jobs=n_jobs).fit(X, labels, units)
     leaves = forest.leaves(X)
     order = np.argsort(units, kind="stable")

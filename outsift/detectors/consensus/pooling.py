@@ -11,30 +11,21 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.optimize import Bounds, minimize
 
-from outsift.arrays import Bools, Floats, Ints
+from outsift.arrays import Bools, Floats
+from outsift.detectors.consensus.sample import Sample
 
 # The priors, in nats.
 _WEIGHT_SPREAD = 25.0  # against members' weights that differ, relative to their sum
 _SHARPNESS = (1.0, 0.15)  # shape and rate of a gamma prior on the sum of the weights
-_BIAS = 0.005
+# Between classes that lie apart no row shows where the boundary is, and the likelihood would blur it, or push it into
+# one class to pass off the flips there as overlap. So it is held sharp and midway.
+_SHARPNESS_IF_APART = 4.0  # the least sum of the weights
+_BIAS = (0.005, 2.0)  # against biases away from the log class shares: as a rule, and if all classes lie apart
 _RATE = (3.0, 8.0, 30.0)  # against a rate near 0, against any rate, and steeply against one near guessing
 _ROUTE = (1.5, 2.0)  # a route that carries c rows costs 1.5 · log(1 + c / 2), so that few routes are used
 _BLEND = 6.0
 
 _SMALL_CLASS = 10
-
-
-@dataclass(frozen=True)
-class Sample:
-    """The rows to fit on, sorted by label, with every class among them."""
-
-    scores: Floats  # (M, K, n) standardised
-    labels: Ints
-    weights: Floats
-
-    def per_class(self, values: Floats) -> Floats:
-        """Sum the last axis of `values` over the rows of each label."""
-        return np.add.reduceat(values, np.searchsorted(self.labels, np.arange(self.scores.shape[1])), axis=-1)
 
 
 @dataclass(frozen=True)
@@ -74,6 +65,7 @@ class Posterior:
     def __init__(self, sample: Sample, routes: Bools, blends: Bools, clean: bool = False) -> None:
         """`routes` and `blends` (K, K) mark the pairs of classes that may have one. `clean` allows next to no flips."""
         self.sample = sample
+        self.all_apart = bool(sample.apart.all())
         n_members, n_classes, _ = sample.scores.shape
         self.sizes = sample.per_class(sample.weights)
         self.n = self.sizes.sum()
@@ -108,17 +100,19 @@ class Posterior:
         """The optimum nearest to `start(like, floors)`, and its cost in nats."""
         start = self.start(like, floors)
         low, high = np.zeros(len(start)), np.full(len(start), np.inf)
-        _, bias, rate, routes, blends = self.parts
+        weights, bias, rate, routes, blends = self.parts
         low[bias], low[rate], low[routes] = -np.inf, 0.1, 0.05
+        low[weights] = self.all_apart * _SHARPNESS_IF_APART / len(self.sample.scores)
         high[rate] = np.sqrt(self.n * min(0.7 * self.n_rivals, 1.5))
         high[routes], high[blends] = np.sqrt(0.9 * self.sizes[self.routes[0]]), 0.5
+        patience = int(np.clip(2e7 / self.sample.scores[0].size, 15, 150))  # less with hundreds of classes
         found = minimize(
             self._in_steps,
             start / self.steps,
             jac=True,
             method="L-BFGS-B",
             bounds=Bounds(low / self.steps, np.maximum(low, high) / self.steps),
-            options={"ftol": 1e-8, "gtol": 0.03, "maxiter": 150, "maxcor": 15},
+            options={"ftol": 1e-8, "gtol": 0.03, "maxiter": patience, "maxcor": 15},
         )
         return self.model(found.x * self.steps), float(found.fun)
 
@@ -182,14 +176,14 @@ class Posterior:
         wall = _RATE[2] * (2 * rate) ** 4
         costs = (
             _WEIGHT_SPREAD * spread / 2 + _SHARPNESS[1] * total - _SHARPNESS[0] * np.log(total),
-            _BIAS * (shift @ shift) / 2,
+            _BIAS[self.all_apart] * (shift @ shift) / 2,
             _RATE[1] * rate + wall - _RATE[0] * np.log(rate),
             _ROUTE[0] * np.log1p(routes**2 / _ROUTE[1]).sum(),
             _BLEND * blends.sum(),
         )
         slopes = (
             (_WEIGHT_SPREAD * (uneven - spread) - _SHARPNESS[0]) / total + _SHARPNESS[1],
-            _BIAS * shift,
+            _BIAS[self.all_apart] * shift,
             [(_RATE[1] * rate + 4 * wall - _RATE[0]) * 2 * (1 - rate) / root],
             2 * _ROUTE[0] * routes / (_ROUTE[1] + routes**2),
             np.full(len(blends), _BLEND),
