@@ -1,6 +1,7 @@
-"""Choosing a noise model: even flips, unless the labels clearly stray along routes between classes."""
+"""Weighing two noise models: even flips alone, and with routes from one class to another."""
 
 import numpy as np
+from scipy.special import expit
 
 from outsift.arrays import Bools, Floats
 from outsift.detectors.consensus.pooling import NoiseModel, Posterior
@@ -16,17 +17,17 @@ _OVERLAP_COST = 0.6
 _CLEAR_CREDIT = 3.0
 
 
-def fit_noise_model(sample: Sample) -> tuple[NoiseModel, float]:
-    """The most probable model, and the nats by which it explains the labels better than one without flips."""
+def fit_noise_models(sample: Sample) -> tuple[list[tuple[float, NoiseModel]], float]:
+    """Two models with their probabilities, and the nats by which they explain the labels better than no flips do."""
     pairs = _likely_pairs(_floors(sample, sample.scores.sum(axis=0)))
     none = np.zeros_like(pairs)
     blends = pairs & ~sample.apart & (2 < len(pairs) <= _MAX_BLENDED_CLASSES)
     clean, _ = Posterior(sample, none, blends, clean=True).fit()
-    model, cost = Posterior(sample, none, blends).fit()
-    routed, routed_cost = _fit_routes(sample, pairs, blends, model)
-    if routed_cost + _overlap_cost(sample, routed) < cost:
-        model = routed
-    return model, model.log_likelihood(sample) - clean.log_likelihood(sample)
+    even, even_cost = Posterior(sample, none, blends).fit()
+    routed, routed_cost = _fit_routes(sample, pairs, blends, even)
+    chance = float(expit(even_cost - routed_cost - _overlap_cost(sample, routed)))
+    models = [(1 - chance, even), (chance, routed)]
+    return models, sum(p * model.log_likelihood(sample) for p, model in models) - clean.log_likelihood(sample)
 
 
 def _fit_routes(sample: Sample, routes: Bools, blends: Bools, even: NoiseModel) -> tuple[NoiseModel, float]:

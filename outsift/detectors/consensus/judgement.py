@@ -8,8 +8,9 @@ import numpy as np
 
 from outsift.arrays import Bools, Floats, Ints
 from outsift.detectors.base import count_at, ranking
-from outsift.detectors.consensus.flips import fit_noise_model
+from outsift.detectors.consensus.flips import fit_noise_models
 from outsift.detectors.consensus.outvoted import outvoted_odds
+from outsift.detectors.consensus.pooling import NoiseModel
 from outsift.detectors.consensus.sample import MAX_CELLS, draw_sample
 from outsift.detectors.consensus.trust import belief, recognition
 from outsift.detectors.consensus.units import Units
@@ -46,32 +47,45 @@ class _Reading(NamedTuple):
 
 
 def judge(members: Sequence[Floats], labels: Ints, units: Units, rng: np.random.Generator) -> Judgement:
-    """Pool the members' (n, K) scores, and read each row under the fitted model."""
+    """Pool the members' (n, K) scores, and read each row under the fitted models."""
     (n, n_classes), weights = members[0].shape, units.weights
     sample, scaling = draw_sample(members, labels, weights, rng)
-    model, gain = fit_noise_model(sample)
+    models, gain = fit_noise_models(sample)
 
     sizes, evidence, parts = np.bincount(labels, weights), np.zeros(n_classes), []
     for some in blocks(n, 1 + MAX_CELLS // n_classes):
-        shares = model.shares(scaling(members, some))
-        expected = model.flips.T @ shares
-        evidence += _gain_over_guessing(expected, labels[some], sizes / sizes.sum()) @ weights[some]
-        parts.append(_read(model.flips, shares, expected, labels[some]))
+        scaled = scaling(members, some)
+        beliefs = np.sum([p * _beliefs(model, scaled, labels[some]) for p, model in models], axis=0)
+        evidence += _gain_over_guessing(beliefs[1], labels[some], sizes / sizes.sum()) @ weights[some]
+        parts.append(_read(beliefs, labels[some]))
     reading = _Reading(*map(np.concatenate, zip(*parts, strict=True)))
 
     known = recognition(evidence, np.bincount(labels, weights * reading.recognised), sizes)
     trust = known * belief(gain, evidence, np.bincount(labels, weights * reading.p_wrong) / sizes)
-    flips = model.flips * trust
+    flips = trust * np.sum([p * model.flips for p, model in models], axis=0)
     flips[np.diag_indices(n_classes)] += 1 - flips.sum(axis=1)
+
     factors = outvoted_odds(units.index, labels, reading.rival, reading.p_wrong)
     raised = (factors - 1) * reading.p_rival
     p_wrong, p_rival = (
-        trust[labels] * (p + raised) / (1 + raised) for p in (reading.p_wrong, reading.p_rival)
+        trust[labels] * np.minimum((p + raised) / (1 + raised), 1) for p in (reading.p_wrong, reading.p_rival)
     )
     scores, suggested = reading.scores + np.log(factors), np.where(p_rival >= _SURE, reading.rival, -1)
     overlapped = (known[labels] == 1) & (p_wrong <= 0.5) & (reading.p_own < _AMBIGUOUS_BELOW)
     ambiguous = _oddest(overlapped, scores, labels)
-    return Judgement(model.weights, flips, scores, p_wrong, reading.rival, suggested, ambiguous)
+    member_weights = np.sum([p * model.weights for p, model in models], axis=0)
+    return Judgement(member_weights, flips, scores, p_wrong, reading.rival, suggested, ambiguous)
+
+
+def _beliefs(model: NoiseModel, scaled: Floats, labels: Ints) -> Floats:
+    """(4, K, n) probabilities: of each true class, of each label, and twice of each true class given the label.
+
+    The last supposes a little more even noise, so that the ranking orders all classes even where rates are near 0.
+    """
+    shares, n_classes = model.shares(scaled), len(model.flips)
+    noisier = model.flips + _RANKING_RATE / (n_classes - 1) * (1 - np.eye(n_classes))
+    joints = (shares * flips.take(labels, axis=1) for flips in (model.flips, noisier))
+    return np.array([shares, model.flips.T @ shares, *(joint / joint.sum(axis=0) for joint in joints)])
 
 
 def _gain_over_guessing(expected: Floats, labels: Ints, prior: Floats) -> Floats:
@@ -80,18 +94,18 @@ def _gain_over_guessing(expected: Floats, labels: Ints, prior: Floats) -> Floats
     return np.asarray(np.log(np.where(own, expected / guess, (1 - expected) / (1 - guess))))
 
 
-def _read(flips: Floats, shares: Floats, expected: Floats, labels: Ints) -> _Reading:
-    """Bayes' rule, given the (K, n) probabilities of the true classes and of the labels."""
+def _read(beliefs: Floats, labels: Ints) -> _Reading:
+    """Split the `_beliefs` into each row's own label and the others. Overwrites the former."""
     rows = np.arange(len(labels))
-    p_own, total = shares[labels, rows], expected[labels, rows]
-    others = shares.copy()
-    others[labels, rows] = 0
-    joint = others * flips.take(labels, axis=1)
-    wrong, right = joint.sum(axis=0), p_own * flips[labels, labels]
-    # A little even noise on top, so that the ranking still orders all classes where the fitted rates are near 0.
-    scores = np.log(wrong + _RANKING_RATE / (len(flips) - 1) * others.sum(axis=0)) - np.log(right)
-    p_wrong, p_rival = wrong / (wrong + right), joint.max(axis=0) / (wrong + right)
-    return _Reading(scores, p_wrong, joint.argmax(axis=0), p_rival, p_own, total == expected.max(axis=0))
+    p_own, p_label, right, right_if_noisier = beliefs[:, labels, rows]
+    recognised = p_label == beliefs[1].max(axis=0)
+    beliefs[:, labels, rows] = 0
+    _, _, rivals, rivals_if_noisier = beliefs
+    scores = np.log(rivals_if_noisier.sum(axis=0)) - np.log(right_if_noisier)
+    wrong = rivals.sum(axis=0)
+    return _Reading(
+        scores, wrong / (wrong + right), rivals.argmax(axis=0), rivals.max(axis=0), p_own, recognised
+    )
 
 
 def _oddest(candidates: Bools, scores: Floats, labels: Ints) -> Bools:
