@@ -30,7 +30,7 @@ _DATE = re.compile(rf"[-_. ]*(?<!\d)(({_DAY})({_HOUR})?|{_WEEK_OR_MONTH})(?!\d)"
 
 @dataclass(frozen=True)
 class Decision:
-    """`key` finds the row. `id` and `label` tell a reader which it was, and `id` tells a changed row from a lost one."""
+    """`key` finds the row. `id` and `label` are for readers, and `id` also tells a changed row from a lost one."""
 
     key: Annotated[Key, PlainValidator(lambda text: Key.parse(str(text))), PlainSerializer(str)]
     decision: Action
@@ -64,11 +64,15 @@ def ledger_path(source: str, sheet: str = "") -> Path:
         return home() / "decisions" / f"{_as_name(source)}{SUFFIX}"
     stem = Path(re.sub(r"\.(gz|bz2|xz|zip|zst)$", "", file.name, flags=re.IGNORECASE)).stem
     beside = file.parent.resolve() / f"{_DATE.sub('', stem).strip('-_. ') or 'table'}{sheet}{SUFFIX}"
-    folder = hashlib.sha256(os.fsencode(beside.parent)).hexdigest()[:12]
-    elsewhere = home() / "decisions" / folder / beside.name
+    elsewhere = home() / "decisions" / folder_digest(beside) / beside.name
     if elsewhere.exists() or not (beside.exists() or os.access(beside.parent, os.W_OK)):
         return elsewhere
     return beside
+
+
+def folder_digest(path: Path) -> str:
+    """Tells files of one name apart, without giving away where they are."""
+    return hashlib.sha256(os.fsencode(path.parent)).hexdigest()[:12]
 
 
 def _as_name(text: str) -> str:

@@ -36,6 +36,7 @@ class Origin:
 
     basis: Basis
     ledger: str  # the name of that table's decisions file
+    folder: str  # and its `folder_digest`
 
 
 @dataclass(frozen=True)

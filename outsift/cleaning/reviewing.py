@@ -6,8 +6,17 @@ from pathlib import Path
 
 from outsift.cleaning.decisions import Matched, match
 from outsift.cleaning.fingerprints import Basis, Key, RowIndex
-from outsift.cleaning.ledger import SUFFIX, Decision, Review, add_to_ledger, ledger_path, merged, read_ledger
-from outsift.cleaning.review_sheet import NEW_LABEL, class_named, read_sheet
+from outsift.cleaning.ledger import (
+    SUFFIX,
+    Decision,
+    Review,
+    add_to_ledger,
+    folder_digest,
+    ledger_path,
+    merged,
+    read_ledger,
+)
+from outsift.cleaning.review_sheet import NEW_LABEL, Origin, class_named, read_sheet
 from outsift.config.clean import CleanConfig
 from outsift.data.dataset import Dataset
 from outsift.data.names import listing
@@ -64,7 +73,7 @@ def _handed_in(
     basis = sheet.origin.basis if sheet.origin else Basis.of(table.frame, dataset)
     earlier = Path(sheet.origin.ledger).name if sheet.origin else ""
     # A sheet of this very source may know none of today's rows. Its decisions are then reported, like any stale one.
-    own = earlier == ledger.name and _fits(basis, table, dataset)
+    own = sheet.origin == Origin(basis, ledger.name, folder_digest(ledger)) and _fits(basis, table, dataset)
     if not own and sheet.keys and not _knows_a_row(basis, list(sheet.keys), table, dataset):
         raise _of_another_table(file, table, dataset)
     decisions = [

@@ -10,6 +10,7 @@ import xlsxwriter
 
 from outsift.cleaning.findings import Findings
 from outsift.cleaning.fingerprints import Basis, RowIndex
+from outsift.cleaning.ledger import folder_digest
 from outsift.cleaning.loading import Loaded
 from outsift.cleaning.review_sheet import (
     ACTIONS,
@@ -53,6 +54,7 @@ def review_sheet(loaded: Loaded, findings: Findings) -> bytes:
         columns = [name for name in columns if name != dataset.target]
     listed = listing(table, dataset, findings, MAX_ROWS, columns)
     index = RowIndex(table.frame, basis)
+    origin = Origin(basis, loaded.reviewed.path.name, folder_digest(loaded.reviewed.path))
     content = io.BytesIO()
     with xlsxwriter.Workbook(content, {"in_memory": True}) as book:
         sheet = book.add_worksheet("Review")
@@ -61,9 +63,7 @@ def review_sheet(loaded: Loaded, findings: Findings) -> bytes:
         if dataset.ids is None:
             sheet.set_column(1, 1, options={"hidden": True})
         _write_help(book.add_worksheet("How to"), loaded, len(listed), len(findings.undecided))
-        _write_origin(
-            book.add_worksheet(ORIGIN_SHEET), Origin(basis, loaded.reviewed.path.name), dataset.classes
-        )
+        _write_origin(book.add_worksheet(ORIGIN_SHEET), origin, dataset.classes)
     return content.getvalue()
 
 

@@ -159,6 +159,13 @@ def test_a_decision_on_a_changed_row_is_reported_and_not_applied(tmp_path, ids, 
     assert "Decisions that were not applied" in (tmp_path / "2" / "report.html").read_text()
 
 
+def test_a_sheet_of_this_source_is_not_refused_once_all_its_rows_have_gone(week):
+    source, sheet = week
+    fill(sheet, ["remove"])
+    export(blobs(200, seed=9)[0], source, "real")
+    assert [lapsed.why for lapsed in loaded(source, sheet).matched.lapsed] == [GONE]
+
+
 def test_a_reviewers_removal_holds_under_the_veto(week, tmp_path):
     source, sheet = week
     ((x0, _),) = fill(sheet, ["remove"])
@@ -203,7 +210,7 @@ def test_a_line_that_makes_no_sense_is_refused_by_its_number(week, cells, messag
 def test_files_that_are_no_sheet_of_this_table_are_refused(week, tmp_path):
     source, sheet = week
     fill(sheet, ["keep"])
-    other = export(blobs(200, seed=9)[0], tmp_path / "other.csv", "real")
+    other = export(blobs(200, seed=9)[0], sheet.with_name(source.name), "real")
     rows = read_excel(sheet)[:1]
     pd.concat([rows, rows.assign(decision="remove")]).to_excel(tmp_path / "twice.xlsx")
     (tmp_path / "broken.xlsx").write_bytes(sheet.read_bytes()[:500])

@@ -84,7 +84,7 @@ def test_the_sheet_holds_the_cells_as_text_and_offers_the_choices(hostile):
 
 
 def test_a_label_that_looks_like_a_formula_can_be_chosen(hostile, tmp_path):
-    folder, frame, _, summary = hostile
+    folder, _, _, summary = hostile
     book = openpyxl.load_workbook(folder / "review.xlsx")
     row = next(row for row in book["Review"].iter_rows(min_row=2) if row[2].value == SCRIPT)
     row[5].value, row[5].data_type = "=1+1", "s"
@@ -164,14 +164,14 @@ def awkward(name):
         "extreme values": frame.assign(x0=frame.x0 * 1e300, x1=frame.x1.where(frame.x1 < 5, np.inf) * 1e-300),
         "many levels": frame.assign(x0=[f"town {i}" for i in rng.integers(300, size=600)], x1=frame.x1 > 2),
         "many classes": frame.assign(label=[f"class {i}" for i in rng.integers(60, size=600)]),
-        "nothing but conflicts": pd.DataFrame({"x0": [0, 0, 1, 1] * 20, "label": list("ab") * 40}),
+        "only conflicts": pd.DataFrame({"x0": [0, 0, 1, 1] * 20, "label": list("ab") * 40}),
         "wide": pd.DataFrame(rng.normal(size=(60, 400))).add_prefix("x").assign(label=list("ab") * 30),
     }[name]
 
 
 @pytest.mark.parametrize(
     "name",
-    ["four rows", "numbers for labels", "extreme values", "many levels", "many classes", "nothing but conflicts", "wide"],
+    ["four rows", "numbers for labels", "extreme values", "many levels", "many classes", "only conflicts", "wide"],
 )  # fmt: skip
 def test_an_awkward_table_gets_its_reasons_and_a_page_without_gaps(tmp_path, name):
     text, summary = run_on(awkward(name), tmp_path, use=["x0"])
