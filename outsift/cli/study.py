@@ -25,17 +25,19 @@ def run(config: StudyConfig) -> None:
 
 def _print_summary(folder: Path) -> None:
     from outsift.report.study_summary import StudySummary
-    from outsift.report.study_wording import finding_sentences, method_table, study_headline
+    from outsift.report.study_wording import finding, method_table, study_headline
 
     summary = StudySummary.read(folder / "summary.json")
     console = Console(markup=False, highlight=False, emoji=False)
     console.print(f"\n{study_headline(summary)}")
-    console.print("\n".join(finding_sentences(summary)), style="bold")
-    header, *rows = method_table(summary)
-    table = Table(*header, box=None, padding=(0, 0, 0, 2))
-    for row in rows:
-        table.add_row(*row)
-    console.print("", table)
+    for noise in summary.settings.noise:
+        console.print(f"\n{finding(summary, noise)}\n", style="bold")
+        header, *rows = method_table(summary, noise)
+        table = Table(*header, box=None, padding=(0, 0, 0, 2))
+        table.columns[2].no_wrap = True
+        for row in rows:
+            table.add_row(*row)
+        console.print(table)
     if summary.skipped:
         console.print("\n" + "\n".join(f"- {remark}" for remark in summary.skipped))
     links = summary.mlflow
@@ -46,5 +48,5 @@ def _print_summary(folder: Path) -> None:
         "Prefect": links.prefect_url,
     }
     console.print(
-        "".join(f"\n{name + ':':9}{place}" for name, place in places.items() if place), soft_wrap=True
+        "".join(f"\n{name + ':':11}{place}" for name, place in places.items() if place), soft_wrap=True
     )

@@ -97,7 +97,10 @@ def _gain(row: Any, name: str = "accuracy_gain") -> str:
 def _by_dataset(gains: pd.DataFrame) -> Rows:
     gains = gains[gains["dataset"] != ALL]
     methods = [method for method in gains["method"].unique() if method != NONE]
-    cells = {(row.dataset, row.method): _gain(row) for row in gains.itertuples()}
+    cells = {
+        (row.dataset, row.method): f"{points(row.accuracy_gain)} ± {100 * row.margin:.2f}"
+        for row in gains.assign(margin=gains["accuracy_gain_high"] - gains["accuracy_gain"]).itertuples()
+    }
     untouched = gains[gains["method"] == NONE]
     return [["Dataset", "Untouched", *methods]] + [
         [row.dataset, f"{row.accuracy:.2%}", *(cells[row.dataset, method] for method in methods)]

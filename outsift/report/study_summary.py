@@ -88,7 +88,7 @@ def _skipped(tables: Tables, config: StudyConfig) -> tuple[str, ...]:
     has_rfoex = bool(rfoex_detectors(config))
     reasons = {
         "No weight table, influence table or regression: they need the detector rfoex or rfoex-leaf.": not has_rfoex,
-        "No weight regression: it needs two datasets, and four weightings without OF2 that vary the other two apart.": (
+        "No weight regression: it needs two datasets, and four weightings without OF2 that lie on no one line.": (
             has_rfoex and tables.regression_all.empty
         ),
         "No regression on the best six weightings: it needs more than six without OF2.": (

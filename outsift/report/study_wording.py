@@ -25,18 +25,14 @@ def noise_words(noise: str, summary: StudySummary) -> str:
     return "the labels as given" if noise == NO_NOISE else f"{summary.settings.noise_rate} {noise} noise"
 
 
-def finding_sentences(summary: StudySummary) -> list[str]:
-    """For each kind of noise, which detectors' intervals lie clear of zero."""
-    sentences = []
-    for noise in summary.settings.noise:
-        gains = [gain for gain in summary.gains if gain.noise == noise and gain.method not in CONTROLS]
-        raising = ", ".join(gain.method for gain in gains if gain.accuracy_gain_low > 0)
-        lowering = ", ".join(gain.method for gain in gains if gain.accuracy_gain_high < 0)
-        finding = f"accuracy rises with {raising}" if raising else "no detector shows a gain in accuracy"
-        sentences.append(
-            f"With {noise_words(noise, summary)}, {finding}{f'; it falls with {lowering}' if lowering else ''}."
-        )
-    return sentences
+def finding(summary: StudySummary, noise: str) -> str:
+    """Which detectors' intervals lie clear of zero."""
+    gains = [gain for gain in summary.gains if gain.noise == noise and gain.method not in CONTROLS]
+    raising = ", ".join(gain.method for gain in gains if gain.accuracy_gain_low > 0)
+    lowering = ", ".join(gain.method for gain in gains if gain.accuracy_gain_high < 0)
+    good = f"accuracy rises with {raising}" if raising else "no detector shows a gain in accuracy"
+    bad = f"; it falls with {lowering}" if lowering else ""
+    return f"With {noise_words(noise, summary)}, {good}{bad}."
 
 
 def interval(gain: float, low: float, high: float) -> str:
@@ -44,15 +40,15 @@ def interval(gain: float, low: float, high: float) -> str:
     return f"{points(gain)} ({points(low)} to {points(high)})"
 
 
-def method_table(summary: StudySummary) -> list[list[str]]:
-    """A header, then a row per noise and method."""
-    header = ["Noise", "Method", "Accuracy", "Gain in points", "Over random", "Balanced", "AP"]
-    rows = [header, *map(_method_row, summary.gains)]
-    return [row[1:-1] for row in rows] if summary.settings.noise == [NO_NOISE] else rows
+def method_table(summary: StudySummary, noise: str) -> list[list[str]]:
+    """A header, then a row per method."""
+    header = ["Method", "Accuracy", "Gain in points", "Over random", "Balanced", "AP"]
+    rows = [header, *(_method_row(gain) for gain in summary.gains if gain.noise == noise)]
+    return [row[:-1] for row in rows] if noise == NO_NOISE else rows
 
 
 def _method_row(gain: MethodGain) -> list[str]:
-    row = [gain.noise, gain.method, f"{gain.accuracy:.2%}"]
+    row = [gain.method, f"{gain.accuracy:.2%}"]
     if gain.method == NONE:
         return [*row, "", "", "", ""]
     return [
@@ -87,8 +83,10 @@ def study_overview(summary: StudySummary) -> str:
     parts = [
         escaped(study_headline(summary)),
         failed and f"**Failed: {escaped(failed)}.**",
-        " ".join(map(escaped, finding_sentences(summary))),
-        table(method_table(summary)),
+        *(
+            f"**{escaped(finding(summary, noise))}**\n\n{table(method_table(summary, noise))}"
+            for noise in summary.settings.noise
+        ),
         "\n".join(f"- {escaped(sentence)}" for sentence in summary.skipped),
     ]
     return "\n\n".join(filter(None, parts))

@@ -1,7 +1,9 @@
 """What a `study` logs: the tables on a parent run, and a child run per noise, method and rate to compare."""
 
+import json
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlencode
 
 import pandas as pd
 
@@ -14,6 +16,8 @@ from outsift.report.study_summary import StudySummary
 from outsift.report.study_wording import study_overview
 from outsift.tracking.run import Run
 
+_MAX_TAG_LENGTH = 8000  # MLflow's
+_MAX_COMPARED = 100  # the link to more would fill the tag
 _CHILD_METRICS = (
     "accuracy", "accuracy_gain", "accuracy_gain_low", "accuracy_gain_high", "gain_over_random",
     "balanced_accuracy_gain", "removed_share", *DETECTION,
@@ -24,9 +28,7 @@ def log_study(run: Run, summary: StudySummary, tables: Tables, folder: Path) -> 
     """Log everything. Why a dataset failed can quote cells, so that goes only to a store on this machine."""
     for about in summary.datasets:
         run.log_dataset(about.name, about.source, about.digest, about.n_rows)
-    back = f"\n\n[Prefect run]({summary.mlflow.prefect_url})" if summary.mlflow.prefect_url else ""
-    tags = {"results_folder": str(folder), "mlflow.note.content": study_overview(summary)[:7500] + back}
-    run.log(metrics=parent_metrics(summary, tables), tags=tags)
+    run.log(metrics=parent_metrics(summary, tables), tags={"results_folder": str(folder)})
     for kind, paths in (("tables", folder.glob("*.csv")), ("plots", folder.glob("plots/*"))):
         for path in paths:
             run.log_file(path, kind)
@@ -34,8 +36,23 @@ def log_study(run: Run, summary: StudySummary, tables: Tables, folder: Path) -> 
     if run.store.is_local or not summary.failed:
         run.log_file(folder / "report.html")
     overall = tables.gains[(tables.gains["dataset"] == ALL) & (tables.gains["rate"] != ALL)]
-    for _, rows in overall.groupby(["noise", "method", "rate"], sort=False):
-        _log_child(run, rows.set_index("classifier"))
+    arms = overall.groupby(["noise", "method", "rate"], sort=False)
+    children = [_log_child(run, rows.set_index("classifier")) for _, rows in arms]
+    run.log(tags={"mlflow.note.content": _description(run, children, summary)})
+
+
+def _description(run: Run, children: list[Run], summary: StudySummary) -> str:
+    """The UI folds child runs away, so the parent's page leads straight to their comparison."""
+    ids = {"runs": [child.id for child in children], "experiments": [run.experiment_id]}
+    query = urlencode({name: json.dumps(each, separators=(",", ":")) for name, each in ids.items()})
+    parts = [
+        f"[Compare the {len(children)} child runs](#/compare-runs?{query}&workflowType=machine_learning)",
+        summary.mlflow.prefect_url and f"[Prefect run]({summary.mlflow.prefect_url})",
+        study_overview(summary),
+    ]
+    if len(children) > _MAX_COMPARED:
+        del parts[0]
+    return "\n\n".join(filter(None, parts))[:_MAX_TAG_LENGTH]
 
 
 def parent_metrics(summary: StudySummary, tables: Tables) -> dict[str, float]:
@@ -65,7 +82,7 @@ def _prefix(value: str, usual: str) -> str:
     return "" if value == usual else f"{value}."
 
 
-def _log_child(parent: Run, by_classifier: pd.DataFrame) -> None:
+def _log_child(parent: Run, by_classifier: pd.DataFrame) -> Run:
     """Every child has every param, or MLflow's plots would leave it out."""
     mean = by_classifier.loc[ALL]
     weights = Weighting.parse(mean["weighting"]).weights if mean["weighting"] else (0, 0, 0)
@@ -79,3 +96,4 @@ def _log_child(parent: Run, by_classifier: pd.DataFrame) -> None:
     child = parent.child(f"{mean['method']} at {mean['rate']}{noise}")
     child.log(params, metrics)
     child.end()
+    return child

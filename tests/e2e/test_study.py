@@ -1,4 +1,4 @@
-"""A study that is killed, and one on a Dask cluster, each beside an unbroken local one."""
+"""`outsift study` as a process: killed, on a Dask cluster, and on an OpenML suite."""
 
 import json
 import sys
@@ -9,6 +9,7 @@ import pytest
 
 from outsift.service.processes import free_port
 from tests.e2e.serving import eventually
+from tests.openml_server import OpenMLServer
 from tests.processes import OUTSIFT, new_user, outsift
 
 pytestmark = pytest.mark.e2e
@@ -92,3 +93,20 @@ def test_two_dask_workers_give_the_local_tables(unbroken, tmp_path):
     assert tables(tmp_path / "results") == unbroken
     assert min(executed.values()) > 0 and sum(executed.values()) == N_FOLDS + 2
     assert len(kept(tmp_path / "home")) == N_FOLDS + 2 and not list(tmp_path.glob("*/home/cache"))
+
+
+def test_a_suite_with_a_dataset_that_is_gone(tmp_path):
+    rows = "".join(f"{'ab'[i % 2]},{i % 2 + i / 100}\n" for i in range(40))
+    arff = f"@relation r\n@attribute kind {{a,b}}\n@attribute x numeric\n@data\n{rows}"
+    (tmp_path / "study.yaml").write_text(
+        "{suite: mine, detectors: lof, classifiers: j48, ground_truth: false}"
+    )
+    with OpenMLServer() as server:
+        server.add_suite("mine", [9, 7])
+        server.add_dataset(7, "seven", arff, "kind")
+        environment = new_user(tmp_path / "home") | {"OUTSIFT_OPENML_SERVER": server.url}
+        done = outsift("study", "study.yaml", "--out", "results", cwd=tmp_path, env=environment)
+    assert done.returncode == 1 and "1 of 2 datasets, 5 folds" in done.stdout
+    assert "openml:9: OpenML has no dataset" in done.stderr and "Traceback" not in done.stderr
+    (about,) = json.loads((tmp_path / "results" / "summary.json").read_bytes())["datasets"]
+    assert (about["name"], about["target"], about["n_rows"]) == ("seven", "kind", 40)
