@@ -50,7 +50,7 @@ def _run_name() -> str:
 @flow(
     name="clean",
     flow_run_name=_run_name,
-    task_runner=ThreadPoolTaskRunner(max_workers=cores()),  # type: ignore[arg-type]
+    task_runner=ThreadPoolTaskRunner(max_workers=cores()),
     persist_result=False,
 )
 def clean_flow(config: CleanConfig) -> CleanResult:
