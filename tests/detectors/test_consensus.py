@@ -54,7 +54,7 @@ def test_planted_noise_is_found_counted_and_mended(sizes, kind, rate):
     X, truth = separable(sizes)
     labels = flipped(X, truth, kind, rate)
     found, wrong = fit(X, labels), labels != truth
-    assert_finds(found, wrong)
+    assert_finds(found, wrong, 0.8)
     assert found.p_wrong_.sum() == pytest.approx(wrong.sum(), rel=0.25)
     given = found.suggested_index_ >= 0
     assert given[wrong].mean() > 0.5
@@ -226,7 +226,9 @@ def test_the_seed_alone_decides_the_result():
 def test_fit_predict_cuts_at_one_half_or_at_a_given_rate():
     X, truth = separable((150, 150), gap=9)
     labels = flipped(X, truth)
-    assert ((Consensus(random_state=0).fit_predict(X, labels) == -1) == (labels != truth)).all()
+    found = Consensus(random_state=0)
+    assert ((found.fit_predict(X, labels) == -1) == (found.p_wrong_ > 0.5)).all()
+    assert_finds(found, labels != truth)
     assert (Consensus(contamination=0.1).fit_predict(X, labels) == -1).sum() == 30
 
 

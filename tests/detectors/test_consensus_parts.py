@@ -17,6 +17,7 @@ from outsift.detectors.consensus.blas import serial_blas
 from outsift.detectors.consensus.kernel_ridge import leave_out, matern
 from outsift.detectors.consensus.members import member_scores
 from outsift.detectors.consensus.neighbours import proximity_votes
+from outsift.detectors.consensus.outvoted import outvoted_odds
 from outsift.detectors.consensus.pooling import Posterior
 from outsift.detectors.consensus.sample import Sample
 from outsift.detectors.consensus.units import Units
@@ -130,3 +131,14 @@ def test_the_blas_limit_lasts_until_the_last_caller_leaves_whichever_came_first(
             assert blas_threads() == {2}
     finally:
         elsewhere(before.restore_original_limits)
+
+
+def test_a_unit_accuses_its_odd_row_but_never_clears_one():
+    units, labels = np.arange(30) // 3, np.zeros(30, dtype=int)
+    labels[[0, 3, 6, 7, 8]] = 1  # two odd rows, and a unit that is wrong as a whole
+    factors = outvoted_odds(units, labels, 1 - labels, p_wrong=labels.astype(float))
+    if_right = 1 / 26
+    assert factors[[0, 3]] == pytest.approx(np.sqrt((2 + if_right) / 6 / if_right))
+    assert (np.delete(factors, [0, 3]) == 1).all()
+    # Where outvoted rows seem no more wrong than others, labels simply vary within units.
+    assert (outvoted_odds(units, labels, 1 - labels, np.zeros(30)) == 1).all()

@@ -31,7 +31,7 @@ def landmark_scores(embedding: Embedding, labels: Ints, folds: Ints, seed: int, 
     basis = (axes / np.sqrt(np.abs(variances) + 1e-3)).astype(np.float32)
 
     def design(rows: Ints) -> Floats:
-        return matern(embedding.points(rows), landmarks, rate) @ basis
+        return np.asarray(matern(embedding.points(rows), landmarks, rate) @ basis)
 
     return ridge_scores(design, labels, folds, 0.3, seed, n_jobs)
 

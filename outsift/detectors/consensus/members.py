@@ -22,7 +22,8 @@ def member_scores(X: Coded, labels: Ints, units: Units, seed: int, n_jobs: int |
     n, d = X.shape
     scores = {}
     scores["proximity"], scores["forest"] = proximity_votes(X, labels, units.index, seed, n_jobs)
-    features, gains = Features.of(X), np.ones(d)
+    features = Features.of(X)
+    gains: Floats = np.ones(d)
     if labels.max() < _MAX_BOOSTED_CLASSES:
         scores["boosting"], gains = boosted_scores(features, labels, units.folds, seed, n_jobs)
     ranks = features.by_rank()

@@ -12,7 +12,7 @@ import numpy as np
 from scipy.optimize import Bounds, minimize
 
 from outsift.arrays import Bools, Floats
-from outsift.detectors.consensus.sample import Sample
+from outsift.detectors.consensus.sample import SMALL_CLASS, Sample
 
 # The priors, in nats.
 _WEIGHT_SPREAD = 25.0  # against members' weights that differ, relative to their sum
@@ -24,8 +24,6 @@ _BIAS = (0.005, 2.0)  # against biases away from the log class shares: as a rule
 _RATE = (3.0, 8.0, 30.0)  # against a rate near 0, against any rate, and steeply against one near guessing
 _ROUTE = (1.5, 2.0)  # a route that carries c rows costs 1.5 · log(1 + c / 2), so that few routes are used
 _BLEND = 6.0
-
-_SMALL_CLASS = 10
 
 
 @dataclass(frozen=True)
@@ -70,7 +68,8 @@ class Posterior:
         self.sizes = sample.per_class(sample.weights)
         self.n = self.sizes.sum()
         self.routes, self.blends = np.nonzero(routes), np.nonzero(np.triu(blends | blends.T))
-        self.n_rivals = max(1, int((self.sizes >= _SMALL_CLASS).sum()) - 1)
+        self.bias_pull = np.where(self.all_apart & (self.sizes >= SMALL_CLASS), _BIAS[1], _BIAS[0])
+        self.n_rivals = max(1, int((self.sizes >= SMALL_CLASS).sum()) - 1)
         # No class can have received more flips than it has rows.
         self.room = 0.8 * self.sizes / (self.n - self.sizes) if n_classes > 2 else np.ones(2)
         if clean:
@@ -176,14 +175,14 @@ class Posterior:
         wall = _RATE[2] * (2 * rate) ** 4
         costs = (
             _WEIGHT_SPREAD * spread / 2 + _SHARPNESS[1] * total - _SHARPNESS[0] * np.log(total),
-            _BIAS[self.all_apart] * (shift @ shift) / 2,
+            self.bias_pull @ shift**2 / 2,
             _RATE[1] * rate + wall - _RATE[0] * np.log(rate),
             _ROUTE[0] * np.log1p(routes**2 / _ROUTE[1]).sum(),
             _BLEND * blends.sum(),
         )
         slopes = (
             (_WEIGHT_SPREAD * (uneven - spread) - _SHARPNESS[0]) / total + _SHARPNESS[1],
-            _BIAS[self.all_apart] * shift,
+            self.bias_pull * shift,
             [(_RATE[1] * rate + 4 * wall - _RATE[0]) * 2 * (1 - rate) / root],
             2 * _ROUTE[0] * routes / (_ROUTE[1] + routes**2),
             np.full(len(blends), _BLEND),

@@ -9,6 +9,7 @@ from outsift.arrays import Bools, Floats, Ints
 
 MAX_CELLS = 120_000  # rows × classes
 _MIN_ROWS_PER_CLASS = 15
+SMALL_CLASS = 10
 _APART = 6.0  # deviations. Cutting one bell curve in two gives 2.7.
 
 
@@ -47,9 +48,12 @@ def draw_sample(
     centre = (scores @ shares / shares.sum())[:, :, None]
     spread = np.sqrt(np.square(scores - centre).mean(axis=1) @ shares / shares.sum())[:, None, None] + 1e-3
     averaging, gaps = _clusters(((scores - centre) / spread).sum(axis=0).T, labels[rows])
-    apart = (gaps > _APART) | np.eye(len(gaps), dtype=bool)
+    large = np.bincount(labels) >= SMALL_CLASS
+    # A small class forms no cluster to speak of, and must not decide for the others.
+    apart = (gaps > _APART) | np.eye(len(gaps), dtype=bool) | ~np.outer(large, large)
+    apart &= large.sum() > 1
     if apart.all():
-        centre = (scores @ averaging.mean(axis=0))[:, :, None]
+        centre = (scores @ averaging[large].mean(axis=0))[:, :, None]
     sample = Sample((scores - centre) / spread, labels[rows], weights[rows] * shares, apart)
     return sample, Scaling(centre, spread)
 

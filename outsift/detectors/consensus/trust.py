@@ -8,13 +8,13 @@ model tells better than guessing whether a row has that label.
 import numpy as np
 from scipy.special import expit
 
-from outsift.arrays import Floats
+from outsift.arrays import Array, Floats
 
 _EVIDENCE = (7.0, 12.0)  # about the most that random labels reach, and what earns full trust
 _RECOGNISED_ROWS, _RECOGNISED_SHARE = 6, 0.04
 
 
-def recognition(evidence: Floats, recognised: Floats, sizes: Floats) -> Floats:
+def recognition(evidence: Floats, recognised: Array, sizes: Array) -> Floats:
     """Whether a class is predicted anywhere. `recognised` counts its rows for which it is the likeliest label."""
     enough = np.maximum(_RECOGNISED_ROWS, _RECOGNISED_SHARE * sizes)
     return np.asarray(np.interp(evidence, _EVIDENCE, (0, 1)) * np.minimum(recognised / enough, 1))
