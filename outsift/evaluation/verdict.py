@@ -145,6 +145,6 @@ def veto(findings: Findings, evaluation: Evaluation, options: DetectOptions) -> 
     """Under `auto`, a removal that hurts is not made. A rate that the user typed is."""
     if evaluation.verdict == "hurts" and options.remove == "auto":
         return findings.keeping_all(
-            "Removing these rows hurt, so none was removed. The flags remain for review."
+            "Removing these rows hurt, so none was removed automatically. The flags remain for review."
         )
     return findings

@@ -103,7 +103,10 @@ def _mlflow_server(port: int) -> AbstractContextManager[Child]:
         "workers": 1,  # with the jobs turned off below, a sixth of the default's memory
     }
     arguments = ["mlflow", "server", *(f"--{name}={value}" for name, value in options.items())]
-    settings = {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
+    settings = {
+        "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",
+        "MLFLOW_ENABLE_ASSISTANT_SANDBOX": "true",  # or whoever opens the page could run commands as this user
+    }
     return child("MLflow's server", arguments, home() / "logs" / "mlflow.log", settings)
 
 
