@@ -9,10 +9,10 @@ import pandas as pd
 
 from outsift.arrays import Ints
 from outsift.cleaning.estimators import seed_from
-from outsift.cleaning.explanations import Explanation, explanations
+from outsift.cleaning.explaining.explanations import Explanation, explanations
+from outsift.cleaning.explaining.reasons import N_NEIGHBOURS, Explainer, with_reasons
 from outsift.cleaning.findings import Findings, flag_rows
 from outsift.cleaning.labelled import Labelled
-from outsift.cleaning.reasons import N_NEIGHBOURS, Explainer, with_reasons
 from outsift.cleaning.scoring import fit_proximities, score_rows
 from outsift.config.base import Settings
 from outsift.config.clean import DetectOptions, EvaluateOptions

@@ -4,11 +4,11 @@ from functools import partial
 
 import pandas as pd
 
-from outsift.cleaning.decisions import decide
+from outsift.cleaning.explaining.reasons import Explainer, with_reasons
 from outsift.cleaning.findings import flag_rows
 from outsift.cleaning.labelled import Labelled
 from outsift.cleaning.loading import load_input
-from outsift.cleaning.reasons import Explainer, with_reasons
+from outsift.cleaning.review.decisions import decide
 from outsift.cleaning.scoring import fit_proximities, score_rows
 from outsift.config.clean import CleanConfig
 from outsift.detectors.factors import outlier_factors

@@ -18,7 +18,7 @@ def find_conflicts(dataset: Dataset) -> dict[int, str]:
     first_dissenter = differs[np.unique(twins[differs], return_index=True)[1]][twins]
     others = rows[np.where(labels != labels[first], first, first_dissenter)]
     reasons = {
-        other: f"Has the same features as {_name(dataset, other)}, "
+        other: f"Has the same features as {dataset.row_name(other)}, "
         f"which is labelled '{dataset.classes[dataset.labels[other]]}'."
         for other in np.unique(others).tolist()
     }
@@ -53,9 +53,3 @@ def _disagreeing_twins(dataset: Dataset) -> tuple[Ints, Ints]:
         rows, twins, known = rows[mixed], twins[mixed], (known | (codes > 0))[mixed]
     # Rows of nothing but gaps are not known to be equal.
     return rows[known], pd.factorize(twins[known])[0]
-
-
-def _name(dataset: Dataset, row: int) -> str:
-    if dataset.ids is None or pd.isna(dataset.ids[row]):
-        return f"row {row + 1}"
-    return f"the row with id {dataset.ids[row]}"

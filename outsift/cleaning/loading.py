@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 
-from outsift.cleaning.reviewing import Reviewed, load_decisions
+from outsift.cleaning.review.reviewing import Reviewed, load_decisions
 from outsift.config.clean import CleanConfig
 from outsift.data.dataset import Dataset
 from outsift.data.roles import infer_dataset

@@ -43,3 +43,7 @@ class Dataset:
     def labelled(self) -> Ints:
         """The positions of the rows that have a label."""
         return np.flatnonzero(self.labels >= 0)
+
+    def row_name(self, row: int) -> str:
+        """How reasons refer to a row: by its id, or else by its number from 1."""
+        return f"row {row + 1}" if self.ids is None or pd.isna(self.ids[row]) else f"id {self.ids[row]}"

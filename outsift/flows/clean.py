@@ -10,9 +10,9 @@ from prefect.task_runners import ThreadPoolTaskRunner
 from prefect.utilities.annotations import quote
 from threadpoolctl import threadpool_limits
 
-from outsift.cleaning.decisions import decide
 from outsift.cleaning.labelled import Labelled
 from outsift.cleaning.loading import Loaded
+from outsift.cleaning.review.decisions import decide
 from outsift.config.clean import CleanConfig
 from outsift.config.values import parse_share
 from outsift.errors import TooManyFlaggedError
@@ -65,9 +65,10 @@ def clean_flow(config: CleanConfig) -> CleanResult:
             result = _repeat(last, config, run)
         else:
             result = _clean(loaded, data, inputs, last, config, run, progress)
-        if config.decisions:
-            publish.store_decisions(loaded, result.folder)
-        publish.log(run, result.summary, result.folder, _may_hold_rows(run, config))
+        with publish.results_are_safe(result.folder):
+            if config.decisions:
+                publish.store_decisions(loaded)
+            publish.log(run, result.summary, result.folder, _may_hold_rows(run, config))
         publish_overview("clean-summary", overview(result.summary), run)
         progress(1, "Done")
         _check_share_flagged(result, config)
@@ -105,9 +106,10 @@ def _clean(
     history.remember(config, inputs, summary, folder, rows, flagged)
 
     progress(0.92, "Logging to MLflow")
-    publish.log_heat_map(run, loaded, data, proximities, scores)
-    if evaluation.gains and _may_hold_rows(run, config):
-        model.retrain_and_log(run, loaded, data, findings, evaluation, config.seed)
+    with publish.results_are_safe(folder):
+        publish.log_heat_map(run, loaded, data, proximities, scores)
+        if evaluation.gains and _may_hold_rows(run, config):
+            model.retrain_and_log(run, loaded, data, findings, evaluation, config.seed)
     return CleanResult(folder, summary)
 
 

@@ -2,10 +2,10 @@
 
 from collections import Counter
 
+from outsift.cleaning.explaining.reasons import NEAREST
 from outsift.cleaning.findings import Findings
 from outsift.cleaning.labelled import Labelled
 from outsift.cleaning.loading import Loaded
-from outsift.cleaning.reasons import NEAREST
 from outsift.report import plots, wording
 from outsift.report.html import render
 from outsift.report.listing import listing, telling_columns

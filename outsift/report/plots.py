@@ -9,7 +9,6 @@ from matplotlib.ticker import MaxNLocator
 from outsift.arrays import Floats, Ints
 from outsift.cleaning.findings import Findings
 from outsift.cleaning.labelled import Labelled
-from outsift.cleaning.reasons import row_name
 from outsift.data.dataset import Dataset
 from outsift.evaluation.folds import stratified_sample
 from outsift.evaluation.verdict import MEAN, Evaluation, Gain
@@ -153,7 +152,7 @@ def proximity_map(dataset: Dataset, data: Labelled, findings: Findings, seed: in
     places, labels = 3 + 94 * map_rows(data, shown, seed), data.labels[shown]
     rows = [
         Mark(
-            x, y, _colour(label), f"{row_name(dataset, row)} ({dataset.classes[label]})", bool(flagged[place])
+            x, y, _colour(label), f"{dataset.row_name(row)} ({dataset.classes[label]})", bool(flagged[place])
         )
         for (x, y), label, place, row in zip(
             places.tolist(), labels, shown, data.rows[shown].tolist(), strict=True

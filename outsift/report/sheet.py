@@ -9,10 +9,10 @@ from typing import Any
 import xlsxwriter
 
 from outsift.cleaning.findings import Findings
-from outsift.cleaning.fingerprints import Basis, RowIndex
-from outsift.cleaning.ledger import folder_digest
 from outsift.cleaning.loading import Loaded
-from outsift.cleaning.review_sheet import (
+from outsift.cleaning.review.fingerprints import Basis, RowIndex
+from outsift.cleaning.review.ledger import folder_digest
+from outsift.cleaning.review.review_sheet import (
     ACTIONS,
     DECISION,
     ID,

@@ -2,10 +2,10 @@
 
 from outsift.arrays import Bools
 from outsift.cleaning import scoring
+from outsift.cleaning.explaining.reasons import Explainer, with_reasons
 from outsift.cleaning.findings import Findings, flag_rows
 from outsift.cleaning.labelled import Labelled
 from outsift.cleaning.loading import Loaded, load_input
-from outsift.cleaning.reasons import Explainer, with_reasons
 from outsift.config.clean import CleanConfig
 from outsift.data.dataset import Dataset
 from outsift.detectors.factors import Factors, outlier_factors

@@ -40,9 +40,8 @@ def write_again(last: Record, summary: Summary, config: CleanConfig) -> Path:
 
 
 @step("store decisions")
-def store_decisions(loaded: Loaded, folder: Path) -> None:
-    with _results_are_safe(folder):
-        loaded.reviewed.store()
+def store_decisions(loaded: Loaded) -> None:
+    loaded.reviewed.store()
 
 
 @step("log heat map")
@@ -54,12 +53,12 @@ def log_heat_map(run: Run, loaded: Loaded, data: Labelled, proximities: Proximit
 
 @step("log to MLflow")
 def log(run: Run, summary: Summary, folder: Path, with_rows: bool) -> None:
-    with _results_are_safe(folder):
-        log_outcome(run, summary, folder, with_rows)
+    log_outcome(run, summary, folder, with_rows)
 
 
 @contextmanager
-def _results_are_safe(folder: Path) -> Iterator[None]:
+def results_are_safe(folder: Path) -> Iterator[None]:
+    """Around the steps that follow the writing: if one fails, say that the results are there all the same."""
     try:
         yield
     except OutsiftError as error:

@@ -32,6 +32,6 @@ def test_conflicts_are_those_found_by_comparing_every_pair(rows):
 def test_rows_equal_but_for_id_and_label_name_each_other():
     frame = pd.DataFrame({"id": ["p", "q", "r", "s"], "x": [1.5, 1.5, 2.5, 2.5], "label": [*"abaa"]})
     assert find_conflicts(infer_dataset(frame, ColumnOptions(target="label"))) == {
-        0: "Has the same features as the row with id q, which is labelled 'b'.",
-        1: "Has the same features as the row with id p, which is labelled 'a'.",
+        0: "Has the same features as id q, which is labelled 'b'.",
+        1: "Has the same features as id p, which is labelled 'a'.",
     }

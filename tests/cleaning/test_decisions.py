@@ -8,11 +8,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from outsift.cleaning.decisions import CHANGED, GONE, UNKNOWN, match
-from outsift.cleaning.fingerprints import Basis, RowIndex, cell_prints
-from outsift.cleaning.ledger import Decision, Review, ledger_path, read_ledger
 from outsift.cleaning.loading import load_input
-from outsift.cleaning.review_sheet import class_named
+from outsift.cleaning.review.decisions import CHANGED, GONE, UNKNOWN, match
+from outsift.cleaning.review.fingerprints import Basis, RowIndex, cell_prints
+from outsift.cleaning.review.ledger import Decision, Review, ledger_path, read_ledger
+from outsift.cleaning.review.review_sheet import class_named
 from outsift.config.clean import CleanConfig
 from outsift.data.roles import as_given
 from outsift.errors import InputError

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from sklearn.datasets import load_iris
 
 from outsift import explain_rows, find_outliers
-from outsift.cleaning.neighbours import nearest_rows
+from outsift.cleaning.explaining.neighbours import nearest_rows
 from outsift.errors import InputError
 from outsift.threads import one_thread
 from tests.reference.reasons import recount

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from outsift.arrays import Array, Floats, Ints
-from outsift.cleaning.commonest import take_commonest
+from outsift.cleaning.explaining.commonest import take_commonest
 from outsift.kernels import kernel
 from outsift.threads import blocks, in_threads
 

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from outsift.arrays import Bools, Floats, Ints
+from outsift.cleaning.explaining.reasons import Explainer, Neighbour
+from outsift.cleaning.explaining.rules import Rule
 from outsift.cleaning.findings import Findings
-from outsift.cleaning.reasons import Explainer, Neighbour
-from outsift.cleaning.rules import Rule
 from outsift.detectors.factors import Factors
 from outsift.threads import blocks
 

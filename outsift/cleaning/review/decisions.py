@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 
 from outsift.cleaning.findings import Findings
-from outsift.cleaning.fingerprints import Basis, RowIndex, cell_prints
-from outsift.cleaning.ledger import Decision, Review
-from outsift.cleaning.review_sheet import class_named
+from outsift.cleaning.review.fingerprints import Basis, RowIndex, cell_prints
+from outsift.cleaning.review.ledger import Decision, Review
+from outsift.cleaning.review.review_sheet import class_named
 from outsift.data.dataset import Dataset
 
 CHANGED = "the row has changed since"

@@ -12,9 +12,9 @@ import pandas as pd
 from pydantic import TypeAdapter
 from python_calamine import CalamineError, CalamineWorkbook
 
-from outsift.cleaning.conditions import value_words
-from outsift.cleaning.fingerprints import Basis, Key, cell_prints
-from outsift.cleaning.ledger import Action, Decision
+from outsift.cleaning.explaining.conditions import value_words
+from outsift.cleaning.review.fingerprints import Basis, Key, cell_prints
+from outsift.cleaning.review.ledger import Action, Decision
 from outsift.data.sources import load_table
 from outsift.errors import InputError
 

@@ -3,8 +3,8 @@
 import numpy as np
 
 from outsift.arrays import Array, Bools, Ints
-from outsift.cleaning.commonest import take_commonest
-from outsift.cleaning.conditions import ABOVE, IS, IS_NOT, N_TESTS, UP_TO
+from outsift.cleaning.explaining.commonest import take_commonest
+from outsift.cleaning.explaining.conditions import ABOVE, IS, IS_NOT, N_TESTS, UP_TO
 from outsift.kernels import kernel, popcount
 from outsift.learners.binning import GAP, N_BINS
 from outsift.learners.forest_growth import CHILD, FEATURE, HIGH, LOW, Trees

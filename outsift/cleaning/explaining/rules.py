@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from outsift.arrays import Array, Bools, Ints
-from outsift.cleaning.conditions import Conditions, features_of, rows_meeting
-from outsift.cleaning.rule_kernels import MAX_LENGTH, count_covered, pool_branches, shorten
+from outsift.cleaning.explaining.conditions import Conditions, features_of, rows_meeting
+from outsift.cleaning.explaining.rule_kernels import MAX_LENGTH, count_covered, pool_branches, shorten
 from outsift.data.encoding import Coded
 from outsift.learners.binning import N_BINS
 from outsift.learners.forest_growth import Trees

@@ -12,7 +12,7 @@ from typing import Annotated, Literal
 from filelock import FileLock
 from pydantic import PlainSerializer, PlainValidator, TypeAdapter, ValidationError
 
-from outsift.cleaning.fingerprints import Basis, Key
+from outsift.cleaning.review.fingerprints import Basis, Key
 from outsift.errors import InputError, OutsiftError
 from outsift.files import replace_file
 from outsift.home import home

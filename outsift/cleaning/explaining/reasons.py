@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 
 from outsift.arrays import Array, Bools, Ints
-from outsift.cleaning.conditions import Conditions
+from outsift.cleaning.explaining.conditions import Conditions
+from outsift.cleaning.explaining.neighbours import nearest_rows
+from outsift.cleaning.explaining.rules import Rule, RuleFinder
+from outsift.cleaning.explaining.unusual import what_is_unusual
 from outsift.cleaning.findings import Findings
 from outsift.cleaning.labelled import Labelled
-from outsift.cleaning.neighbours import nearest_rows
-from outsift.cleaning.rules import Rule, RuleFinder
-from outsift.cleaning.unusual import what_is_unusual
 from outsift.data.dataset import Dataset
 from outsift.data.encoding import Coded
 from outsift.detectors.proximity import Proximities
@@ -122,7 +122,7 @@ class Explainer:
         near_rows, classes = self.data.rows[nearest].tolist(), self.dataset.classes
         return [
             tuple(
-                Neighbour(row, row_name(self.dataset, row), classes[label], share)
+                Neighbour(row, self.dataset.row_name(row), classes[label], share)
                 for row, label, share in zip(*of_one_row, strict=True)
                 if share > 0
             )
@@ -152,11 +152,6 @@ def with_reasons(findings: Findings, explainer: Explainer) -> Findings:
     among = np.array([reason.among for reason in reasons], dtype=np.int64)
     rivals[rows] = np.where(among == explainer.dataset.labels[rows], -1, among)
     return replace(findings, rows=findings.rows.assign(reason=pd.array(texts, dtype="str")), rivals=rivals)
-
-
-def row_name(dataset: Dataset, row: int) -> str:
-    """The row's id, or else its number from 1."""
-    return f"row {row + 1}" if dataset.ids is None or pd.isna(dataset.ids[row]) else f"id {dataset.ids[row]}"
 
 
 def _is_convincing(rule: Rule | None) -> bool:

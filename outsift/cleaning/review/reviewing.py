@@ -4,9 +4,9 @@ import os
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from outsift.cleaning.decisions import Matched, match
-from outsift.cleaning.fingerprints import Basis, Key, RowIndex
-from outsift.cleaning.ledger import (
+from outsift.cleaning.review.decisions import Matched, match
+from outsift.cleaning.review.fingerprints import Basis, Key, RowIndex
+from outsift.cleaning.review.ledger import (
     SUFFIX,
     Decision,
     Review,
@@ -16,7 +16,7 @@ from outsift.cleaning.ledger import (
     merged,
     read_ledger,
 )
-from outsift.cleaning.review_sheet import NEW_LABEL, Origin, class_named, read_sheet
+from outsift.cleaning.review.review_sheet import NEW_LABEL, Origin, class_named, read_sheet
 from outsift.config.clean import CleanConfig
 from outsift.data.dataset import Dataset
 from outsift.data.names import listing

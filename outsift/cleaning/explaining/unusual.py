@@ -3,7 +3,7 @@
 import numpy as np
 
 from outsift.arrays import Floats, Ints
-from outsift.cleaning.conditions import Conditions, value_words
+from outsift.cleaning.explaining.conditions import Conditions, value_words
 from outsift.cleaning.labelled import Labelled
 from outsift.data.dataset import Dataset
 
