@@ -58,7 +58,7 @@ def results_folder(out: str, name: str, own_folder: bool = False) -> Iterator["D
     named after `name` and the time.
     """
     parent = Path(out or RESULTS).expanduser().resolve()
-    inside = own_folder or not out or parent == Path.cwd() or (parent.exists() and any(parent.iterdir()))
+    inside = own_folder or not out or (parent.exists() and not _is_replaceable(parent))
     stem = re.sub(r"[^\w.-]+", "-", name)[:60].strip(".-") or "table"
     draft = None
     try:
@@ -75,6 +75,12 @@ def results_folder(out: str, name: str, own_folder: bool = False) -> Iterator["D
                 f"The results could not be written to {parent}: {error.strerror or error}. Earlier ones are intact."
             ) from error
         raise
+
+
+def _is_replaceable(folder: Path) -> bool:
+    """Whether the finished folder can take this one's place. A container's volume, for one, cannot be replaced."""
+    in_use = folder == Path.cwd() or folder.is_mount() or any(folder.iterdir())
+    return not in_use and os.access(folder.parent, os.W_OK)
 
 
 @dataclass
