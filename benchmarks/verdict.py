@@ -30,19 +30,16 @@ def separable(seed: int) -> pd.DataFrame:
     return pd.DataFrame(X).assign(label=y ^ (np.random.default_rng(seed).random(N_ROWS) < 0.2))
 
 
-def row(name: str, tables: list[pd.DataFrame]) -> list[object]:
-    verdicts = Counter(
-        evaluate_cleaning(table, "label", random_state=seed).verdict for seed, table in enumerate(tables)
-    )
-    lost = [find_outliers(table, "label").groupby("label")["removed"].mean().max() for table in tables]
-    return [
-        name,
-        len(tables),
-        verdicts["helps"],
-        verdicts["hurts"],
-        f"{np.mean(lost):.1%}",
-        f"{max(lost):.1%}",
+def row(name: str, tables: list[pd.DataFrame], **settings: str) -> list[object]:
+    found = [
+        evaluate_cleaning(table, "label", random_state=seed, **settings) for seed, table in enumerate(tables)
     ]
+    verdicts = Counter(evaluation.verdict for evaluation in found)
+    by_luck = sum(evaluation.gain("random").low > 0 for evaluation in found)
+    lost = max(
+        find_outliers(table, "label", **settings).groupby("label")["removed"].mean().max() for table in tables
+    )
+    return [name, len(tables), verdicts["helps"], verdicts["hurts"], by_luck, f"{lost:.1%}"]
 
 
 def main() -> None:
@@ -58,9 +55,18 @@ def main() -> None:
         )
         for i, minority in enumerate((0.5, 0.2, 0.05))
     ]
+    coin_flips = [random_labels(0.5, seed) for seed in range(runs)]
+    rows.append(row("Random labels, `rfoex-leaf` at 10 %", coin_flips, detector="rfoex-leaf", remove="10%"))
     rows.append(row("Separable, 20 % flipped", [separable(seed) for seed in range(runs // 2)]))
-    header = ["Tables", "Runs", "`helps`", "`hurts`", "Most removed from a class, mean", "Worst run"]
-    print_table(f"The verdict at its defaults, on {N_ROWS} rows", header, rows)
+    header = [
+        "Tables",
+        "Runs",
+        "`helps`",
+        "`hurts`",
+        "Random removal seems to help",
+        "Most that a class lost",
+    ]
+    print_table(f"The verdict on {N_ROWS} rows", header, rows)
 
 
 if __name__ == "__main__":
