@@ -13,6 +13,7 @@ from outsift.service.stack import serving
 
 def run(config: ServeConfig) -> None:
     """Serve until Ctrl-C or SIGTERM, either of which is a normal end."""
+    os.environ.setdefault("MLFLOW_LOGGING_LEVEL", "WARNING")
     if config.work_pool:
         _hand_to_pool(config)
         return

@@ -24,7 +24,7 @@ from outsift.report.summary import Summary, now, summarise
 from outsift.tasks import clean as steps
 from outsift.tasks import model, publish
 from outsift.tasks.progress import Progress
-from outsift.tasks.tracked import links_of, publish_overview, tracked_run
+from outsift.tasks.tracked import links_of, publish_overview, results_are_safe, tracked_run
 from outsift.threads import cores
 from outsift.tracking.run import Run
 
@@ -65,7 +65,7 @@ def clean_flow(config: CleanConfig) -> CleanResult:
             result = _repeat(last, config, run)
         else:
             result = _clean(loaded, data, inputs, last, config, run, progress)
-        with publish.results_are_safe(result.folder):
+        with results_are_safe(result.folder):
             if config.decisions:
                 publish.store_decisions(loaded)
             publish.log(run, result.summary, result.folder, _may_hold_rows(run, config))
@@ -106,7 +106,7 @@ def _clean(
     history.remember(config, inputs, summary, folder, rows, flagged)
 
     progress(0.92, "Logging to MLflow")
-    with publish.results_are_safe(folder):
+    with results_are_safe(folder):
         publish.log_heat_map(run, loaded, data, proximities, scores)
         if evaluation.gains and _may_hold_rows(run, config):
             model.retrain_and_log(run, loaded, data, findings, evaluation, config.seed)

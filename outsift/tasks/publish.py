@@ -1,8 +1,6 @@
 """The steps of `clean` that write: the results folder and the MLflow run."""
 
 import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 from outsift.cleaning.findings import Findings
@@ -11,7 +9,6 @@ from outsift.cleaning.loading import Loaded
 from outsift.cleaning.scoring import Scores
 from outsift.config.clean import CleanConfig
 from outsift.detectors.proximity import Proximities
-from outsift.errors import OutsiftError
 from outsift.files import results_folder
 from outsift.report.heat_map import proximity_heat_map
 from outsift.report.history import Record
@@ -54,12 +51,3 @@ def log_heat_map(run: Run, loaded: Loaded, data: Labelled, proximities: Proximit
 @step("log to MLflow")
 def log(run: Run, summary: Summary, folder: Path, with_rows: bool) -> None:
     log_outcome(run, summary, folder, with_rows)
-
-
-@contextmanager
-def results_are_safe(folder: Path) -> Iterator[None]:
-    """Around the steps that follow the writing: if one fails, say that the results are there all the same."""
-    try:
-        yield
-    except OutsiftError as error:
-        raise OutsiftError(f"{error}\nThe results themselves are complete, in {folder}.") from None

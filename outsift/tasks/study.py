@@ -15,7 +15,7 @@ from outsift.evaluation.study.jobs import Collected, Job
 from outsift.files import results_folder
 from outsift.report.study_files import write_study
 from outsift.report.study_summary import StudySummary
-from outsift.tasks.publish import _results_are_safe
+from outsift.tasks.publish import results_are_safe
 from outsift.tasks.step import step
 from outsift.tasks.tracked import from_deployment
 from outsift.tracking.run import Run
@@ -57,5 +57,5 @@ def write(
 
 @step("log to MLflow")
 def log(run: Run, summary: StudySummary, tables: analysis.Tables, folder: Path) -> None:
-    with _results_are_safe(folder):
+    with results_are_safe(folder):
         log_study(run, summary, tables, folder)

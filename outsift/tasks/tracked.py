@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 from prefect.artifacts import create_link_artifact, create_markdown_artifact
@@ -10,6 +11,7 @@ from prefect.runtime import deployment, flow_run
 from prefect.settings import get_current_settings
 
 from outsift.environment import is_own_prefect, redacted, running_service
+from outsift.errors import OutsiftError
 from outsift.report.summary import Links
 from outsift.tasks.orphans import alive, close_orphans
 from outsift.tracking.run import Run, start_run
@@ -58,3 +60,12 @@ def publish_overview(key: str, markdown: str, run: Run) -> None:
     """Show a summary on the flow run's page. It must hold only settings and aggregates."""
     link = f"[MLflow run]({run.url})" if run.url else f"MLflow run `{run.id}`"
     create_markdown_artifact(f"{markdown}\n\n{link}", key=key, _sync=True)  # type: ignore[call-arg]
+
+
+@contextmanager
+def results_are_safe(folder: Path) -> Iterator[None]:
+    """Around the steps that follow the writing: if one fails, say that the results are there all the same."""
+    try:
+        yield
+    except OutsiftError as error:
+        raise OutsiftError(f"{error}\nThe results themselves are complete, in {folder}.") from None

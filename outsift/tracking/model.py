@@ -33,7 +33,7 @@ _REQUIREMENTS = (
 def log_model(run: Run, model: RowModel, classifier: str, n_rows: int) -> None:
     """It loads as `runs:/RUN_ID/model`."""
     # With fixed types MLflow would refuse good rows: whole numbers in a column of floats, or a column of gaps.
-    inputs = Schema([ColSpec(AnyType(), name) for name in model.rows.schema.names])
+    inputs = Schema([ColSpec(AnyType(), name) for name in model.rows.schema.names])  # type: ignore[no-untyped-call]
     labels = np.array(model.classes).dtype
     outputs = Schema([TensorSpec(np.dtype(str) if labels.kind == "U" else labels, (-1,))])
     client, params = run.store.client, {"classifier": classifier, "training_rows": str(n_rows)}
