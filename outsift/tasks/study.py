@@ -15,9 +15,8 @@ from outsift.evaluation.study.jobs import Collected, Job
 from outsift.files import results_folder
 from outsift.report.study_files import write_study
 from outsift.report.study_summary import StudySummary
-from outsift.tasks.publish import results_are_safe
 from outsift.tasks.step import step
-from outsift.tasks.tracked import from_deployment
+from outsift.tasks.tracked import from_deployment, results_are_safe
 from outsift.tracking.run import Run
 from outsift.tracking.study_run import log_study
 
