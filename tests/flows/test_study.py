@@ -103,7 +103,8 @@ def test_failed_datasets_are_shown_everywhere_while_the_others_finish(tmp_path, 
         return real(data, *rest)
 
     monkeypatch.setattr(jobs, "run_fold", breaking)
-    open_store().experiment_id("outsift-study")  # while the store is local, or its artifacts would go to ./mlruns
+    # Made while the store is local, or its artifacts would go to ./mlruns.
+    open_store().experiment_id("outsift-study")
     monkeypatch.setattr(Store, "is_local", False)
     (tmp_path / "flat.csv").write_text("x,label\n" + "1,secret\n" * 20)
     config = config_for(tmp_path, [tmp_path / "flat.csv", "sklearn:wine", "sklearn:iris"])
