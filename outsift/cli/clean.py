@@ -2,9 +2,6 @@
 
 from pathlib import Path
 
-from rich.console import Console
-from rich.table import Table
-
 from outsift.cleaning.loading import checked_input
 from outsift.cli.running import progress_bar, run_flow
 from outsift.config.clean import CleanConfig
@@ -28,20 +25,17 @@ def run(config: CleanConfig) -> None:
 
 
 def _print_summary(folder: Path) -> None:
+    from outsift.cli.closing import console, print_places, print_remarks, print_table
     from outsift.report.summary import Summary
     from outsift.report.wording import count, gain_table, headline, verdict_sentences
 
     summary = Summary.read(folder / "summary.json")
-    console = Console(markup=False, highlight=False, emoji=False)
     console.print(f"\n{summary.name}: {headline(summary)}", style="bold")
     verdict, *details = verdict_sentences(summary)
     console.print(f"\n{verdict}", style="bold")
     if rows := gain_table(summary):
         console.print(" ".join(details))
-        table = Table(*rows[0], box=None, padding=(0, 0, 0, 2))
-        for row in rows[1:]:
-            table.add_row(*row)
-        console.print("", table)
+        print_table(rows)
     columns = [
         f"Column {name}: {role}"
         + (f" ({summary.column_notes[name]})." if name in summary.column_notes else ".")
@@ -52,18 +46,8 @@ def _print_summary(folder: Path) -> None:
         columns[_MAX_COLUMNS_SHOWN:] = [
             f"The report lists {len(columns) - _MAX_COLUMNS_SHOWN:,} more such columns."
         ]
-    if remarks := [*columns, *summary.notes, *summary.changes, *summary.skipped]:
-        console.print("\n" + "\n".join(f"- {remark}" for remark in remarks))
-    links = summary.mlflow
-    places = {
-        "Results": folder,
-        "Report": folder / "report.html",
-        "Review": f"{folder / 'review.xlsx'} ({count(summary.n_undecided, 'row')} to decide on)"
-        * (summary.n_undecided > 0),
-        "Decisions": summary.decisions_file,
-        "MLflow": links.url or f"run {links.run_id} (browse it with `outsift serve`)",
-        "Prefect": links.prefect_url,
-    }
-    console.print(
-        "".join(f"\n{name + ':':11}{place}" for name, place in places.items() if place), soft_wrap=True
+    print_remarks([*columns, *summary.notes, *summary.changes, *summary.skipped])
+    sheet = f"{folder / 'review.xlsx'} ({count(summary.n_undecided, 'row')} to decide on)"
+    print_places(
+        folder, summary.mlflow, Review=sheet if summary.n_undecided else "", Decisions=summary.decisions_file
     )

@@ -12,7 +12,7 @@ from outsift.errors import InputError
 DEFAULT_RATE = 0.03
 
 
-def _lower(value: Any) -> Any:
+def lowered(value: Any) -> Any:
     return value.strip().lower() if isinstance(value, str) else value
 
 
@@ -39,17 +39,17 @@ def _optional_share(value: str) -> str:
     return value
 
 
-def _distinct(values: list[Any]) -> list[Any]:
+def each_once(values: list[Any]) -> list[Any]:
     return list(dict.fromkeys(values))
 
 
 DetectorName = Annotated[
-    Literal["consensus", "rfoex", "rfoex-leaf", "lof", "iforest"], BeforeValidator(_lower)
+    Literal["consensus", "rfoex", "rfoex-leaf", "lof", "iforest"], BeforeValidator(lowered)
 ]
 ClassifierName = Annotated[
-    Literal["j48", "jrip", "part", "smo", "logistic", "forest"], BeforeValidator(_lower)
+    Literal["j48", "jrip", "part", "smo", "logistic", "forest"], BeforeValidator(lowered)
 ]
-Classifiers = Annotated[list[ClassifierName], AfterValidator(_distinct)]
+Classifiers = Annotated[list[ClassifierName], AfterValidator(each_once)]
 WeightsText = Annotated[str, BeforeValidator(_weights)]
 
 

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from outsift.config.base import Settings
-from outsift.config.clean import Classifiers, WeightsText, _distinct, _lower
+from outsift.config.clean import Classifiers, WeightsText, each_once, lowered
 from outsift.config.values import Weighting, parse_share
 from outsift.errors import InputError
 
@@ -53,12 +53,12 @@ def _listed(value: Any) -> Any:
 Source = Annotated[str, Field(min_length=1)]
 StudyDetector = Annotated[
     Literal["rfoex", "rfoex-leaf", "consensus", "lof", "lof-per-class", "iforest", "iforest-per-class"],
-    BeforeValidator(_lower),
+    BeforeValidator(lowered),
 ]
-Noise = Annotated[Literal["none", "uniform", "pair", "one-way", "near-boundary"], BeforeValidator(_lower)]
+Noise = Annotated[Literal["none", "uniform", "pair", "one-way", "near-boundary"], BeforeValidator(lowered)]
 WeightingName = Annotated[WeightsText, AfterValidator(lambda text: str(Weighting.parse(text)))]
 Rate = Annotated[str, AfterValidator(_rate)]
-_ONE_OR_MANY, _EACH_ONCE = BeforeValidator(_listed), AfterValidator(_distinct)
+_ONE_OR_MANY, _EACH_ONCE = BeforeValidator(_listed), AfterValidator(each_once)
 
 
 class GridOptions(Settings):

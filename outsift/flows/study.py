@@ -18,8 +18,8 @@ from outsift.evaluation.study.cache import FoldCache
 from outsift.evaluation.study.checks import DatasetsFailedError, check_study
 from outsift.evaluation.study.entries import Entry, all_entries
 from outsift.evaluation.study.jobs import Collected, Job, jobs_of
-from outsift.report.study_summary import StudySummary, summarise_study
-from outsift.report.study_wording import failure_message, study_overview
+from outsift.report.study.summary import StudySummary, summarise_study
+from outsift.report.study.wording import failure_message, study_overview
 from outsift.report.wording import count
 from outsift.tasks import study as steps
 from outsift.tasks.progress import Progress

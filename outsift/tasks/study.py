@@ -13,8 +13,8 @@ from outsift.evaluation.study import analysis, datasets, ground_truth
 from outsift.evaluation.study.entries import Entry
 from outsift.evaluation.study.jobs import Collected, Job
 from outsift.files import results_folder
-from outsift.report.study_files import write_study
-from outsift.report.study_summary import StudySummary
+from outsift.report.study.files import write_study
+from outsift.report.study.summary import StudySummary
 from outsift.tasks.step import step
 from outsift.tasks.tracked import from_deployment, results_are_safe
 from outsift.tracking.run import Run

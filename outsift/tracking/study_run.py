@@ -12,8 +12,8 @@ from outsift.config.values import Weighting
 from outsift.evaluation.study.analysis import Tables
 from outsift.evaluation.study.datasets import ALL
 from outsift.evaluation.study.grid import DETECTION
-from outsift.report.study_summary import StudySummary
-from outsift.report.study_wording import study_overview
+from outsift.report.study.summary import StudySummary
+from outsift.report.study.wording import study_overview
 from outsift.tracking.run import Run
 
 _MAX_TAG_LENGTH = 8000  # MLflow's

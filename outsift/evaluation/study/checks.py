@@ -35,7 +35,7 @@ def check_study(config: StudyConfig) -> None:
 def _check_scheduler(address: str) -> None:
     if find_spec("prefect_dask") is None:
         raise InputError(
-            f"The scheduler {address} needs prefect-dask, which is not installed. Run: pip install 'outsift[dask]'"
+            f"The scheduler {address} needs prefect-dask, which is not installed. Run: pip install prefect-dask"
         )
     place = urlsplit(f"//{address.rpartition('://')[2]}")
     try:

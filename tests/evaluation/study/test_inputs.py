@@ -64,7 +64,7 @@ def test_a_scheduler_that_is_absent_or_cannot_be_used(monkeypatch, capsys):
     assert f"{address} cannot be reached" in capsys.readouterr().err
     monkeypatch.setitem(sys.modules, "prefect_dask", None)
     assert main(["study", "--scheduler", address]) == 2
-    assert "outsift[dask]" in capsys.readouterr().err
+    assert "pip install prefect-dask" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(

@@ -14,11 +14,11 @@ from outsift.evaluation.study.datasets import ALL, AVERAGE
 from outsift.evaluation.study.grid import CONTROLS, DETECTION, NONE
 from outsift.evaluation.study.ground_truth import GroundTruth
 from outsift.evaluation.study.influence import FACTORS
-from outsift.report import study_wording as wording
 from outsift.report.charts import inline_image
 from outsift.report.html import render
-from outsift.report.study_charts import Plot
-from outsift.report.study_summary import StudySummary
+from outsift.report.study import wording
+from outsift.report.study.charts import Plot
+from outsift.report.study.summary import StudySummary
 from outsift.report.wording import points
 
 Rows = list[list[str]]  # the header first

@@ -15,8 +15,8 @@ from outsift.evaluation.study.influence import FACTORS
 from outsift.evaluation.study.ranking import inseparable
 from outsift.report.charts import new_figure, png
 from outsift.report.palette import ACCENT, BAD, INK, MUTED, PALETTE
-from outsift.report.study_summary import StudySummary
-from outsift.report.study_wording import noise_words
+from outsift.report.study.summary import StudySummary
+from outsift.report.study.wording import noise_words
 
 
 @dataclass(frozen=True)

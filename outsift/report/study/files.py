@@ -7,9 +7,9 @@ import pandas as pd
 
 from outsift.evaluation.study.analysis import Tables
 from outsift.evaluation.study.ground_truth import GroundTruth
-from outsift.report.study_charts import study_plots
-from outsift.report.study_page import study_page
-from outsift.report.study_summary import StudySummary
+from outsift.report.study.charts import study_plots
+from outsift.report.study.page import study_page
+from outsift.report.study.summary import StudySummary
 
 _USERS_TEXT = ["dataset", "without", "name", "source", "target"]
 

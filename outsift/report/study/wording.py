@@ -7,7 +7,7 @@ from outsift.config.study import NO_NOISE
 from outsift.evaluation.study.datasets import Failure
 from outsift.evaluation.study.grid import CONTROLS, NONE
 from outsift.report.markdown import escaped, table
-from outsift.report.study_summary import MethodGain, StudySummary
+from outsift.report.study.summary import MethodGain, StudySummary
 from outsift.report.wording import count, points
 
 

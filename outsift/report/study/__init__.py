@@ -1,0 +1,1 @@
+"""What a study writes: its tables, plots, summary and page."""
