@@ -51,11 +51,11 @@ def summary_in(folder):
     return json.loads((folder / "summary.json").read_text())
 
 
-def picture(page, name):
+def picture(page, name, width=1440, height=900):
     """Set OUTSIFT_PICTURES=docs/images to renew the manual's pictures."""
     if folder := os.environ.get("OUTSIFT_PICTURES"):
         page.wait_for_timeout(3000)
-        page.screenshot(path=Path(folder, name))
+        page.screenshot(path=Path(folder, name), clip={"x": 0, "y": 0, "width": width, "height": height})
 
 
 def test_a_browser_starts_a_run_and_compares_it_with_one_from_the_shell(served, folder):
@@ -98,7 +98,7 @@ def test_a_browser_starts_a_run_and_compares_it_with_one_from_the_shell(served, 
             float(cell.inner_text()) for cell in cells if abs(cell.bounding_box()["y"] + 5 - height) < 12
         ]
         assert shown == pytest.approx([run.data.metrics["accuracy_gain"] for run in runs], abs=0.001)
-        picture(page, "mlflow-compare.png")
+        picture(page, "mlflow-compare.png", 1070, 700)
 
     artifacts = served.prefect_api("artifacts/filter", artifacts={"flow_run_id": {"any_": [flow_run_id]}})
     by_type = {artifact["key"] or artifact["type"]: artifact["data"] for artifact in artifacts}
