@@ -260,3 +260,10 @@ def test_untouched_tables_keep_their_minority_and_their_overlap(shared, name):
     frame = frame.sample(min(len(frame), 8000), random_state=0)
     flagged = pd.Series(fit(frame.iloc[:, :-1], frame.iloc[:, -1]).p_wrong_ > 0.5)
     assert flagged.groupby(frame.iloc[:, -1].to_numpy()).mean().max() < 0.03
+
+
+def test_a_few_large_sites_with_different_class_shares_are_still_checked():
+    X, truth = separable((800, 800))
+    sites = np.random.default_rng(0).integers(3, size=1600) + truth * np.arange(1600) % 2 + truth
+    labels = flipped(X, truth)
+    assert_finds(fit(X, labels, sites), labels != truth)

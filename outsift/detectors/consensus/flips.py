@@ -9,12 +9,12 @@ from outsift.detectors.consensus.sample import Sample
 
 _PAIRS_PER_CLASS = 4
 _MAX_BLENDED_CLASSES = 50
-_LOPSIDED = 0.1
+_LOPSIDED = 0.1  # odds
 _MAX_ONE_WAY = (0.28, 0.45)  # from a class that fades into others, and from a clear one
 _MAX_BOTH_WAYS = 0.6
-_CLEAR = 0.9
-_OVERLAP_COST = 0.6
-_CLEAR_CREDIT = 3.0
+_CLEAR = 0.9  # the clarity from which a class counts as clear-cut
+_OVERLAP_COST = 0.6  # nats per claimed row and per unit of clarity below that
+_CLEAR_CREDIT = 3.0  # nats, at most, per class
 
 
 def fit_noise_models(sample: Sample) -> tuple[list[tuple[float, NoiseModel]], float]:

@@ -23,7 +23,7 @@ _SHARPNESS_IF_APART = 4.0  # the least sum of the weights
 _BIAS = (0.005, 2.0)  # against biases away from the log class shares: as a rule, and if all classes lie apart
 _RATE = (3.0, 8.0, 30.0)  # against a rate near 0, against any rate, and steeply against one near guessing
 _ROUTE = (1.5, 2.0)  # a route that carries c rows costs 1.5 · log(1 + c / 2), so that few routes are used
-_BLEND = 6.0
+_BLEND = 6.0  # per unit of blending
 
 
 @dataclass(frozen=True)
@@ -140,6 +140,7 @@ class Posterior:
         return cost, slopes * self.steps
 
     def _misfit(self, vector: Floats) -> tuple[float, Floats]:
+        """The negative log likelihood and its gradient. `by_x` is the derivative by x."""
         sample, model = self.sample, self.model(vector)
         scores = sample.scores.reshape(len(sample.scores), -1)
         shares, to_label = model.shares(sample.scores), model.flips.take(sample.labels, axis=1)
@@ -147,9 +148,8 @@ class Posterior:
         pull = shares * (sample.weights / likelihood)
         by_logit = shares * sample.weights - pull * to_label
         by_flip = -sample.per_class(pull)
-        by_odds = (by_flip - (by_flip * model.flips).sum(axis=1, keepdims=True)) * model.flips.diagonal()[
-            :, None
-        ]
+        by_odds = by_flip - (by_flip * model.flips).sum(axis=1, keepdims=True)
+        by_odds *= model.flips.diagonal()[:, None]
         np.fill_diagonal(by_odds, 0)
         by_pooled, by_blend = by_logit, np.zeros(0)
         if model.blend is not None:
@@ -167,6 +167,7 @@ class Posterior:
         return float(-sample.weights @ np.log(likelihood)), slopes
 
     def _penalty(self, vector: Floats) -> tuple[float, Floats]:
+        """The negative log prior and its gradient, a term for each part of the vector."""
         weights, bias, (root,), routes, blends = (vector[part] for part in self.parts)
         total = weights.sum() + 0.3
         uneven = (weights - (total - 0.3) / len(weights)) / total

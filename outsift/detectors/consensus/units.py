@@ -102,4 +102,5 @@ def _weights(index: Ints, labels: Ints) -> Floats:
         return np.ones(len(labels))
     agreement = ((_agreeing(index, labels) - 1)[mates > 0] / mates[mates > 0]).mean()
     correlation = max(0.0, (agreement - by_chance) / (1 - by_chance))
-    return np.asarray(1 / (1 + mates * correlation))
+    # However large a unit is, such as a whole hospital, the differences within it remain evidence.
+    return np.asarray(np.maximum(1 / (1 + mates * correlation), (1 - correlation) ** 2 / 4))
