@@ -14,7 +14,7 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
-import charset_normalizer
+import chardet
 
 from outsift.data.limits import check_bytes
 from outsift.data.names import listing
@@ -26,12 +26,7 @@ _STREAMS: dict[str, Callable[..., Any]] = {
     ".xz": lzma.open,
 }
 # Without this list, a few accents among many digits are taken for one of ninety rare code pages.
-_ENCODINGS = [
-    *("ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32"),
-    *("cp1252", "cp1250", "cp1251", "cp932", "gb18030", "cp949", "cp950"),
-]
 _BLOCK = 2**24
-_SAMPLE = 2**16
 
 
 @dataclass(frozen=True)
@@ -101,18 +96,15 @@ def _only_member(stored: bytes, name: str) -> tuple[bytes, Packing]:
 
 
 def decode(data: bytes, name: str, encoding: str = "") -> Text:
-    """Decode by the given encoding, or else by the one that charset-normalizer finds."""
-    if not encoding:
-        sample = (
-            data[:_SAMPLE] if data.isascii() else data
-        )  # more of the same tells nothing, and takes seconds
-        matches = charset_normalizer.from_bytes(sample, cp_isolation=_ENCODINGS, threshold=100.0)
-        # Its ranking is made for prose, and can put a code page above valid UTF-8.
-        match = min(matches, key=lambda own: not own.encoding.startswith(("utf", "ascii")), default=None)
-        if match is None:
-            raise InputError(f"Cannot tell the encoding of {name}. If it is text, name it with --encoding.")
-        encoding = match.encoding
-    encoding = codecs.lookup(encoding).name.removesuffix("-sig")
+    """Decode by the given encoding, or else by the one that chardet finds."""
+    era = chardet.EncodingEra.MODERN_WEB
+    found = (
+        encoding
+        or chardet.detect(data, encoding_era=era, max_bytes=len(data) + 1, prefer_superset=True)["encoding"]
+    )
+    if not found:
+        raise InputError(f"Cannot tell the encoding of {name}. If it is text, name it with --encoding.")
+    encoding = codecs.lookup(found).name.removesuffix("-sig")
     # Python writes these two in the machine's byte order, whichever the file had.
     if encoding in {"utf-16", "utf-32"}:
         encoding += "-be" if data.startswith((codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)) else "-le"
