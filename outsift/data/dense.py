@@ -32,8 +32,8 @@ class DenseEncoder:
         cls, X: Coded, scaling: Scaling = "standard", max_indicators: int = MAX_INDICATORS
     ) -> "DenseEncoder":
         """Learn everything from the rows of `X`, and nothing from the levels that they do not use."""
-        known = ~np.isnan(X.values)
-        fill = np.sum(X.values, axis=0, where=known) / np.maximum(known.sum(axis=0), 1)
+        known, values = ~np.isnan(X.values), _bounded(X.values)
+        fill = np.sum(values, axis=0, where=known) / np.maximum(known.sum(axis=0), 1)
         levels = [np.array([-1])] * X.shape[1]
         for j in np.flatnonzero(X.schema.n_levels):
             counts = np.bincount(X.values[known[:, j], j].astype(np.intp), minlength=X.schema.n_levels[j])
@@ -44,7 +44,7 @@ class DenseEncoder:
             levels[j] = np.array([1]) if len(counts) == 2 else np.sort(common)
         source = np.repeat(np.arange(X.shape[1]), [len(own) for own in levels])
         level = np.concatenate(levels)
-        offset, scale = _offset_and_scale(np.where(known, X.values, fill), scaling)
+        offset, scale = _offset_and_scale(np.where(known, values, fill), scaling)
         numeric = level < 0
         return cls(
             fill, source, level, np.where(numeric, offset[source], 0), np.where(numeric, scale[source], 1)
@@ -52,7 +52,8 @@ class DenseEncoder:
 
     def transform(self, X: Coded) -> Floats:
         """(n, len(source)) float64 in C order."""
-        dense = np.where(np.isnan(X.values), self.fill, X.values)
+        dense = _bounded(X.values)
+        np.copyto(dense, self.fill, where=np.isnan(dense))
         nominal = self.level >= 0
         if nominal.any():
             dense = dense.take(self.source, axis=1)
@@ -60,6 +61,11 @@ class DenseEncoder:
         dense -= self.offset
         dense /= self.scale
         return dense
+
+
+def _bounded(values: Floats) -> Floats:
+    """A copy. Beyond these bounds, squares and the float32 of scikit-learn's trees overflow."""
+    return np.clip(values, -1e30, 1e30)
 
 
 def _offset_and_scale(filled: Floats, scaling: Scaling) -> tuple[Floats, Floats]:

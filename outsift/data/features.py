@@ -14,12 +14,13 @@ from outsift.data.values import Ambiguous, from_python, interpret, to_pandas
 
 MAX_WORD_SHARE = 0.05
 _MIN_DISTINCT_NUMBERS = 10
-UNIT = r"^[$€£¥] ?| ?[%$€£¥]$| [\pL°][\pL°/23]{0,5}$"
+_MAX_PLACEHOLDERS = 3  # so few different words among many numbers stand for a gap, however common they are
+_UNIT = r" ?[%$€£¥]$|[$€£¥] ?|^[A-Z]{3} | [\pL°][\pL°/23]{0,5}$"
 
 
 @dataclass(frozen=True)
 class Feature:
-    """`values` hold numbers, times or categories; None where the cells are lists or records."""
+    """`values` hold numbers, times or categories; None where the cells are lists, records or bytes."""
 
     values: pd.Series | None
     is_text: bool = False  # categories that nobody declared
@@ -40,7 +41,7 @@ def as_feature(column: pd.Series) -> Feature:
     if dtype != np.dtype(object):
         return _from_text(pa.array(column.astype("str").array))
     cells = column.where(column.notna(), None).tolist()
-    if any(issubclass(kind, list | dict | set | np.ndarray) for kind in set(map(type, cells))):
+    if any(issubclass(kind, list | dict | set | bytes | np.ndarray) for kind in set(map(type, cells))):
         return Feature(None)
     typed = pd.Series(to_pandas(from_python(cells)))
     return as_feature(typed.astype("str") if typed.dtype == np.dtype(object) else typed)
@@ -58,6 +59,11 @@ def describe(feature: Feature, values: pd.Series) -> str:
         levels = "dates and times, as days" if kind in "mM" else f"{len(values.cat.categories):,} categories"
         parts, gaps = [levels], values.isna().sum()
     return ", ".join(filter(None, [*parts, feature.remark, f"{gaps:,} empty" if gaps else ""]))
+
+
+def without_units(cells: pa.Array) -> pa.Array:
+    """`12 kg`, `-$1,200` and `USD 5` with only their numbers."""
+    return pc.replace_substring_regex(cells, _UNIT, "")
 
 
 def _from_text(cells: pa.Array) -> Feature:
@@ -78,17 +84,20 @@ def _mostly_numbers(text: Any) -> Feature | None:
         return None
     written = pa.array(text.categories.tolist(), pa.string())
     with_digits = written.filter(pc.match_substring_regex(written, r"\d"))
-    units = pc.extract_regex(with_digits, f"(?P<unit>{UNIT})").drop_null().field(0)
+    units = pc.extract_regex(with_digits, f"(?P<unit>{_UNIT})").drop_null().field(0)
     one_unit = len(pc.unique(pc.utf8_trim_whitespace(units))) == 1
-    levels = numerals.normalise(pc.replace_substring_regex(written, UNIT, "") if one_unit else written)
+    levels = numerals.normalise(without_units(written) if one_unit else written)
     mark = max(numerals.MARKS, key=lambda mark: pc.sum(numerals.readable(levels, mark), min_count=0).as_py())
     readable = numerals.readable(levels, mark)
     is_word = np.append(np.asarray(pc.invert(readable).fill_null(False)), False)[text.codes]
     numbers = pc.if_else(readable, levels, None)
-    too_few = len(numbers) - numbers.null_count < _MIN_DISTINCT_NUMBERS
-    if too_few or is_word.sum() > max(MAX_WORD_SHARE * text.notna().sum(), 1) or numerals.are_codes(numbers):
+    n_numbers = len(numbers) - numbers.null_count
+    are_rare = is_word.sum() <= max(MAX_WORD_SHARE * text.notna().sum(), 1)
+    are_placeholders = len(np.unique(text.codes[is_word])) <= min(_MAX_PLACEHOLDERS, n_numbers // 20)
+    if n_numbers < _MIN_DISTINCT_NUMBERS or not (are_rare or are_placeholders) or numerals.are_codes(numbers):
         return None
     values = np.append(numerals.parse(numbers, mark).to_numpy(zero_copy_only=False), np.nan)[text.codes]
-    words = {row: text[row] for row in np.flatnonzero(is_word).tolist() if text[row] not in {"-", "None"}}
+    odd_rows = np.flatnonzero(is_word).tolist() if are_rare else []
+    words = {row: text[row] for row in odd_rows if text[row] not in {"-", "None"}}
     remark = f"{is_word.sum():,} cell(s) of text taken as gaps" if is_word.any() else ""
     return Feature(pd.Series(values), remark=remark, words=words)

@@ -105,6 +105,9 @@ def _stands_alone(suspect: _Suspect, others: int, guessing: int) -> bool:
     # Where the others know nothing, a measurement that separates the classes is the signal itself.
     if not suspect.is_code and others > 0.8 * guessing:
         return False
+    # One that errs, where the others mostly find the label too, is merely the best of them.
+    if not suspect.is_code and suspect.errors and others < 0.4 * guessing:
+        return False
     beyond_chance = others - suspect.errors >= 3 * np.sqrt(others + suspect.errors)
     return bool(beyond_chance and others >= max(OTHERS_RATIO * suspect.errors, MAX_MEASURE_ERROR * guessing))
 

@@ -67,6 +67,8 @@ def likely_targets(levels: dict[str, int]) -> list[str]:
 
 
 def _nearest(typed: str, names: Sequence[str]) -> str:
+    if "," in typed and all(part.strip() in names for part in typed.split(",")):
+        return "Repeat the option for each column."
     folded = {name.casefold(): name for name in names}
     close = difflib.get_close_matches(typed.casefold(), folded, n=3)
     close += [name for name in folded if typed.casefold() in name and name not in close]

@@ -13,7 +13,7 @@ from outsift.arrays import Array, Floats
 from outsift.data import dates, numerals
 from outsift.data.dataset import Dataset
 from outsift.data.encoding import Coded, Schema
-from outsift.data.features import UNIT
+from outsift.data.features import without_units
 from outsift.data.table import Table
 from outsift.errors import InputError
 
@@ -71,7 +71,7 @@ def _text(cells: Array) -> pa.Array:
 
 
 def _numbers(cells: Array, mark: Any) -> Floats:
-    text = numerals.normalise(pc.replace_substring_regex(pc.utf8_trim_whitespace(_text(cells)), UNIT, ""))
+    text = numerals.normalise(without_units(pc.utf8_trim_whitespace(_text(cells))))
     numbers = numerals.parse(pc.if_else(numerals.readable(text, mark), text, None), mark)
     return np.asarray(numbers.to_numpy(zero_copy_only=False), dtype=float)
 

@@ -11,7 +11,7 @@ from outsift.data.dataset import Column, Dataset, Role
 from outsift.data.encoding import Coded
 from outsift.data.features import Feature, as_feature, describe
 from outsift.data.identifiers import Identifier, identify, is_row_number
-from outsift.data.labels import check_classes, label_notes, merge_spellings, read_labels
+from outsift.data.labels import RARE_BELOW, Labels, check_classes, label_notes, merge_spellings, read_labels
 from outsift.data.leaks import find_leaks
 from outsift.data.limits import check_shape
 from outsift.data.names import likely_targets, listing, resolve, unique_names
@@ -75,7 +75,7 @@ def infer_dataset(frame: pd.DataFrame, options: ColumnOptions, default_target: s
         groups=groups,
         times=_times(holder["time"]) if "time" in holder else None,
         leaks={name: leak.implied for name, leak in leaks.items()},
-        notes=tuple(label_notes(labels)),
+        notes=(*label_notes(labels), *_group_notes(labels, groups)),
         unreadable={
             row: f"{name} is {word!r}, where the other rows have numbers."
             for name in learnt
@@ -124,7 +124,7 @@ def _infer_roles(converted: dict[str, Feature], chosen: dict[str, str]) -> dict[
     usable = {name: own.values for name, own in converted.items() if own.values is not None}
     measures = [name for name, values in usable.items() if values.dtype.kind in "iuf"][:20]
     numeric = pd.DataFrame({name: usable[name] for name in measures}, copy=False)
-    columns = {name: Column("ignored", "lists or records") for name in converted if name not in usable}
+    columns = {name: Column("ignored", "lists, records or bytes") for name in converted if name not in usable}
     found: dict[str, Identifier] = {}
     for name, values in usable.items():
         if name not in chosen and (lack := _lack(values)):
@@ -166,6 +166,19 @@ def _groups(column: pd.Series) -> Ints:
     if codes.max() == 0:
         raise InputError(f"The group column {column.name!r} has one value only. Choose another --group.")
     return codes
+
+
+def _group_notes(labels: Labels, groups: Ints | None) -> list[str]:
+    """A row is judged by other groups only, so a class needs at least two."""
+    if groups is None:
+        return []
+    spread = pd.Series(groups).groupby(labels.codes).nunique().drop(-1, errors="ignore")
+    if alone := [labels.classes[c] for c in spread.index[spread < 2] if labels.sizes[c] >= RARE_BELOW]:
+        return [
+            f"All rows of {listing(alone)} are in one group, and a group never vouches for itself, so those labels "
+            "could not be checked. To check them row by row, give the group column to --ignore."
+        ]
+    return []
 
 
 def _times(column: pd.Series) -> Floats:
