@@ -1,6 +1,7 @@
 """Splitting rows into training and test sets that honour classes, groups and time."""
 
 from dataclasses import dataclass
+from itertools import pairwise, product
 
 import numpy as np
 
@@ -32,17 +33,21 @@ def repeated_folds(labels: Ints, groups: Ints | None, n_folds: int, repeats: int
 def forward_folds(times: Floats, groups: Ints | None, n_folds: int, seed: int) -> list[Fold]:
     """Cut the later half into windows, and test each after training on all strictly earlier rows.
 
-    A row without a time is neither trained on nor tested, nor is a group trained on while it is tested.
+    A group is not trained on while it is tested. Since groups can recur all through time, a window then tests
+    a third of them at a time.
     """
     rng = np.random.default_rng(seed)
-    known = np.sort(times[~np.isnan(times)])
-    starts = np.unique(known[np.linspace(len(known) // 2, len(known), n_folds, endpoint=False, dtype=int)])
+    n_parts = 1 if groups is None else 3
+    part_of = _stratified_places(np.zeros(len(times), dtype=int), groups, rng) % n_parts
+    places = np.linspace(len(times) // 2, len(times), max(n_folds // n_parts, 2), endpoint=False, dtype=int)
+    starts = np.unique(np.sort(times)[places])
     folds = []
-    for start, end in zip(starts, [*starts[1:], np.inf], strict=True):
-        train, test = times < start, (times >= start) & (times < end)
+    for (start, end), part in product(pairwise([*starts, np.inf]), range(n_parts)):
+        train, test = times < start, (times >= start) & (times < end) & (part_of == part)
         if groups is not None:
             train &= ~np.isin(groups, groups[test])
-        folds.append(Fold(np.flatnonzero(train), np.flatnonzero(test), int(rng.integers(2**31))))
+        if test.any():
+            folds.append(Fold(np.flatnonzero(train), np.flatnonzero(test), int(rng.integers(2**31))))
     return folds
 
 

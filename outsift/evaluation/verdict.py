@@ -11,6 +11,7 @@ from outsift.arrays import Bools, Floats, Ints
 from outsift.cleaning.findings import Findings
 from outsift.cleaning.labelled import Labelled
 from outsift.config.clean import DetectOptions, EvaluateOptions
+from outsift.errors import OutsiftError
 from outsift.evaluation.folds import Fold, forward_folds, repeated_folds, stratified_sample
 from outsift.evaluation.intervals import row_interval
 from outsift.evaluation.retraining import ARMS, METRICS
@@ -48,6 +49,8 @@ class Evaluation:
 
     def gain(self, arm: str = "cleaned", classifier: str = MEAN, metric: str = "accuracy") -> Gain:
         """One of `gains`; by default the one that the verdict rests on."""
+        if not self.gains:
+            raise OutsiftError(f"There is no gain to give. {self.method}")
         return {(g.arm, g.classifier, g.metric): g for g in self.gains}[arm, classifier, metric]
 
     def to_frame(self) -> pd.DataFrame:
@@ -83,7 +86,7 @@ def plan_folds(data: Labelled, options: EvaluateOptions, seed: int) -> Plan:
     scheme = (
         f"{repeats} × {len(folds) // repeats}-fold cross-validation"
         if data.times is None
-        else f"{len(folds)} windows of time, each tested after training on earlier rows,"
+        else f"{len(folds)} tests on later rows after training on earlier ones,"
     )
     whole = "" if data.groups is None else ", never splitting a group"
     return Plan(data, folds, f"Measured by {scheme} on {rows}{whole}. The test labels may be noisy too.")
