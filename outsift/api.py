@@ -1,6 +1,6 @@
 """What `clean` computes, as plain functions on a DataFrame: no Prefect, no MLflow and no files."""
 
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from numbers import Integral
 from typing import Any, TypeVar
 
@@ -128,6 +128,10 @@ def _prepare(
     if not isinstance(frame, pd.DataFrame):
         raise InputError(
             f"The table is a {type(frame).__name__}. Give a DataFrame, or use outsift.detectors."
+        )
+    if not isinstance(target, Hashable):
+        raise InputError(
+            f"target is a {type(target).__name__}. Put the labels into the frame, and name that column."
         )
     settings = settings | {"target": target}
     columns = _take(ColumnOptions, settings)

@@ -72,7 +72,7 @@ def results_folder(out: str, name: str, own_folder: bool = False) -> Iterator["D
             shutil.rmtree(draft.path, ignore_errors=True)
         if isinstance(error, OSError):
             raise OutsiftError(
-                f"The results could not be written to {parent}: {error.strerror or error}. Earlier ones are intact."
+                f"The results could not be written to {parent}: {error.strerror or error}. Nothing else was changed."
             ) from error
         raise
 

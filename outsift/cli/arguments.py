@@ -60,7 +60,13 @@ def parse(argv: list[str] | None) -> tuple[str, Settings]:
         "config", nargs="?", type=Path, default=None, metavar="CONFIG", help="YAML with schedules."
     )
 
-    values = vars(parser.parse_args(argv))
+    known, unknown = parser.parse_known_args(argv)
+    if unknown:
+        hint = " The column of labels is given with --target." * unknown[0].startswith(("--label", "--class"))
+        raise InputError(
+            f"Unknown argument {unknown[0]!r}.{hint} `outsift {known.command} --help` lists the flags."
+        )
+    values = vars(known)
     command, model, file = values.pop("command"), values.pop("model"), values.pop("config", None)
     if command == "clean" and not (file or "source" in values):
         raise InputError("Name the table to clean, as in: outsift clean data.csv --target label")

@@ -46,6 +46,8 @@ def _print_summary(folder: Path) -> None:
         columns[_MAX_COLUMNS_SHOWN:] = [
             f"The report lists {len(columns) - _MAX_COLUMNS_SHOWN:,} more such columns."
         ]
+    if "leak" in summary.columns.values():
+        columns.append("A leak is set aside. If it is an honest measurement, name it with --use.")
     print_remarks([*columns, *summary.notes, *summary.changes, *summary.skipped])
     sheet = f"{folder / 'review.xlsx'} ({count(summary.n_undecided, 'row')} to decide on)"
     print_places(

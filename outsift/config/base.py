@@ -34,6 +34,11 @@ class Settings(BaseModel):
         return cls.checked(**{str(key): value for key, value in values.items()} | overrides)
 
 
+def listed(value: Any) -> Any:
+    """Take one value, where a list is expected, as a list of one."""
+    return [value] if isinstance(value, str | int | float) else value
+
+
 def _explain(problem: Any) -> str:
     key = ".".join(map(str, problem["loc"]))
     if problem["type"] == "extra_forbidden":

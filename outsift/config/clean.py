@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
-from outsift.config.base import Settings
+from outsift.config.base import Settings, listed
 from outsift.config.table import ColumnOptions, ReadOptions
 from outsift.config.values import Weighting, parse_share
 from outsift.errors import InputError
@@ -49,7 +49,7 @@ DetectorName = Annotated[
 ClassifierName = Annotated[
     Literal["j48", "jrip", "part", "smo", "logistic", "forest"], BeforeValidator(lowered)
 ]
-Classifiers = Annotated[list[ClassifierName], AfterValidator(each_once)]
+Classifiers = Annotated[list[ClassifierName], BeforeValidator(listed), AfterValidator(each_once)]
 WeightsText = Annotated[str, BeforeValidator(_weights)]
 
 

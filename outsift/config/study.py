@@ -1,10 +1,10 @@
 """The settings of `study`. The defaults are the study of the RF-OEX slides."""
 
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from outsift.config.base import Settings
+from outsift.config.base import Settings, listed
 from outsift.config.clean import Classifiers, WeightsText, each_once, lowered
 from outsift.config.values import Weighting, parse_share
 from outsift.errors import InputError
@@ -46,10 +46,6 @@ def _address(value: str) -> str:
     return value
 
 
-def _listed(value: Any) -> Any:
-    return [value] if isinstance(value, str | int | float) else value
-
-
 Source = Annotated[str, Field(min_length=1)]
 StudyDetector = Annotated[
     Literal["rfoex", "rfoex-leaf", "consensus", "lof", "lof-per-class", "iforest", "iforest-per-class"],
@@ -58,7 +54,7 @@ StudyDetector = Annotated[
 Noise = Annotated[Literal["none", "uniform", "pair", "one-way", "near-boundary"], BeforeValidator(lowered)]
 WeightingName = Annotated[WeightsText, AfterValidator(lambda text: str(Weighting.parse(text)))]
 Rate = Annotated[str, AfterValidator(_rate)]
-_ONE_OR_MANY, _EACH_ONCE = BeforeValidator(_listed), AfterValidator(each_once)
+_ONE_OR_MANY, _EACH_ONCE = BeforeValidator(listed), AfterValidator(each_once)
 
 
 class GridOptions(Settings):
@@ -84,7 +80,7 @@ class GridOptions(Settings):
         description="Shares of the training rows to remove. auto, for consensus only, removes those more likely "
         "wrong than right.",
     )
-    classifiers: Annotated[Classifiers, _ONE_OR_MANY] = Field(
+    classifiers: Classifiers = Field(
         ["j48", "jrip", "part", "smo"],
         min_length=1,
         title="Classifiers",

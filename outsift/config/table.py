@@ -1,10 +1,12 @@
 """How to read a table, and what its columns are for."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import Field, field_validator
+from pydantic import BeforeValidator, Field, field_validator
 
-from outsift.config.base import Settings
+from outsift.config.base import Settings, listed
+
+Columns = Annotated[list[str], BeforeValidator(listed)]
 
 
 class ReadOptions(Settings):
@@ -65,8 +67,8 @@ class ColumnOptions(Settings):
     time: str = Field(
         default="", title="Time column", description="Judge on later rows after training on earlier ones."
     )
-    ignore: list[str] = Field(default=[], title="Ignore", description="Columns not to learn from.")
-    use: list[str] = Field(
+    ignore: Columns = Field(default=[], title="Ignore", description="Columns not to learn from.")
+    use: Columns = Field(
         default=[], title="Use", description="Columns to learn from, whatever they look like."
     )
 

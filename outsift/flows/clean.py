@@ -129,7 +129,7 @@ def _evaluate(data: Labelled, config: CleanConfig, progress: Progress) -> Evalua
 def _repeat(last: history.Record, config: CleanConfig, run: Run) -> CleanResult:
     earlier = Summary.read(Path(last.folder, "summary.json"))
     run.log(tags={"repeats_run": earlier.mlflow.run_id})
-    change = f"Nothing has changed since the run of {last.created}, so its results are repeated."
+    change = f"Nothing has changed since the run of {last.when}, so its results are repeated."
     summary = _of_this_run(earlier, (change,), config, run)
     return CleanResult(publish.write_again(last, summary, config), summary)
 

@@ -4,6 +4,7 @@ import hashlib
 import io
 import json
 from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -59,6 +60,10 @@ class Record:
     row_hashes: Array
     flagged: Bools
 
+    @property
+    def when(self) -> str:
+        return f"{datetime.fromisoformat(self.created):%Y-%m-%d %H:%M} UTC"
+
     def can_stand_for(self, inputs: Inputs) -> bool:
         """Whether a new run would give this run's files, and those are still as it wrote them."""
         return inputs == self.inputs and self.files.items() <= _digests(Path(self.folder)).items()
@@ -111,12 +116,12 @@ def changes_since(
     differences += ["the review decisions"] * (inputs.decisions != before.decisions)
     differences += ["outsift or a library"] * (inputs.code != before.code)
     if not differences:
-        return (f"Nothing has changed since the run of {last.created}.",)
+        return (f"Nothing has changed since the run of {last.when}.",)
     now, then = rows[flagged], last.row_hashes[last.flagged]
     return (
-        f"Changed since the run of {last.created}: {'; '.join(differences)}.",
+        f"Changed since the run of {last.when}: {'; '.join(differences)}.",
         f"Newly flagged: {_lacking(now, then):,}. No longer flagged: {_lacking(then, now):,}."
-        + (f" The verdict was {last.verdict}." if verdict != last.verdict else ""),
+        + (f" The verdict was “{last.verdict.replace('_', ' ')}”." if verdict != last.verdict else ""),
     )
 
 

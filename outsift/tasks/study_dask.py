@@ -82,6 +82,6 @@ def _explained(address: str | None) -> Iterator[None]:
     except Exception as error:  # Dask raises a plain Exception for a client that has lost its scheduler
         cause = str(error).partition("\n")[0] or type(error).__name__
         raise OutsiftError(
-            f"The Dask scheduler at {address} cannot be used. Check that it is running and has outsift and prefect-dask "
+            f"The Dask scheduler at {address} cannot be used. Check that it runs with outsift and prefect-dask "
             f"installed, and run again. Finished folds are kept. It said: {cause}"
         ) from None

@@ -24,7 +24,7 @@ QUICK = {"classifiers": ["j48"], "repeats": 1}
 
 @pytest.fixture
 def table(tmp_path):
-    blobs(noise=0.1)[0].to_csv(tmp_path / "table.csv", index=False)
+    blobs(noise=0.1, gap=8)[0].to_csv(tmp_path / "table.csv", index=False)
     return tmp_path / "table.csv"
 
 
@@ -66,7 +66,7 @@ def test_a_run_writes_its_files_and_can_be_read_back_from_both_servers(table):
     header, *lines = table.read_text().splitlines()
     for name, keep in (("cleaned", ~rows["removed"]), ("removed", rows["removed"])):
         assert (folder / f"{name}.csv").read_text().splitlines() == [header, *np.array(lines)[keep]]
-    assert len(np.intersect1d(rows["row"][rows["removed"]], blobs(noise=0.1)[1])) >= 27
+    assert len(np.intersect1d(rows["row"][rows["removed"]], blobs(noise=0.1, gap=8)[1])) >= 27
     pd.testing.assert_frame_equal(rows, find_outliers(pd.read_csv(table), "label"), check_dtype=False)
 
     digest = hashlib.sha256(table.read_bytes()).hexdigest()

@@ -1,6 +1,5 @@
 import html
 import re
-import shutil
 from dataclasses import replace
 
 import numpy as np
@@ -15,6 +14,7 @@ from outsift.report import charts, page, sheet
 from outsift.report.summary import Links
 from outsift.report.wording import with_interval
 from tests import runs
+from tests.browser import new_page
 from tests.runs import read_excel
 from tests.tables import blobs
 
@@ -126,13 +126,9 @@ def test_a_dollar_sign_in_a_chart_starts_no_formula():
 @pytest.mark.e2e
 @pytest.mark.parametrize("width", [1280, 390])
 def test_the_page_works_offline_in_a_sandboxed_frame_like_mlflows(hostile, width):
-    from playwright.sync_api import sync_playwright
-
     folder, _, findings, _ = hostile
     problems, requests, address = [], [], (folder / "report.html").as_uri()
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        tab = browser.new_page(viewport={"width": width, "height": 900})
+    with new_page(width) as tab:
         for event in ("console", "pageerror", "dialog"):
             tab.on(event, lambda problem: problems.append(problem))
         tab.on("request", lambda request: requests.append(request.url))
