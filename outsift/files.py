@@ -14,6 +14,7 @@ from pathlib import Path
 from outsift.errors import InputError, OutsiftError
 
 RESULTS = "outsift-results"
+_MIN_FREE_BYTES = 20e6
 
 
 def _hidden_beside(path: Path) -> Path:
@@ -31,6 +32,30 @@ def replace_file(path: Path, content: bytes) -> None:
         draft.unlink(missing_ok=True)
 
 
+@contextmanager
+def room_in(folder: Path) -> Iterator[None]:
+    """Name a full disk, before the block and if it fails: a database's own error seldom does."""
+
+    def check() -> None:
+        if (free := shutil.disk_usage(_nearest_existing(folder)).free) < _MIN_FREE_BYTES:
+            raise OutsiftError(
+                f"The disk that holds {folder} is full: {free / 1e6:.1f} MB are left. "
+                "Free some space, or set OUTSIFT_HOME to a folder on another disk."
+            ) from None
+
+    check()
+    try:
+        yield
+    except Exception as error:
+        if not isinstance(error, OutsiftError):
+            check()
+        raise
+
+
+def _nearest_existing(path: Path) -> Path:
+    return next(folder for folder in (path, *path.parents) if folder.exists())
+
+
 def check_out(out: str) -> None:
     """Refuse, before any work, a results folder that holds an earlier result or cannot be made."""
     path = Path(out or RESULTS).expanduser().resolve()
@@ -39,7 +64,7 @@ def check_out(out: str) -> None:
             f"{path} holds an earlier result, which is never overwritten. "
             "Name another folder with --out, or leave --out off to get a new one for each run."
         )
-    existing = next(folder for folder in (path, *path.parents) if folder.exists())
+    existing = _nearest_existing(path)
     if not existing.is_dir():
         raise InputError(
             f"The results cannot go to {path}, because {existing} is a file. Name a folder with --out."

@@ -9,6 +9,8 @@ from typing import Any
 from rich.console import Console
 from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 
+from outsift.files import room_in
+from outsift.home import home
 from outsift.service.prefect_server import any_prefect
 
 logger = logging.getLogger(__name__)
@@ -55,7 +57,7 @@ def run_flow(name: str, config: Any) -> Any:
     os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
     os.environ.setdefault("MLFLOW_LOGGING_LEVEL", "ERROR")
     logger.debug("Starting Prefect and MLflow", extra={"done": 0})
-    with any_prefect() as wait_for_server:
+    with room_in(home()), any_prefect() as wait_for_server:
         # These take as long as the server does to start, so they come between its start and its first use.
         from outsift import flows
         from outsift.flows.connection import connected

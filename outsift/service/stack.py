@@ -20,7 +20,7 @@ from outsift.environment import (
     service_lock,
 )
 from outsift.errors import InputError
-from outsift.files import replace_file
+from outsift.files import replace_file, room_in
 from outsift.home import home
 from outsift.service.prefect_server import prefect_server
 from outsift.service.processes import LOOPBACK, Child, child, free_port
@@ -49,6 +49,7 @@ def serving(config: ServeConfig) -> Iterator[Stack]:
     """Start whichever servers the environment does not name, then the runner. They stop in the opposite order."""
     team_prefect, team_mlflow = os.environ.get("PREFECT_API_URL"), os.environ.get("MLFLOW_TRACKING_URI")
     with ExitStack() as stack:
+        stack.enter_context(room_in(home()))
         stack.enter_context(_only_one())
         own = Service(
             "" if team_prefect else f"http://{LOOPBACK}:{free_port(config.prefect_port, '--prefect-port')}",
