@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from outsift.arrays import Ints
+from outsift.blas import serial_blas
 from outsift.cleaning.estimators import seed_from
 from outsift.cleaning.explaining.explanations import Explanation, explanations
 from outsift.cleaning.explaining.reasons import N_NEIGHBOURS, Explainer, with_reasons
@@ -91,7 +92,8 @@ def evaluate_cleaning(
     dataset, options = _prepare(frame, target, detector, random_state, settings)
     models = _models(evaluate.classifiers if classifiers is None else classifiers, options.seed)
     plan = plan_folds(Labelled.of(dataset), evaluate, options.seed)
-    results = in_threads(lambda fold: retrain_fold(plan.data, fold, options, models), plan.folds)
+    with serial_blas():  # the folds fill the cores already
+        results = in_threads(lambda fold: retrain_fold(plan.data, fold, options, models), plan.folds)
     return judge(plan, results, list(models), options)
 
 

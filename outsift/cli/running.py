@@ -55,7 +55,7 @@ def progress_bar() -> Iterator[None]:
 def run_flow(name: str, config: Any) -> Any:
     """Run `outsift.flows.<name>` and return its result."""
     os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
-    os.environ.setdefault("MLFLOW_LOGGING_LEVEL", "ERROR")
+    os.environ.setdefault("MLFLOW_LOGGING_LEVEL", "CRITICAL")
     logger.debug("Starting Prefect and MLflow", extra={"done": 0})
     with room_in(home()), any_prefect() as wait_for_server:
         # These take as long as the server does to start, so they come between its start and its first use.

@@ -8,8 +8,8 @@ from prefect import flow
 from prefect.runtime import flow_run
 from prefect.task_runners import ThreadPoolTaskRunner
 from prefect.utilities.annotations import quote
-from threadpoolctl import threadpool_limits
 
+from outsift.blas import serial_blas
 from outsift.cleaning.labelled import Labelled
 from outsift.cleaning.loading import Loaded
 from outsift.cleaning.review.decisions import decide
@@ -118,7 +118,7 @@ def _evaluate(data: Labelled, config: CleanConfig, progress: Progress) -> Evalua
         return Evaluation("not_evaluated", "Not evaluated, as asked: no classifier was retrained.")
     plan = plan_folds(data, config, config.seed)
     results = []
-    with threadpool_limits(1):  # the folds fill the cores already
+    with serial_blas():  # the folds fill the cores already
         folds = [steps.retrain.submit(quote(plan.data), fold, config) for fold in plan.folds]  # type: ignore[call-overload]
         for done, fold in enumerate(folds):
             progress(0.25 + 0.6 * done / len(folds), f"Retraining, fold {done + 1} of {len(folds)}")

@@ -196,10 +196,10 @@ def test_gaps_text_dates_wild_cells_and_constant_columns():
     X.loc[:3, "x0"] = [np.inf, -np.inf, 1e300, -1e300]
     X = X.assign(empty=np.nan, same=7, word="a", note=np.arange(400).astype(str), flag=truth == 1)
     X["day"] = pd.date_range("2020", periods=400)
-    labels = flipped(points, truth)
+    labels, whole = flipped(points, truth), X.filter(like="x").notna().all(axis=1).to_numpy()
     found = fit(X.set_axis(rng.permutation(400)), np.array(["no", "yes"])[labels])
     assert_finds(found, labels != truth)
-    assert set(found.suggested_labels_[(labels == 0) & (truth == 1)]) == {"yes"}
+    assert set(found.suggested_labels_[(labels == 0) & (truth == 1) & whole]) == {"yes"}
 
 
 @given(st.integers(2, 40), st.integers(1, 4), st.integers(2, 6), st.integers(0, 3), st.integers(0, 999))
@@ -267,3 +267,15 @@ def test_a_few_large_sites_with_different_class_shares_are_still_checked():
     sites = np.random.default_rng(0).integers(3, size=1600) + truth * np.arange(1600) % 2 + truth
     labels = flipped(X, truth)
     assert_finds(fit(X, labels, sites), labels != truth)
+
+
+@pytest.mark.parametrize("n_gaps", [1, 12, 60])
+@pytest.mark.parametrize("seed", range(3))
+def test_a_gap_in_the_deciding_column_condemns_no_label(n_gaps, seed):
+    rng = np.random.default_rng(seed)
+    X = rng.uniform(1, 10, size=(400, 4))
+    y = (X[:, 0] < 3.5) ^ (np.arange(400) >= 380)
+    X[:n_gaps, 0] = np.nan
+    flagged = Consensus(random_state=0).fit(X, y).p_wrong_ > 0.5
+    assert not flagged[:n_gaps].any()
+    assert flagged[380:].sum() >= 15

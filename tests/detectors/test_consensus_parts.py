@@ -11,9 +11,9 @@ from sklearn.gaussian_process.kernels import Matern, WhiteKernel
 from sklearn.linear_model import Ridge
 from threadpoolctl import threadpool_info, threadpool_limits
 
+from outsift.blas import serial_blas
 from outsift.data.encoding import Coded
 from outsift.detectors.consensus.additive import ridge_scores
-from outsift.detectors.consensus.blas import serial_blas
 from outsift.detectors.consensus.kernel_ridge import leave_out, matern
 from outsift.detectors.consensus.members import member_scores
 from outsift.detectors.consensus.neighbours import proximity_votes
@@ -73,7 +73,9 @@ def test_no_member_can_read_the_label_of_the_unit_that_it_scores(n_units, size, 
     groups = np.repeat(np.arange(n_units), size)
     values = rng.normal(size=(n_units, d))[groups] + rng.normal(0, 0.01, (len(groups), d))
     labels = rng.integers(2, size=n_units)[groups]
-    for name, scores in member_scores(coded(values), labels, units_of(values, labels, groups), 0, 1).items():
+    for name, scores in member_scores(coded(values), labels, units_of(values, labels, groups), 0, 1)[
+        0
+    ].items():
         assert np.corrcoef(scores[:, 1] - scores[:, 0], labels)[0, 1] < 0.15, name
 
 

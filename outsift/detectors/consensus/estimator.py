@@ -6,8 +6,8 @@ import numpy as np
 from sklearn.utils import check_random_state
 
 from outsift.arrays import Ints
+from outsift.blas import serial_blas
 from outsift.detectors.base import Detector
-from outsift.detectors.consensus.blas import serial_blas
 from outsift.detectors.consensus.judgement import judge
 from outsift.detectors.consensus.members import member_scores
 from outsift.detectors.consensus.units import Units
@@ -57,8 +57,8 @@ class Consensus(Detector):
         rng = np.random.default_rng(seed)
         units = Units.of(coded, labels, groups, rng)
         with serial_blas():
-            members = member_scores(coded, labels, units, seed, self.n_jobs)
-            found = judge(list(members.values()), labels, units, rng)
+            members, blindness = member_scores(coded, labels, units, seed, self.n_jobs)
+            found = judge(list(members.values()), blindness, labels, units, rng)
         self.outlier_scores_, self.p_wrong_, self.ambiguous_ = found.scores, found.p_wrong, found.ambiguous
         self.rival_index_, self.suggested_index_ = found.rival, found.suggested
         self.suggested_labels_ = np.array([*self.classes_.tolist(), None], dtype=object)[found.suggested]

@@ -46,17 +46,27 @@ class _Reading(NamedTuple):
     recognised: Bools  # whether the row's label is the one that the model expects
 
 
-def judge(members: Sequence[Floats], labels: Ints, units: Units, rng: np.random.Generator) -> Judgement:
-    """Pool the members' (n, K) scores, and read each row under the fitted models."""
+def judge(
+    members: Sequence[Floats], blindness: Floats, labels: Ints, units: Units, rng: np.random.Generator
+) -> Judgement:
+    """Pool the members' (n, K) scores, and read each row under the fitted models.
+
+    As far as a row is `blind`, its true class is judged by the class shares alone.
+    """
     (n, n_classes), weights = members[0].shape, units.weights
     sample, scaling = draw_sample(members, labels, weights, rng)
     models, gain = fit_noise_models(sample)
 
     sizes, evidence, parts = np.bincount(labels, weights), np.zeros(n_classes), []
+    prior = sizes / sizes.sum()
     for some in blocks(n, 1 + MAX_CELLS // n_classes):
         scaled = scaling(members, some)
-        beliefs = np.sum([p * _beliefs(model, scaled, labels[some]) for p, model in models], axis=0)
-        evidence += _gain_over_guessing(beliefs[1], labels[some], sizes / sizes.sum()) @ weights[some]
+        seen, guessed = 1 - blindness[some], np.outer(prior, blindness[some])
+        each = [
+            p * _beliefs(model, seen * model.shares(scaled) + guessed, labels[some]) for p, model in models
+        ]
+        beliefs = np.sum(each, axis=0)
+        evidence += _gain_over_guessing(beliefs[1], labels[some], prior) @ weights[some]
         parts.append(_read(beliefs, labels[some]))
     reading = _Reading(*map(np.concatenate, zip(*parts, strict=True)))
 
@@ -77,12 +87,12 @@ def judge(members: Sequence[Floats], labels: Ints, units: Units, rng: np.random.
     return Judgement(member_weights, flips, scores, p_wrong, reading.rival, suggested, ambiguous)
 
 
-def _beliefs(model: NoiseModel, scaled: Floats, labels: Ints) -> Floats:
+def _beliefs(model: NoiseModel, shares: Floats, labels: Ints) -> Floats:
     """(4, K, n) probabilities: of each true class, of each label, and twice of each true class given the label.
 
     The last supposes a little more even noise, so that the ranking orders all classes even where rates are near 0.
     """
-    shares, n_classes = model.shares(scaled), len(model.flips)
+    n_classes = len(model.flips)
     noisier = model.flips + _RANKING_RATE / (n_classes - 1) * (1 - np.eye(n_classes))
     joints = (shares * flips.take(labels, axis=1) for flips in (model.flips, noisier))
     return np.array([shares, model.flips.T @ shares, *(joint / joint.sum(axis=0) for joint in joints)])

@@ -9,9 +9,9 @@ from typing import Literal
 
 import pandas as pd
 
+from outsift.blas import serial_blas
 from outsift.cleaning.labelled import Labelled
 from outsift.config.study import StudyConfig
-from outsift.detectors.consensus.blas import serial_blas
 from outsift.errors import OutsiftError
 from outsift.evaluation.folds import repeated_folds
 from outsift.evaluation.study import slides

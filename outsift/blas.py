@@ -1,4 +1,4 @@
-"""One BLAS thread per caller, for as long as any consensus is being fitted."""
+"""One BLAS thread per caller, for as long as any of our own threads are at work."""
 
 import functools
 import threading
