@@ -1,10 +1,7 @@
 """The time of `Consensus().fit` beside that of cleanlab's recipe, both on all cores and never from a cache."""
 
-import resource
 import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import ProcessPoolExecutor
-from multiprocessing import get_context
 
 import numpy as np
 import pandas as pd
@@ -87,23 +84,8 @@ def print_side_by_side(title: str, cases: Iterator[Case]) -> None:
     print_table(title, HEADER, [*rows, ["geometric mean", "", "", f"{ratio:.1f}", ""]])
 
 
-def _million(side: Callable[[Case], Callable[[], np.ndarray]]) -> tuple[float, float, float]:
-    warm_up = generated("", 3000, 20)
-    side(warm_up)()
-    case = generated("", 1_000_000, 20)
-    return *timed(side(case), case), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
-
-
-def print_million() -> None:
-    """Each side in a process of its own, whose peak memory includes making the table."""
-    with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as pool:
-        mine, peer = pool.map(_million, [ours, theirs])
-    rows = [[*row("1,000,000 × 20", mine[:2], peer[:2]), f"{mine[2]:.2f} / {peer[2]:.2f}"]]
-    print_table("A million rows", [*HEADER, "peak GB"], rows)
-
-
 def main() -> None:
-    parts = ("datasets", "shapes", "million")
+    parts = ("datasets", "shapes")
     arguments = parser(__doc__)
     arguments.add_argument("--part", action="append", choices=parts, help="all of them unless given")
     options = arguments.parse_args()
@@ -115,8 +97,6 @@ def main() -> None:
         print_side_by_side(f"Held-out datasets, at most {MAX_ROWS:,} rows", cases)
     if "shapes" in chosen:
         print_side_by_side("Odd shapes", odd_shapes())
-    if "million" in chosen:
-        print_million()
 
 
 if __name__ == "__main__":

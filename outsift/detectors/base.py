@@ -27,6 +27,14 @@ class Detector(OutlierMixin, TableEstimator):
     contamination: Any
     outlier_scores_: Floats
 
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = self._needs_labels()
+        return tags
+
+    def _needs_labels(self) -> bool:
+        return True
+
     def fit(self, X: Any, y: Any = None) -> Self:
         raise NotImplementedError
 

@@ -44,11 +44,6 @@ class RFOEX(Detector):
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.target_tags.required = True
-        return tags
-
     def fit(self, X: Any, y: Any = None) -> Self:
         """Grow a forest on the rows and their labels, and score those same rows."""
         weighting = Weighting.parse(self.weights)

@@ -14,10 +14,8 @@ class UnlabelledDetector(Detector):
 
     per_class: bool
 
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.target_tags.required = self.per_class
-        return tags
+    def _needs_labels(self) -> bool:
+        return self.per_class
 
     def _split(self, X: Any, y: Any, scaling: Scaling) -> tuple[Floats, list[Ints]]:
         """The rows as plain numbers, and the sets of rows to score apart."""

@@ -9,7 +9,7 @@ from outsift.detectors.consensus.features import Features
 from outsift.kernels import inline_kernel, kernel
 from outsift.threads import in_threads
 
-_N_FOLDS = 5
+_LARGE = 10_000  # rows, from which half of them are enough to learn from
 _MAX_TRAINING_ROWS = 200_000
 _MAX_WINDOW_CELLS = 40_000  # rows × classes
 _FEATURE_SHARE = 0.4
@@ -33,13 +33,13 @@ def boosted_scores(
 ) -> tuple[Floats, Floats]:
     """Out-of-fold (n, K) logits, and the (d,) gain that each feature brought."""
     n, n_classes = len(labels), int(labels.max()) + 1
-    n_bins = 32 if n <= 10_000 else 128
+    n_bins, n_folds = (32, 5) if n <= _LARGE else (128, 2)
     columns = features.coarse(n_bins)
     scores = np.empty((n, n_classes), dtype=np.float32)
 
     def predict(fold: int) -> Floats:
         rng = np.random.default_rng([seed, fold])
-        held = folds % _N_FOLDS == fold
+        held = folds % n_folds == fold
         training = rng.permutation(np.flatnonzero(~held))[:_MAX_TRAINING_ROWS]
         rows = np.concatenate([training, np.flatnonzero(held)])
         prior = np.log(np.bincount(labels[training], minlength=n_classes) + 1, dtype=np.float32)
@@ -49,7 +49,7 @@ def boosted_scores(
         scores[held] = logits[len(training) :]
         return gains
 
-    gains = np.sum(in_threads(predict, range(_N_FOLDS), n_jobs), axis=0)
+    gains = np.sum(in_threads(predict, range(n_folds), n_jobs), axis=0)
     return scores, gains
 
 

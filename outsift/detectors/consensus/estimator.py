@@ -40,11 +40,6 @@ class Consensus(Detector):
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.target_tags.required = True
-        return tags
-
     def fit(self, X: Any, y: Any = None, groups: Any = None) -> Self:
         """Score the rows. Copies of a row, and rows that share a value of `groups`, never vouch for each other."""
         coded = self._code_training(X)

@@ -13,7 +13,7 @@ from outsift.detectors.consensus.units import Units
 
 _MAX_BOOSTED_CLASSES = 50
 _MIN_LANDMARK_ROWS = 2400
-_MAX_KERNEL_ROWS = 100_000
+_MAX_KERNEL_ROWS = 20_000
 _MAX_WHITENED_ROWS = 10_000
 _MIN_LEVEL_ROWS = 3
 
