@@ -279,3 +279,11 @@ def test_a_gap_in_the_deciding_column_condemns_no_label(n_gaps, seed):
     flagged = Consensus(random_state=0).fit(X, y).p_wrong_ > 0.5
     assert not flagged[:n_gaps].any()
     assert flagged[380:].sum() >= 15
+
+
+def test_a_gap_that_goes_with_a_class_is_evidence():
+    truth = np.arange(400) % 2
+    X = np.random.default_rng(0).normal(size=(400, 3))
+    X[truth == 1, 0] = np.nan
+    flagged = Consensus(random_state=0).fit(X, truth ^ (np.arange(400) < 16)).p_wrong_ > 0.5
+    assert np.flatnonzero(flagged).tolist() == list(range(16))

@@ -5,6 +5,7 @@ import numpy as np
 from outsift.arrays import Floats, Ints
 from outsift.data.encoding import Coded
 from outsift.detectors.consensus.additive import bayes_scores, landmark_scores, linear_scores
+from outsift.detectors.consensus.blindness import blindness
 from outsift.detectors.consensus.boosting import boosted_scores
 from outsift.detectors.consensus.features import Features
 from outsift.detectors.consensus.kernel_ridge import kernel_scores
@@ -15,13 +16,12 @@ _MAX_BOOSTED_CLASSES = 50
 _MIN_LANDMARK_ROWS = 2400
 _MAX_KERNEL_ROWS = 20_000
 _MAX_WHITENED_ROWS = 10_000
-_MIN_LEVEL_ROWS = 3
 
 
 def member_scores(
     X: Coded, labels: Ints, units: Units, seed: int, n_jobs: int | None
 ) -> tuple[dict[str, Floats], Floats]:
-    """Each member's (n, K) float32 scores, on a scale of its own on which higher means likelier; and `_blindness`."""
+    """Each member's (n, K) float32 scores, on a scale of its own on which higher means likelier; and `blindness`."""
     n, d = X.shape
     scores = {}
     scores["proximity"], scores["forest"] = proximity_votes(X, labels, units.index, seed, n_jobs)
@@ -40,21 +40,7 @@ def member_scores(
     if n <= _MAX_WHITENED_ROWS:
         whitened = features.by_value().whitened(0.35)
         scores["whitened_kernel"] = kernel_scores(whitened, labels, units.index, 1.5, 0.3, n_jobs)
-    return scores, _blindness(X, gains)
-
-
-def _blindness(X: Coded, gains: Floats) -> Floats:
-    """(n,) from 0 to 1: how much of what decides the class a row lacks, as gaps or as levels too rare to learn.
-
-    The members still answer for such a row, and the pool would sharpen their guess into a certainty.
-    """
-    unknown = np.isnan(X.values)
-    for j in np.flatnonzero(X.schema.n_levels):
-        codes = np.nan_to_num(X.values[:, j] + 1).astype(np.intp)
-        unknown[:, j] |= np.bincount(codes)[codes] < _MIN_LEVEL_ROWS
-    # Both powers play down what is slight: the gain that a useless feature gets by chance, and a gap among many.
-    shares = np.square(gains) / (gains @ gains + 1e-300)
-    return np.asarray(np.minimum(np.einsum("ij,j->i", unknown, shares), 1) ** 1.5)
+    return scores, blindness(X, labels, gains)
 
 
 def _relevance(gains: Floats, n: float) -> Floats:
