@@ -28,7 +28,6 @@ class LeafIndex(NamedTuple):
     starts: Ints  # (leaves + 1,) int64 into the two arrays below
     words: Array  # uint32
     increments: Array  # uint64
-    weights: Ints  # (leaves,) int64: the rows that a leaf's units stand for
 
 
 @kernel
@@ -133,14 +132,14 @@ def _tally(levels: Array, weights: Ints, lanes: Ints, histogram: Ints) -> None:
 
 
 @kernel
-def index_leaves(leaves: Ints, unit_weights: Ints, n_leaves: Ints, lane_bits: int) -> LeafIndex:
+def index_leaves(leaves: Ints, n_leaves: Ints, lane_bits: int) -> LeafIndex:
     """Index `leaves` (T, U), where tree t's values are below n_leaves[t] and a counter is `lane_bits` wide."""
     per_word = 64 // lane_bits
     tree_starts = np.zeros(len(leaves), np.int64)
     for t in range(1, len(leaves)):
         tree_starts[t] = tree_starts[t - 1] + n_leaves[t - 1]
     total = tree_starts[-1] + n_leaves[-1]
-    starts, weights = np.zeros(total + 2, np.int64), np.zeros(total, np.int64)
+    starts = np.zeros(total + 2, np.int64)
     words, increments = np.zeros(leaves.size, np.uint32), np.zeros(leaves.size, np.uint64)
     # The first pass counts each leaf's words into starts[leaf + 2]; the second fills them from starts[leaf + 1].
     for filling in range(2):
@@ -152,28 +151,29 @@ def index_leaves(leaves: Ints, unit_weights: Ints, n_leaves: Ints, lane_bits: in
                     starts[leaf + 2 - filling] += last_word[leaf] != word + 1
                     last_word[leaf] = word + 1
                     if filling:
-                        weights[leaf] += unit_weights[word * per_word + lane]
                         words[starts[leaf + 1] - 1] = word
                         increments[starts[leaf + 1] - 1] |= np.uint64(1) << np.uint64(lane * lane_bits)
         if not filling:
             for leaf in range(total + 1):
                 starts[leaf + 1] += starts[leaf]
-    return LeafIndex(tree_starts, starts, words, increments, weights)
+    return LeafIndex(tree_starts, starts, words, increments)
 
 
 @kernel
-def roomy_leaf_tops(index: LeafIndex, units: Units, queries: Ints, labels: Ints, tops: Floats) -> None:
+def roomy_leaf_tops(
+    index: LeafIndex, units: Units, queries: Ints, labels: Ints, sums: Ints, tops: Floats
+) -> None:
     """`leaf_tops` for an index of one bit per unit, and for the p whose Top has room for every row that shares
     a leaf with it. Then it matters only which rows those are, and not how near. Any other p gets NaN.
+
+    `sums` (m,) is each query's Σ Prox over the whole table, in trees, so its mean is exact even from a sample.
     """
     n_words, n_rows = len(units.weights) // 64, units.class_sizes.sum()
     near, unusual = np.zeros(n_words, np.uint64), np.zeros(n_words, np.uint64)
     for u in range(len(units.weights)):  # units that weigh other than the first in their word
         unusual[u // 64] |= np.uint64(units.weights[u] != units.weights[u - u % 64]) << np.uint64(u % 64)
     for p in range(len(labels)):
-        shared, size = 0, units.class_sizes[labels[p]]
-        for t in range(units.n_trees):
-            shared += index.weights[index.tree_starts[t] + queries[p, t]]
+        shared, size = sums[p], units.class_sizes[labels[p]]
         tops[p, 0] = np.nan
         if shared > size * units.n_trees:
             continue

@@ -6,16 +6,13 @@ import numpy as np
 
 from outsift.arrays import Floats, Ints
 from outsift.config.values import Weighting
-from outsift.data.equal_rows import first_equal
 from outsift.detectors.base import ranking
-from outsift.detectors.factor_kernels import class_proximity_sums
 from outsift.detectors.proximity import Proximities
-from outsift.detectors.top_sets import Reference, top_sets
-from outsift.threads import blocks, in_threads
+from outsift.detectors.top_sets import Reference, TopSets, proximity_sums
 
 MAX_EXACT_ROWS = 100_000
 _ROUGH_REFERENCE = 1024
-_FINE_REFERENCE = 32_768
+_FINE_REFERENCE = {"vote": 32_768, "leaf": 65_536}  # few rows share a leaf, so leaves need more
 _REFINED_SHARE = 0.04
 
 
@@ -45,18 +42,17 @@ def outlier_factors(
     labels: Ints,
     *,
     max_exact_rows: int = MAX_EXACT_ROWS,
-    seed: int = 0,
     n_jobs: int | None = None,
 ) -> Factors:
-    """`labels` are class indices. `seed` matters only beyond `max_exact_rows`."""
+    """`labels` are class indices."""
     n = len(labels)
-    raw = n / _own_class_proximity(proximities, labels, n_jobs)
+    raw = n / (proximity_sums(proximities, labels, n_jobs) / proximities.n_trees)
     OF1 = _standardised_per_class(raw, labels)
     c = raw.max() / 4
-    twins = first_equal([labels, *proximities.signatures])
+    tops = TopSets(proximities, labels, n_jobs)
 
     def OF2_and_OF3(rows: Ints, reference: Reference) -> Floats:
-        other_class_share, mean_proximity = top_sets(proximities, labels, twins, rows, reference, n_jobs).T
+        other_class_share, mean_proximity = tops.summarise(rows, reference).T
         OF2 = c * other_class_share
         OF3 = c * (1 - mean_proximity)
         return np.column_stack([OF2, OF3])
@@ -65,27 +61,15 @@ def outlier_factors(
         table = Reference.everything(n)
         return Factors(np.column_stack([OF1, OF2_and_OF3(table.rows, table)]))
     # A small sample places every row roughly; a large one then orders the rows that could be flagged.
-    rng = np.random.default_rng(seed)
+    rng = np.random.default_rng(0)
     values = np.column_stack(
         [OF1, OF2_and_OF3(np.arange(n), Reference.sample(labels, _ROUGH_REFERENCE, rng))]
     )
     top = np.unique(
         [ranking(score)[: int(_REFINED_SHARE * n) + 1] for score in (OF1, values[:, 2], values.sum(axis=1))]
     )
-    values[top, 1:] = OF2_and_OF3(top, Reference.sample(labels, _FINE_REFERENCE, rng))
+    values[top, 1:] = OF2_and_OF3(top, Reference.sample(labels, _FINE_REFERENCE[proximities.kind], rng))
     return Factors(values, estimated=True)
-
-
-def _own_class_proximity(proximities: Proximities, labels: Ints, n_jobs: int | None) -> Floats:
-    """Σ Prox(p, q) over the q in p's class, p included."""
-    by_class = np.argsort(labels, kind="stable")
-    starts = np.concatenate([[0], np.bincount(labels).cumsum()])
-    sums = in_threads(
-        lambda trees: class_proximity_sums(proximities.signatures[trees], by_class, starts),
-        blocks(proximities.n_trees, 25),
-        n_jobs,
-    )
-    return np.asarray(np.sum(sums, axis=0) / proximities.n_trees)
 
 
 def _standardised_per_class(raw: Floats, labels: Ints) -> Floats:

@@ -7,6 +7,7 @@ from scipy.spatial import KDTree
 from sklearn.neighbors import NearestNeighbors
 
 from outsift.arrays import Floats, Ints
+from outsift.data.equal_rows import first_equal_row
 from outsift.detectors.unlabelled import UnlabelledDetector
 from outsift.errors import InputError
 from outsift.threads import cores
@@ -49,7 +50,8 @@ class LOF(UnlabelledDetector):
 
 def local_outlier_factor(points: Floats, k: int) -> Floats:
     """(n,) LOF. Equal rows are handled as one point with a count."""
-    distinct, back, counts = np.unique(points, axis=0, return_inverse=True, return_counts=True)
+    firsts, back, counts = np.unique(first_equal_row(points), return_inverse=True, return_counts=True)
+    distinct = points[firsts]
     if len(distinct) == 1:
         return np.ones(len(points))
     point, neighbour, distance, k_distance = _neighbourhoods(distinct, counts, min(k, len(points) - 1))

@@ -2,12 +2,15 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from outsift.arrays import Floats, Ints
+from outsift.data.equal_rows import first_equal
 from outsift.detectors.factor_kernels import (
     Units,
+    class_proximity_sums,
     index_leaves,
     leaf_tops,
     pack_votes,
@@ -45,84 +48,100 @@ class Reference:
         return cls(np.concatenate(rows), np.concatenate(weights))
 
 
-def top_sets(
-    proximities: Proximities, labels: Ints, twins: Ints, rows: Ints, reference: Reference, n_jobs: int | None
-) -> Floats:
-    """(len(rows), 2): the share of Top(p) in another class, and the mean proximity over Top(p).
+def proximity_sums(proximities: Proximities, labels: Ints, n_jobs: int | None) -> Ints:
+    """Σ Prox(p, q), in whole trees, over the q that have p's label, p included."""
+    by_class = np.argsort(labels, kind="stable")
+    starts = np.concatenate([[0], np.bincount(labels).cumsum()])
+    sums = in_threads(
+        lambda trees: class_proximity_sums(proximities.signatures[trees], by_class, starts),
+        blocks(proximities.n_trees, 25),
+        n_jobs,
+    )
+    return np.asarray(np.sum(sums, axis=0))
 
-    `twins[i]` is the first row with the class and the signature of row i.
-    """
-    members, which = _distinct_in_tree_order(proximities, labels, twins[reference.rows])
-    weights, queries = np.bincount(which, reference.weights).astype(np.int64), members
-    if rows is not reference.rows:
-        queries, which = _distinct_in_tree_order(proximities, labels, twins[rows])
 
-    def answers(search: Search, asked: Ints) -> Floats:
+@dataclass(frozen=True)
+class TopSets:
+    """Answers questions on one table. Rows with one class and one signature are asked about, and counted, once."""
+
+    proximities: Proximities
+    labels: Ints
+    n_jobs: int | None
+
+    def summarise(self, rows: Ints, reference: Reference) -> Floats:
+        """(len(rows), 2): the share of Top(p) in another class, and the mean proximity over Top(p)."""
+        members, which = self._distinct_in_tree_order(reference.rows)
+        weights, queries = np.bincount(which, reference.weights).astype(np.int64), members
+        if rows is not reference.rows:
+            queries, which = self._distinct_in_tree_order(rows)
+        if self.proximities.kind == "vote":
+            return self._answers(self._vote_search(members, weights), queries)[which]
+        tops = self._answers(self._leaf_search(members, weights, 1), queries)
+        if (crowded := np.isnan(tops[:, 0])).any():
+            lane_bits = next(bits for bits in (8, 16, 32) if self.proximities.n_trees < 2**bits)
+            tops[crowded] = self._answers(self._leaf_search(members, weights, lane_bits), queries[crowded])
+        return tops[which]
+
+    @cached_property
+    def _twins(self) -> Ints:
+        return first_equal([self.labels, *self.proximities.signatures])
+
+    @cached_property
+    def _sums_over_all(self) -> Ints:
+        return proximity_sums(self.proximities, np.zeros_like(self.labels), self.n_jobs)
+
+    def _distinct_in_tree_order(self, rows: Ints) -> tuple[Ints, Ints]:
+        """The distinct `rows` by class, then by their first leaves, and where each of `rows` is among them.
+
+        This puts near rows side by side, where they share counter words and cache lines.
+        """
+        distinct, which = np.unique(self._twins[rows], return_inverse=True)
+        # Only the order within a class is at stake, so 16 bits will do, which NumPy sorts by radix.
+        first_leaves = self.proximities.signatures[5::-1].take(distinct, axis=1).astype(np.uint16)
+        order = np.lexsort((*first_leaves, self.labels[distinct]))
+        place = np.empty_like(order)
+        place[order] = np.arange(len(order))
+        return distinct[order], place[which]
+
+    def _answers(self, search: Search, asked: Ints) -> Floats:
         found = np.empty((len(asked), 2))
         in_threads(
-            lambda some: search(asked[some], found[some]), blocks(len(asked), _QUERIES_PER_CALL), n_jobs
+            lambda some: search(asked[some], found[some]), blocks(len(asked), _QUERIES_PER_CALL), self.n_jobs
         )
         return found
 
-    if proximities.kind == "vote":
-        return answers(_vote_search(proximities, labels, members, weights), queries)[which]
-    tops = answers(_leaf_search(proximities, labels, members, weights, 1), queries)
-    if (crowded := np.isnan(tops[:, 0])).any():
-        lane_bits = next(bits for bits in (8, 16, 32) if proximities.n_trees < 2**bits)
-        tops[crowded] = answers(
-            _leaf_search(proximities, labels, members, weights, lane_bits), queries[crowded]
+    def _units(self, members: Ints, weights: Ints) -> Units:
+        labels, n_classes = self.labels[members], self.labels.max() + 1
+        starts, sizes = (
+            np.searchsorted(labels, np.arange(n_classes + 1)),
+            np.bincount(labels, weights, n_classes),
         )
-    return tops[which]
+        return Units(weights, starts, sizes.astype(np.int64), self.proximities.n_trees)
 
+    def _vote_search(self, members: Ints, weights: Ints) -> Search:
+        votes = self.proximities.signatures
+        n_planes = max(int(votes.max()).bit_length(), 1)
+        packed, units = pack_votes(votes.take(members, axis=1), n_planes), self._units(members, weights)
 
-def _distinct_in_tree_order(proximities: Proximities, labels: Ints, rows: Ints) -> tuple[Ints, Ints]:
-    """The distinct `rows` by class, then by their first leaves, and where each of `rows` is among them.
+        def search(rows: Ints, tops: Floats) -> None:
+            vote_tops(packed, units, pack_votes(votes.take(rows, axis=1), n_planes), self.labels[rows], tops)
 
-    This puts near rows side by side, where they share counter words and cache lines.
-    """
-    distinct, which = np.unique(rows, return_inverse=True)
-    # Only the order within a class is at stake, so 16 bits will do, which NumPy sorts by radix.
-    order = np.lexsort(
-        (*proximities.signatures[5::-1].take(distinct, axis=1).astype(np.uint16), labels[distinct])
-    )
-    place = np.empty_like(order)
-    place[order] = np.arange(len(order))
-    return distinct[order], place[which]
+        return search
 
+    def _leaf_search(self, members: Ints, weights: Ints, lane_bits: int) -> Search:
+        leaves, sums = self.proximities.signatures, self._sums_over_all
+        # Fill each class up to whole words with weightless copies of its last unit.
+        counts = np.unique(self.labels[members], return_counts=True)[1]
+        ends = np.repeat(counts.cumsum(), -counts % (64 // lane_bits))
+        members, weights = np.insert(members, ends, members[ends - 1]), np.insert(weights, ends, 0)
+        index = index_leaves(leaves.take(members, axis=1), leaves.max(axis=1).astype(np.int64) + 1, lane_bits)
+        units = self._units(members, weights)
 
-def _units(labels: Ints, weights: Ints, n_classes: int, n_trees: int) -> Units:
-    starts = np.searchsorted(labels, np.arange(n_classes + 1))
-    return Units(weights, starts, np.bincount(labels, weights, n_classes).astype(np.int64), n_trees)
+        def search(rows: Ints, tops: Floats) -> None:
+            queries = np.ascontiguousarray(leaves.take(rows, axis=1).T)
+            if lane_bits == 1:
+                roomy_leaf_tops(index, units, queries, self.labels[rows], sums[rows], tops)
+            else:
+                leaf_tops(index, lane_bits, units, queries, self.labels[rows], tops)
 
-
-def _vote_search(proximities: Proximities, labels: Ints, members: Ints, weights: Ints) -> Search:
-    votes = proximities.signatures
-    n_planes = max(int(votes.max()).bit_length(), 1)
-    packed = pack_votes(votes.take(members, axis=1), n_planes)
-    units = _units(labels[members], weights, labels.max() + 1, proximities.n_trees)
-    return lambda rows, tops: vote_tops(
-        packed, units, pack_votes(votes.take(rows, axis=1), n_planes), labels[rows], tops
-    )
-
-
-def _leaf_search(
-    proximities: Proximities, labels: Ints, members: Ints, weights: Ints, lane_bits: int
-) -> Search:
-    leaves = proximities.signatures
-    # Fill each class up to whole words with weightless copies of its last unit.
-    counts = np.unique(labels[members], return_counts=True)[1]
-    ends = np.repeat(counts.cumsum(), -counts % (64 // lane_bits))
-    members, weights = np.insert(members, ends, members[ends - 1]), np.insert(weights, ends, 0)
-    index = index_leaves(
-        leaves.take(members, axis=1), weights, leaves.max(axis=1).astype(np.int64) + 1, lane_bits
-    )
-    units = _units(labels[members], weights, labels.max() + 1, proximities.n_trees)
-
-    def search(rows: Ints, tops: Floats) -> None:
-        queries = np.ascontiguousarray(leaves.take(rows, axis=1).T)
-        if lane_bits == 1:
-            roomy_leaf_tops(index, units, queries, labels[rows], tops)
-        else:
-            leaf_tops(index, lane_bits, units, queries, labels[rows], tops)
-
-    return search
+        return search
