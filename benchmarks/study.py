@@ -76,7 +76,9 @@ def print_agreement(results: Path) -> None:
     gaps = (accuracy - pd.Series(slides.ACCURACY)).abs()
     cells = pd.Series(
         {
-            (row["dataset"], rows): np.abs(row[FACTORS] - slides.INFLUENCE[row["dataset"]][rows]).max()
+            (row["dataset"], rows): np.abs(
+                row[FACTORS].to_numpy() - slides.INFLUENCE[row["dataset"]][rows]
+            ).max()
             for rows in ("top", "all")
             for _, row in pd.read_csv(results / f"influence_{rows}.csv").iterrows()
             if row["features"] == WITH_ROW_NUMBER and row["dataset"] in slides.INFLUENCE

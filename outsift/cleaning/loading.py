@@ -4,20 +4,23 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
-from outsift.cleaning.review.reviewing import Reviewed, load_decisions
 from outsift.config.clean import CleanConfig
 from outsift.data.dataset import Dataset
 from outsift.data.roles import infer_dataset
 from outsift.data.sources import load_table
 from outsift.data.table import Table
 
+if TYPE_CHECKING:
+    from outsift.cleaning.review.reviewing import Reviewed
+
 
 @dataclass(frozen=True)
 class Loaded:
     table: Table
     dataset: Dataset
-    reviewed: Reviewed
+    reviewed: "Reviewed"
 
 
 _checked: ContextVar[tuple[CleanConfig, Loaded] | None] = ContextVar("checked", default=None)
@@ -29,6 +32,9 @@ def load_input(config: CleanConfig) -> Loaded:
         return checked[1]
     table = load_table(config.source, config)
     dataset = infer_dataset(table.frame, config, table.default_target)
+    # This brings in scikit-learn and numba, which a refusal of the table should not wait for.
+    from outsift.cleaning.review.reviewing import load_decisions
+
     return Loaded(table, dataset, load_decisions(table, dataset, config))
 
 

@@ -13,6 +13,7 @@ from typing import Any
 
 from outsift.data import openml_fetch
 from outsift.errors import InputError, OutsiftError
+from outsift.files import replace_file
 from outsift.home import home
 
 SERVER = "https://www.openml.org"
@@ -68,17 +69,10 @@ def _cached(kind: str, key: str) -> dict[str, Any]:
     with tempfile.TemporaryDirectory(prefix="outsift-") as scratch:
         reply = _fetch(kind, key, Path(scratch))
         if kind == "dataset":
-            _store(_data_file(reply), (Path(scratch) / "dataset.arff").read_bytes())
-            _store(entry.with_name(f"dataset-{reply['id']}.json"), json.dumps(reply).encode())
-        _store(entry, json.dumps(reply).encode())
+            replace_file(_data_file(reply), (Path(scratch) / "dataset.arff").read_bytes())
+            replace_file(entry.with_name(f"dataset-{reply['id']}.json"), json.dumps(reply).encode())
+        replace_file(entry, json.dumps(reply).encode())
     return reply
-
-
-def _store(path: Path, content: bytes) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.NamedTemporaryFile(dir=path.parent, delete=False) as file:
-        file.write(content)
-    Path(file.name).replace(path)
 
 
 def _fetch(kind: str, key: str, folder: Path) -> dict[str, Any]:
