@@ -13,7 +13,7 @@ from benchmarks.common import load
 from outsift.data.encoding import Coded
 from outsift.evaluation.noise import inject_noise
 
-# No design choice of the detector was made on these.
+# No setting of the detector is tuned on these.
 HELD_OUT = (
     "blood-transfusion-service-center", "qsar-biodeg", "eucalyptus", "credit-g", "phoneme", "churn", "kc1",
     "mfeat-morphological", "mfeat-zernike", "satimage", "soybean", "magic",
