@@ -5,7 +5,8 @@ INSTALLED := .venv/.installed
 .PHONY: demo install test test-e2e lint check-wheel benchmark
 
 demo: $(INSTALLED)
-	$(BIN)/outsift clean sklearn:breast_cancer
+	$(BIN)/python examples/make_sample.py outsift-results/sample.csv
+	$(BIN)/outsift clean outsift-results/sample.csv --target diagnosis
 
 install: $(INSTALLED)
 
