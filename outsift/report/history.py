@@ -20,6 +20,8 @@ from outsift.report.summary import Summary
 from outsift.report.wording import count
 from outsift.version import code_fingerprint
 
+FORMAT_VERSION = 1
+
 # These decide where a result goes and what happens afterwards, not what it is.
 _NOT_IN_THE_RESULT = {
     "source",
@@ -80,6 +82,8 @@ def last_run(config: CleanConfig) -> Record | None:
         return None
     with np.load(_path(config)) as stored:
         facts = json.loads(stored["facts"].item())
+        if facts.pop("format_version", None) != FORMAT_VERSION:
+            return None  # from a later outsift: this run then counts as a first one
         return Record(
             Inputs(**facts.pop("inputs")), **facts, row_hashes=stored["rows"], flagged=stored["flagged"]
         )
@@ -90,6 +94,7 @@ def remember(
 ) -> None:
     """Make this the last run on its source."""
     facts = {
+        "format_version": FORMAT_VERSION,
         "inputs": vars(inputs),
         "created": summary.created,
         "verdict": summary.verdict,
