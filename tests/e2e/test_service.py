@@ -163,8 +163,8 @@ def test_a_killed_run_is_closed_on_both_servers(served, folder):
 
 
 def test_it_listens_on_loopback_and_refuses_other_sites(served):
-    family = served.process.children(recursive=True)
-    sockets = [found for process in family if process.is_running() for found in process.net_connections()]
+    family = {process.pid for process in served.process.children(recursive=True)}
+    sockets = [found for found in psutil.net_connections() if found.pid in family]
     assert {found.laddr.ip for found in sockets if found.status == "LISTEN"} == {"127.0.0.1"}
     for url in (f"{served.prefect}/api/flows/filter", f"{served.mlflow}/api/2.0/mlflow/experiments/search"):
         codes = [
@@ -191,6 +191,5 @@ def test_sigterm_leaves_no_process(served):
     served.process.send_signal(signal.SIGTERM)
     assert served.process.wait(60) == 0
     assert len(family) >= 6
-    assert not [
-        process for process in family if process.is_running() and process.status() != psutil.STATUS_ZOMBIE
-    ]
+    living = {p.pid for p in psutil.process_iter(["status"]) if p.info["status"] != psutil.STATUS_ZOMBIE}
+    assert not living & {process.pid for process in family}
