@@ -1,7 +1,5 @@
 """What reasons, the report and the sheet add to a run, and whether reasons name the columns that matter."""
 
-import os
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
@@ -10,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.common import load, parser, print_table, seconds
+from benchmarks.isolated import run_command
 from outsift import explain_rows
 from outsift.cleaning.explaining.reasons import Explainer, with_reasons
 from outsift.cleaning.findings import flag_rows
@@ -31,15 +30,14 @@ RULES = {
 SIZES = (300, 1000, 3000)
 
 
-def run_command(file: Path, out: Path) -> None:
-    command = [sys.executable, "-m", "outsift", "clean", str(file), "--target", "label", "--out", str(out)]
-    home = {"OUTSIFT_HOME": str(file.parent / "home")}
-    subprocess.run(command, env=os.environ | home, check=True, capture_output=True)
+def clean(file: Path, out: Path) -> float:
+    command = [sys.executable, "-m", "outsift", "clean", file, "--target", "label", "--out", out]
+    return run_command(command, file.parent, {"OUTSIFT_HOME": str(file.parent / "home")})[0]
 
 
 def cost(file: Path) -> list[str]:
     """Time the whole command at its defaults, and then its three parts alone, in this process."""
-    whole = seconds(lambda: run_command(file, file.with_suffix("")))
+    whole = clean(file, file.with_suffix(""))
     summary = Summary.read(file.with_suffix("") / "summary.json")
     config = CleanConfig(source=str(file), target="label")
     loaded = load_input(config)
@@ -86,7 +84,7 @@ def main() -> None:
         for i, (name, own) in enumerate(tables.items()):
             features[: len(own)].assign(label=own).to_csv(file := Path(folder, f"table{i}.csv"), index=False)
             if name == "warm-up":  # creates the databases and compiles the kernels, which would pad the run
-                run_command(file, file.with_suffix(""))
+                clean(file, file.with_suffix(""))
             else:
                 rows.append([name, *cost(file)])
     header = ["Table", "Flagged", "Whole run", "Reasons", "Report", "Sheet", "Added", "report.html"]

@@ -15,11 +15,15 @@ class InputError(OutsiftError, ValueError):
     exit_code = 2
 
 
-class TooManyFlaggedError(OutsiftError):
-    """The run finished and wrote its results, but flagged more rows than `fail_above` allows."""
-
-    exit_code = 3
+class FinishedBadlyError(OutsiftError):
+    """The run failed after writing its results, which are in `folder` if it wrote any."""
 
     def __init__(self, message: str, folder: Path | None = None) -> None:
         super().__init__(message)
         self.folder = folder
+
+
+class TooManyFlaggedError(FinishedBadlyError):
+    """The run finished and wrote its results, but flagged more rows than `fail_above` allows."""
+
+    exit_code = 3

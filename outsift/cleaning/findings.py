@@ -12,9 +12,10 @@ from outsift.cleaning.conflicts import find_conflicts, leak_contradictions
 from outsift.cleaning.labelled import Labelled
 from outsift.cleaning.odd_values import find_odd_values
 from outsift.cleaning.scoring import Scores
-from outsift.cleaning.selection import MIN_CLASS_SIZE, select
+from outsift.cleaning.selection import select
 from outsift.config.clean import DetectOptions
 from outsift.data.dataset import Dataset
+from outsift.data.labels import RARE_BELOW
 from outsift.detectors.factors import Factors
 
 KINDS = ("wrong_label", "outlier", "conflict", "odd_value", "ambiguous")  # a row has the first that fits
@@ -113,7 +114,7 @@ def _notes(rows: pd.DataFrame, factors: Factors, options: DetectOptions, n_score
     notes = []
     if factors.estimated:
         notes.append("OF2 and OF3 are estimates from a sample, because the table is large. OF1 is exact.")
-    safeguards = f"a class under {MIN_CLASS_SIZE} rows loses none, and one of several equal rows stays"
+    safeguards = f"a class under {RARE_BELOW} rows loses none, and one of several equal rows stays"
     held = int(((rows["kind"] == "wrong_label") & ~rows["removed"]).sum())
     if options.rate is None and held:
         notes.append(f"{held:,} likely wrong labels stay, flagged: a class loses at most half, {safeguards}.")

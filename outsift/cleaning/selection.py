@@ -8,9 +8,8 @@ from outsift.cleaning.labelled import Labelled
 from outsift.cleaning.scoring import Scores
 from outsift.config.clean import DetectOptions
 from outsift.data.equal_rows import first_equal_row
+from outsift.data.labels import RARE_BELOW
 from outsift.detectors.base import count_at, ranking
-
-MIN_CLASS_SIZE = 10  # a smaller class loses nothing
 
 
 def select(data: Labelled, scores: Scores, options: DetectOptions) -> Bools:
@@ -40,7 +39,7 @@ def _removable(score: Floats, labels: Ints, caps: Ints, twins: Ints | None) -> I
     if twins is not None:
         sets = pd.Series(twins[order])
         order = order[sets.duplicated(keep="last") | ~sets.duplicated(keep=False)]
-    caps = np.where(np.bincount(labels) < MIN_CLASS_SIZE, 0, caps)
+    caps = np.where(np.bincount(labels) < RARE_BELOW, 0, caps)
     place_in_class = pd.Series(order).groupby(labels[order]).cumcount().to_numpy()
     return np.asarray(order[place_in_class < caps[labels[order]]])
 

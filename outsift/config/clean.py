@@ -50,6 +50,12 @@ ClassifierName = Annotated[
     Literal["j48", "jrip", "part", "smo", "logistic", "forest"], BeforeValidator(lowered)
 ]
 Classifiers = Annotated[list[ClassifierName], BeforeValidator(listed), AfterValidator(each_once)]
+Seed = Annotated[int, Field(ge=0, lt=2**31, title="Seed", description="The same seed gives the same result.")]
+Folds = Annotated[int, Field(ge=2, le=20, title="Folds", description="Folds of each cross-validation.")]
+ResultsFolder = Annotated[
+    str,
+    Field(title="Results folder", description="By default, a new folder under outsift-results for each run."),
+]
 WeightsText = Annotated[str, BeforeValidator(_weights)]
 
 
@@ -74,7 +80,7 @@ class DetectOptions(Settings):
         description="Of OF1, OF2 and OF3. 101-multi is the product OF1 × OF3.",
     )
     per_class: bool = Field(False, title="Per class", description="Run lof or iforest inside each class.")
-    seed: int = Field(0, ge=0, lt=2**31, title="Seed", description="The same seed gives the same result.")
+    seed: Seed = 0
 
     @property
     def rate(self) -> float | None:
@@ -93,7 +99,7 @@ class EvaluateOptions(Settings):
         title="Classifiers",
         description="The verdict averages their gains.",
     )
-    folds: int = Field(5, ge=2, le=20, title="Folds", description="Folds of each cross-validation.")
+    folds: Folds = 5
     repeats: int = Field(
         0, ge=0, le=50, title="Repeats", description="Cross-validations. 0 means 3 up to 2,500 rows, else 2."
     )
@@ -130,9 +136,7 @@ class CleanConfig(ReadOptions, EvaluateOptions, DetectOptions, ColumnOptions, _S
         title="Fail above",
         description="Fail the run if more than this share of rows, such as 5%, is flagged.",
     )
-    out: str = Field(
-        "", title="Results folder", description="By default, a new folder under outsift-results for each run."
-    )
+    out: ResultsFolder = ""
     skip_unchanged: bool = Field(
         False,
         title="Skip if unchanged",

@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from outsift.config.base import Settings, listed
-from outsift.config.clean import Classifiers, WeightsText, each_once, lowered
+from outsift.config.clean import Classifiers, Folds, ResultsFolder, Seed, WeightsText, each_once, lowered
 from outsift.config.values import Weighting, parse_share
 from outsift.errors import InputError
 
@@ -133,9 +133,9 @@ class StudyConfig(GridOptions, _Datasets):
         description="The study runs once for each kind, planted in training rows only. uniform: to any class. "
         "pair: to the next class. one-way: from one class to one other. near-boundary: to the nearest class.",
     )
-    folds: int = Field(5, ge=2, le=20, title="Folds", description="Folds of each cross-validation.")
+    folds: Folds = 5
     repeats: int = Field(1, ge=1, le=50, title="Repeats", description="Cross-validations of each dataset.")
-    seed: int = Field(0, ge=0, lt=2**31, title="Seed", description="The same seed gives the same result.")
+    seed: Seed = 0
     like_slides: bool = Field(
         True,
         title="Follow the slides",
@@ -147,9 +147,7 @@ class StudyConfig(GridOptions, _Datasets):
         title="Ground truth",
         description="Also score and plot the generated sets with planted anomalies.",
     )
-    out: str = Field(
-        "", title="Results folder", description="By default, a new folder under outsift-results for each run."
-    )
+    out: ResultsFolder = ""
     scheduler: Annotated[str, AfterValidator(_address)] = Field(
         "",
         title="Dask scheduler",

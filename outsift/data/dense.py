@@ -32,7 +32,7 @@ class DenseEncoder:
         cls, X: Coded, scaling: Scaling = "standard", max_indicators: int = MAX_INDICATORS
     ) -> "DenseEncoder":
         """Learn everything from the rows of `X`, and nothing from the levels that they do not use."""
-        known, values = ~np.isnan(X.values), _bounded(X.values)
+        known, values = ~np.isnan(X.values), bounded(X.values)
         fill = np.sum(values, axis=0, where=known) / np.maximum(known.sum(axis=0), 1)
         levels = [np.array([-1])] * X.shape[1]
         for j in np.flatnonzero(X.schema.n_levels):
@@ -52,7 +52,7 @@ class DenseEncoder:
 
     def transform(self, X: Coded) -> Floats:
         """(n, len(source)) float64 in C order."""
-        dense = _bounded(X.values)
+        dense = bounded(X.values)
         np.copyto(dense, self.fill, where=np.isnan(dense))
         nominal = self.level >= 0
         if nominal.any():
@@ -63,7 +63,7 @@ class DenseEncoder:
         return dense
 
 
-def _bounded(values: Floats) -> Floats:
+def bounded(values: Floats) -> Floats:
     """A copy. Beyond these bounds, squares and the float32 of scikit-learn's trees overflow."""
     return np.clip(values, -1e30, 1e30)
 

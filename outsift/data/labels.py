@@ -15,7 +15,7 @@ from outsift.data.names import listing
 from outsift.data.probe import at_most, deal_folds, out_of_fold
 from outsift.errors import InputError
 
-RARE_BELOW = 10
+RARE_BELOW = 10  # a smaller class is named, and loses no row
 _MIN_ROWS_TO_TELL = 5
 _MIN_AUC = 0.75
 _NUMBER = re.compile(r"[+-]?(0|[1-9]\d*)([.,]\d+)?(e[+-]?\d+)?")

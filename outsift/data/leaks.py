@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from outsift.arrays import Floats, Ints
+from outsift.data.dense import bounded
 from outsift.data.encoding import Coded
 from outsift.data.labels import RARE_BELOW, Labels
 from outsift.data.probe import FOLDS, at_most, deal_folds, out_of_fold
@@ -118,7 +119,7 @@ def _implied(column: pd.DataFrame, labels: Ints, judged: Ints, is_code: bool) ->
     if not is_code:
         from sklearn.tree import DecisionTreeClassifier
 
-        values, rows = np.clip(values, -1e30, 1e30), at_most(judged, 5 * _SAMPLE)
+        values, rows = bounded(values), at_most(judged, 5 * _SAMPLE)
         tree = DecisionTreeClassifier(
             max_leaf_nodes=2 * labels.max() + 2, min_samples_leaf=RARE_BELOW, random_state=0
         )

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from outsift.arrays import Floats, Ints
+from outsift.data.dense import bounded
 from outsift.data.encoding import Coded
 
 FOLDS = 3
@@ -16,7 +17,7 @@ def deal_folds(rows: Ints, groups: Ints | None) -> Ints:
 
 
 def at_most(rows: Ints, size: int) -> Ints:
-    """The rows, or a fixed random sample of them."""
+    """The rows, or a sample of them that is the same on every call, and in step with no period of the table."""
     return rows if len(rows) <= size else np.sort(np.random.default_rng(0).choice(rows, size, replace=False))
 
 
@@ -24,7 +25,7 @@ def out_of_fold(features: pd.DataFrame, labels: Ints, folds: Ints) -> Floats:
     """(n, classes) probabilities from small forests that did not see the row."""
     from sklearn.ensemble import RandomForestClassifier
 
-    X = np.clip(Coded.of(features).values, -1e30, 1e30)  # the trees work in float32
+    X = bounded(Coded.of(features).values)
     probabilities = np.zeros((len(labels), labels.max() + 1))
     for fold in np.unique(folds):
         held = folds == fold

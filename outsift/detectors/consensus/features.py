@@ -7,6 +7,7 @@ from scipy.special import ndtri
 
 from outsift.arrays import Array, Bools, Floats, Ints
 from outsift.data.encoding import Coded
+from outsift.data.probe import at_most
 from outsift.learners.binning import GAP, N_BINS, Bins
 
 _SAMPLE_CELLS = 2_000_000
@@ -46,7 +47,9 @@ class Embedding:
     def whitened(self, power: float) -> "Embedding":
         """Principal components, each divided by its variance to this power: 0.5 would make all equal."""
         width = len(self.source)
-        sample = self.points(_thinned(len(self.binned), 4000 if width <= 1000 else 1000)).astype(np.float64)
+        sample = self.points(at_most(np.arange(len(self.binned)), 4000 if width <= 1000 else 1000)).astype(
+            np.float64
+        )
         if width <= len(sample):
             variances, axes = np.linalg.eigh(sample.T @ sample)
         else:
@@ -72,7 +75,7 @@ class Features:
         bins = Bins.fit(X)
         binned = bins.transform(X)
         n, d = X.shape
-        rows = _thinned(n, max(_SAMPLE_CELLS // d, 2000))
+        rows = at_most(np.arange(n), max(_SAMPLE_CELLS // d, 2000))
         values = np.nan_to_num(X.values[rows])
         values /= np.abs(values).max(axis=0) + 1e-300  # so that no square overflows
         cells = (binned[rows] + N_BINS * np.arange(d)).ravel()
@@ -142,8 +145,3 @@ class Features:
 def _mean(values: Floats, counts: Floats) -> Floats:
     total = np.maximum(counts.sum(axis=1, keepdims=True), 1)
     return np.asarray((values * counts).sum(axis=1, keepdims=True) / total)
-
-
-def _thinned(n: int, most: int) -> Ints:
-    """At most this many rows: the same on every call, and in step with no period that the table may have."""
-    return np.arange(n) if n <= most else np.sort(np.random.default_rng(0).choice(n, most, replace=False))

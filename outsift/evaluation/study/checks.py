@@ -2,21 +2,16 @@
 
 import socket
 from importlib.util import find_spec
-from pathlib import Path
 from urllib.parse import urlsplit
 
 from outsift.config.study import StudyConfig
-from outsift.errors import InputError, OutsiftError
+from outsift.errors import FinishedBadlyError, InputError, OutsiftError
 from outsift.evaluation.study.entries import listed_entries
 from outsift.files import check_out
 
 
-class DatasetsFailedError(OutsiftError):
+class DatasetsFailedError(FinishedBadlyError):
     """Some datasets failed, and the others' results are in `folder`. Without a folder, all did."""
-
-    def __init__(self, message: str, folder: Path | None = None) -> None:
-        super().__init__(message)
-        self.folder = folder
 
 
 def check_study(config: StudyConfig) -> None:
