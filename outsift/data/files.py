@@ -98,10 +98,7 @@ def _only_member(stored: bytes, name: str) -> tuple[bytes, Packing]:
 def decode(data: bytes, name: str, encoding: str = "") -> Text:
     """Decode by the given encoding, or else by the one that chardet finds."""
     era = chardet.EncodingEra.MODERN_WEB
-    found = (
-        encoding
-        or chardet.detect(data, encoding_era=era, max_bytes=len(data) + 1, prefer_superset=True)["encoding"]
-    )
+    found = encoding or chardet.detect(data, encoding_era=era, max_bytes=len(data) + 1)["encoding"]
     if not found:
         raise InputError(f"Cannot tell the encoding of {name}. If it is text, name it with --encoding.")
     encoding = codecs.lookup(found).name.removesuffix("-sig")

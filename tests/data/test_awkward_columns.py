@@ -62,3 +62,7 @@ def test_western_european_text_in_excels_encoding(words, rows):
 def test_a_code_page_with_an_even_number_of_bytes_is_not_taken_for_utf_16():
     text = "y;v\n" + "niño;España\nadulto;Logroño\n" * 20
     assert decode(text.encode("cp1252"), "t.csv").utf8.count(b";") == 41
+
+
+def test_plain_ascii_is_no_code_page():
+    assert decode(b"y,v\na,1\nb,2\n", "t.csv").encoding == "utf-8"
