@@ -10,13 +10,13 @@ import pandas as pd
 from benchmarks.common import load, parser, print_table, seconds
 from benchmarks.isolated import run_command
 from outsift import explain_rows
-from outsift.cleaning.explaining.reasons import Explainer, with_reasons
-from outsift.cleaning.findings import flag_rows
-from outsift.cleaning.labelled import Labelled
-from outsift.cleaning.loading import load_input
-from outsift.cleaning.scoring import fit_proximities, score_rows
 from outsift.config.clean import CleanConfig
-from outsift.detectors.factors import outlier_factors
+from outsift.data.labelled_rows import LabelledRows
+from outsift.detectors.registry import fit_proximities, score_rows
+from outsift.detectors.rfoex.factors import outlier_factors
+from outsift.explain.reasons import Explainer, with_reasons
+from outsift.findings.flags import flag_rows
+from outsift.inputs import load_input
 from outsift.report.page import report_page
 from outsift.report.sheet import review_sheet
 from outsift.report.summary import Summary
@@ -41,7 +41,7 @@ def cost(file: Path) -> list[str]:
     summary = Summary.read(file.with_suffix("") / "summary.json")
     config = CleanConfig(source=str(file), target="label")
     loaded = load_input(config)
-    data = Labelled.of(loaded.dataset)
+    data = LabelledRows.of(loaded.dataset)
     forest, proximities = fit_proximities(data, config)
     factors = outlier_factors(proximities, data.labels)
     flags = flag_rows(loaded.dataset, data, score_rows(data, config, factors), factors, config)

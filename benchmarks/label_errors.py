@@ -23,11 +23,11 @@ from benchmarks.label_errors_cases import (
     retraining_cases,
 )
 from benchmarks.label_errors_peers import MODELS, RECIPE, Found, cleanlab
-from outsift.cleaning.selection import auto_removal
-from outsift.data.encoding import Coded
+from outsift.data.encoding import FeatureMatrix
 from outsift.data.equal_rows import first_equal_row
 from outsift.detectors import Consensus
 from outsift.evaluation.noise import inject_noise
+from outsift.findings.removal import auto_removal
 from outsift.learners.catalog import make_classifier
 
 MAIN_NOISES = ("uniform", "pair")
@@ -138,7 +138,7 @@ def separable_cases(noise: str, rate: float) -> Iterable[Case]:
             points, truth = make_blobs(
                 1000, centers=np.eye(n_classes, 10) * 6 / np.sqrt(2), random_state=seed
             )
-            X = Coded.of(pd.DataFrame(points))
+            X = FeatureMatrix.of(pd.DataFrame(points))
             labels = inject_noise(X, truth, noise, rate, np.random.default_rng(seed))
             yield Case("separable", noise, seed, X, truth, labels)
 

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.common import load
-from outsift.data.encoding import Coded
+from outsift.data.encoding import FeatureMatrix
 from outsift.evaluation.noise import inject_noise
 
 # No setting of the detector is tuned on these.
@@ -38,10 +38,10 @@ class Case:
     dataset: str
     noise: str
     seed: int
-    X: Coded
+    X: FeatureMatrix
     truth: np.ndarray
     labels: np.ndarray
-    test: tuple[Coded, np.ndarray] | None = None
+    test: tuple[FeatureMatrix, np.ndarray] | None = None
 
     @property
     def wrong(self) -> np.ndarray:
@@ -49,9 +49,9 @@ class Case:
 
 
 @functools.cache
-def _table(name: str, data_dir: Path | None) -> tuple[Coded, np.ndarray]:
+def _table(name: str, data_dir: Path | None) -> tuple[FeatureMatrix, np.ndarray]:
     features, labels = load(name, data_dir)
-    return Coded.of(features), labels
+    return FeatureMatrix.of(features), labels
 
 
 def planted(
@@ -90,4 +90,4 @@ def crowd_cases(data_dir: Path | None) -> Iterator[Case]:
             frame = pd.read_csv(path).drop(columns="id")
             both = np.stack([frame.pop("true_label"), frame.pop("noisy_label")])
             truth, labels = pd.factorize(both.ravel(), sort=True)[0].reshape(2, -1)
-            yield Case(name, "crowd", 0, Coded.of(frame), truth, labels)
+            yield Case(name, "crowd", 0, FeatureMatrix.of(frame), truth, labels)

@@ -13,7 +13,7 @@ from benchmarks.common import parser, print_table
 from benchmarks.label_errors_cases import HELD_OUT, MAX_ROWS, Case, planted
 from benchmarks.label_errors_peers import RECIPE, issues, out_of_fold
 from outsift.data.dense import DenseEncoder
-from outsift.data.encoding import Coded
+from outsift.data.encoding import FeatureMatrix
 from outsift.detectors import Consensus
 from outsift.evaluation.noise import inject_noise
 
@@ -56,7 +56,7 @@ def generated(name: str, n: int, d: int, n_classes: int = 2, n_categories: int =
         hinting = rng.integers(n_categories // n_classes, size=n) * n_classes + truth
         codes = np.where(rng.random(n) < 0.7, hinting, rng.integers(n_categories, size=n))
         frame["category"] = pd.Categorical(codes)
-    X = Coded.of(frame)
+    X = FeatureMatrix.of(frame)
     return Case(name, "uniform", 0, X, truth, inject_noise(X, truth, "uniform", 0.05, rng))
 
 

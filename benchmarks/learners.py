@@ -12,7 +12,7 @@ from threadpoolctl import threadpool_limits
 from benchmarks import weka
 from benchmarks.common import SLIDES, load, parser, print_table
 from outsift import learners
-from outsift.data.encoding import Coded
+from outsift.data.encoding import FeatureMatrix
 
 OTHERS = (
     "banknote-authentication", "breast-w", "car", "credit-approval", "cylinder-bands", "kc1", "kr-vs-kp",
@@ -20,7 +20,7 @@ OTHERS = (
 )  # fmt: skip
 NAMES = tuple(weka.CLASSIFIERS)
 
-Tables = dict[Path, tuple[Coded, np.ndarray]]
+Tables = dict[Path, tuple[FeatureMatrix, np.ndarray]]
 
 
 def plan(tables: Tables, datasets: tuple[str, ...], names: tuple[str, ...], folds: int = 5) -> list[weka.Fit]:
@@ -91,7 +91,7 @@ def main() -> None:
         tables: Tables = {}
         for name in dict.fromkeys(SLIDES + others + large):
             frame, labels = load(name, options.data_dir)
-            X = Coded.of(frame)
+            X = FeatureMatrix.of(frame)
             tables[weka.write_arff(Path(folder, f"{name}.arff"), X, labels)] = X, labels
         slides = plan(tables, SLIDES, NAMES)
         fits = plan(tables, others, NAMES) + slides + plan(tables, large, NAMES[:3], folds=1)

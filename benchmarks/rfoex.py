@@ -10,10 +10,10 @@ from sklearn.datasets import make_classification
 from benchmarks.common import load, parser, print_table, seconds
 from benchmarks.isolated import in_new_process, run_command
 from outsift.data.dense import DenseEncoder
-from outsift.data.encoding import Coded
+from outsift.data.encoding import FeatureMatrix
 from outsift.detectors import LOF, RFOEX
-from outsift.detectors.factors import outlier_factors
-from outsift.detectors.proximity import Proximities
+from outsift.detectors.rfoex.factors import outlier_factors
+from outsift.detectors.rfoex.proximity import Proximities
 from outsift.learners.forest import RandomForest
 
 KINDS = ("vote", "leaf")
@@ -46,7 +46,7 @@ def dense_scoring(signatures: np.ndarray, y: np.ndarray) -> np.ndarray:
 
 def stages(X: pd.DataFrame, y: np.ndarray, kind: str) -> dict[str, float]:
     """Seconds, with the kernels loaded, to fit the forest, to pass the rows down it and to compute the factors."""
-    coded = Coded.of(X)
+    coded = FeatureMatrix.of(X)
     RFOEX(kind).fit(X[::100], y[::100])
     forest = RandomForest(random_state=0)
     times = {"forest": seconds(lambda: forest.fit(coded, y), 3)}
@@ -81,7 +81,7 @@ def beside_the_forest(data_dir: Path | None) -> None:
     rows = []
     for name in ("adult", "shuttle"):
         X, y = load(name, data_dir)
-        dense = DenseEncoder.fit(Coded.of(X)).transform(Coded.of(X))
+        dense = DenseEncoder.fit(FeatureMatrix.of(X)).transform(FeatureMatrix.of(X))
         theirs = seconds(lambda dense=dense, y=y: RandomForestClassifier(n_jobs=-1).fit(dense, y))
         for kind in KINDS:
             times, memory = in_new_process(stages, X, y, kind)

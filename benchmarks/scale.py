@@ -18,7 +18,7 @@ from benchmarks.label_errors_speed import generated, ours, theirs, timed
 from outsift.config.values import Weighting
 from outsift.detectors import RFOEX
 from outsift.detectors.base import ranking
-from outsift.detectors.factors import outlier_factors
+from outsift.detectors.rfoex.factors import outlier_factors
 
 SIZES = (100_000, 1_000_000)
 

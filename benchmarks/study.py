@@ -15,11 +15,11 @@ from benchmarks import weka
 from benchmarks.common import parser, print_table, source
 from outsift.config import StudyConfig
 from outsift.evaluation.folds import repeated_folds
-from outsift.evaluation.study import slides
-from outsift.evaluation.study.datasets import load_dataset
-from outsift.evaluation.study.entries import Entry
-from outsift.evaluation.study.grid import removals
-from outsift.evaluation.study.influence import FACTORS, WITH_ROW_NUMBER
+from outsift.study import slides
+from outsift.study.datasets import load_dataset
+from outsift.study.entries import Entry
+from outsift.study.grid import removals
+from outsift.study.influence import FACTORS, WITH_ROW_NUMBER
 
 CONFIG = StudyConfig()
 PER_FOLD = len(CONFIG.weightings) * len(CONFIG.rates)
@@ -61,8 +61,8 @@ def weka_fits(sources: list[str], folder: Path, per_fold: int) -> list[weka.Fit]
 
 def compile_kernels(sources: list[str]) -> None:
     """Compiling happens once per installation, so it is kept out of the timing."""
-    from outsift.evaluation.study.grid import run_fold
-    from outsift.evaluation.study.ground_truth import ground_truth
+    from outsift.study.grid import run_fold
+    from outsift.study.ground_truth import ground_truth
 
     _, data = load_dataset(Entry(sources[0], sources[0]), CONFIG.folds, ())
     grid = CONFIG.grid.model_copy(update={"weightings": ["111"]})

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from outsift.data.encoding import Coded
+from outsift.data.encoding import FeatureMatrix
 
 CLASSIFIERS = {
     "J48": "weka.classifiers.trees.J48",
@@ -41,7 +41,7 @@ class Outcome:
     predictions: np.ndarray  # indices of the declared classes
 
 
-def write_arff(path: Path, X: Coded, labels: np.ndarray) -> Path:
+def write_arff(path: Path, X: FeatureMatrix, labels: np.ndarray) -> Path:
     """Give Weka exactly the table that outsift sees, whatever its source. Labels are codes from 0."""
     n_levels = [*X.schema.n_levels, labels.max() + 1]
     kinds = ["{" + ",".join(map(str, range(size))) + "}" if size else "numeric" for size in n_levels]

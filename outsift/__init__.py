@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from outsift.api import evaluate_cleaning, explain_rows, find_outliers
-    from outsift.cleaning.estimators import CleanClassifier, OutlierRemover
+    from outsift.estimators import CleanClassifier, OutlierRemover
 
 __all__ = ["CleanClassifier", "OutlierRemover", "evaluate_cleaning", "explain_rows", "find_outliers"]
 
@@ -14,4 +14,4 @@ def __getattr__(name: str) -> Any:
     # Loaded on first use, so that `outsift --help` does not wait for scikit-learn.
     if name not in __all__:
         raise AttributeError(f"module 'outsift' has no attribute {name!r}")
-    return getattr(import_module("outsift.cleaning.estimators" if name[0].isupper() else "outsift.api"), name)
+    return getattr(import_module("outsift.estimators" if name[0].isupper() else "outsift.api"), name)

@@ -9,22 +9,22 @@ import pandas as pd
 
 from outsift.arrays import Ints
 from outsift.blas import serial_blas
-from outsift.cleaning.estimators import seed_from
-from outsift.cleaning.explaining.explanations import Explanation, explanations
-from outsift.cleaning.explaining.reasons import N_NEIGHBOURS, Explainer, with_reasons
-from outsift.cleaning.findings import Findings, flag_rows
-from outsift.cleaning.labelled import Labelled
-from outsift.cleaning.scoring import fit_proximities, score_rows
 from outsift.config.base import Settings
 from outsift.config.clean import DetectOptions, EvaluateOptions
 from outsift.config.table import ColumnOptions
-from outsift.data.dataset import Dataset
+from outsift.data.columns.roles import infer_dataset
 from outsift.data.estimator import TableEstimator
-from outsift.data.roles import infer_dataset
-from outsift.detectors.factors import outlier_factors
+from outsift.data.labelled_rows import LabelledRows
+from outsift.data.prepared import PreparedTable
+from outsift.detectors.registry import fit_proximities, score_rows
+from outsift.detectors.rfoex.factors import outlier_factors
 from outsift.errors import InputError
+from outsift.estimators import seed_from
 from outsift.evaluation.retraining import retrain_fold
 from outsift.evaluation.verdict import Evaluation, judge, plan_folds
+from outsift.explain.explanations import Explanation, explanations
+from outsift.explain.reasons import N_NEIGHBOURS, Explainer, with_reasons
+from outsift.findings.flags import Findings, flag_rows
 from outsift.learners.catalog import OnNumbers, make_classifier
 from outsift.threads import in_threads
 
@@ -91,14 +91,14 @@ def evaluate_cleaning(
     evaluate = _take(EvaluateOptions, settings)
     dataset, options = _prepare(frame, target, detector, random_state, settings)
     models = _models(evaluate.classifiers if classifiers is None else classifiers, options.seed)
-    plan = plan_folds(Labelled.of(dataset), evaluate, options.seed)
+    plan = plan_folds(LabelledRows.of(dataset), evaluate, options.seed)
     with serial_blas():  # the folds fill the cores already
         results = in_threads(lambda fold: retrain_fold(plan.data, fold, options, models), plan.folds)
     return judge(plan, results, list(models), options)
 
 
-def _detect(dataset: Dataset, options: DetectOptions) -> tuple[Findings, Explainer]:
-    data = Labelled.of(dataset)
+def _detect(dataset: PreparedTable, options: DetectOptions) -> tuple[Findings, Explainer]:
+    data = LabelledRows.of(dataset)
     forest, proximities = fit_proximities(data, options)
     factors = outlier_factors(proximities, data.labels)
     findings = flag_rows(dataset, data, score_rows(data, options, factors), factors, options)
@@ -126,7 +126,7 @@ def _take(model: type[Options], settings: dict[str, Any]) -> Options:
 
 def _prepare(
     frame: pd.DataFrame, target: Any, detector: str, random_state: Any, settings: dict[str, Any]
-) -> tuple[Dataset, DetectOptions]:
+) -> tuple[PreparedTable, DetectOptions]:
     if not isinstance(frame, pd.DataFrame):
         raise InputError(
             f"The table is a {type(frame).__name__}. Give a DataFrame, or use outsift.detectors."

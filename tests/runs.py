@@ -4,17 +4,17 @@ from functools import partial
 
 import pandas as pd
 
-from outsift.cleaning.explaining.reasons import Explainer, with_reasons
-from outsift.cleaning.findings import flag_rows
-from outsift.cleaning.labelled import Labelled
-from outsift.cleaning.loading import load_input
-from outsift.cleaning.review.decisions import decide
-from outsift.cleaning.scoring import fit_proximities, score_rows
 from outsift.config.clean import CleanConfig
-from outsift.detectors.factors import outlier_factors
+from outsift.data.labelled_rows import LabelledRows
+from outsift.detectors.registry import fit_proximities, score_rows
+from outsift.detectors.rfoex.factors import outlier_factors
 from outsift.evaluation.verdict import Evaluation, veto
+from outsift.explain.reasons import Explainer, with_reasons
+from outsift.findings.flags import flag_rows
+from outsift.inputs import load_input
 from outsift.report.results import write_results
 from outsift.report.summary import summarise
+from outsift.review.decisions import decide
 
 NOT_EVALUATED = Evaluation("not_evaluated", "Not evaluated, as asked.")
 
@@ -25,7 +25,7 @@ def clean(source, folder, evaluation=NOT_EVALUATED, **settings):
     """Write the results into `folder`, and return the findings and the summary."""
     config = CleanConfig.checked(source=str(source), **settings)
     loaded = load_input(config)
-    data = Labelled.of(loaded.dataset)
+    data = LabelledRows.of(loaded.dataset)
     forest, proximities = fit_proximities(data, config)
     factors = outlier_factors(proximities, data.labels)
     findings = flag_rows(loaded.dataset, data, score_rows(data, config, factors), factors, config)

@@ -4,15 +4,17 @@ import sys
 import traceback
 from importlib import import_module
 
-from outsift.cli.arguments import parse
+from outsift.cli.arguments import as_flag, parse
 from outsift.errors import OutsiftError
+from outsift.naming import naming_settings
 
 
 def main(argv: list[str] | None = None) -> int:
     """Run a command, and return its exit code."""
     try:
-        command, config = parse(argv)
-        import_module(f"outsift.cli.{command}").run(config)
+        with naming_settings(as_flag):
+            command, config = parse(argv)
+            import_module(f"outsift.cli.{command}").run(config)
     except OutsiftError as error:
         print(f"outsift: {error}", file=sys.stderr)
         return error.exit_code

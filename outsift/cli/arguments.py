@@ -27,6 +27,11 @@ _METAVARS = {
 }
 
 
+def as_flag(key: str, value: str = "") -> str:
+    """A setting as it is typed in a shell."""
+    return f"{_FLAGS.get(key, '--' + key.replace('_', '-'))} {value}".rstrip()
+
+
 def parse(argv: list[str] | None) -> tuple[str, Settings]:
     """The command's name and its settings: the flags, laid over the YAML file."""
     parser = argparse.ArgumentParser(
@@ -85,9 +90,7 @@ def _add_command(
     )
     command.set_defaults(model=model)
     for field in fields:
-        command.add_argument(
-            _FLAGS.get(field, f"--{field.replace('_', '-')}"), dest=field, **_flag(model, field)
-        )
+        command.add_argument(as_flag(field), dest=field, **_flag(model, field))
     return command
 
 

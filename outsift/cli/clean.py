@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-from outsift.cleaning.loading import checked_input
 from outsift.cli.running import progress_bar, run_flow
 from outsift.config.clean import CleanConfig
 from outsift.errors import TooManyFlaggedError
 from outsift.files import check_out
+from outsift.inputs import checked_input
 
 _MAX_COLUMNS_SHOWN = 12
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from outsift.cli.running import progress_bar, run_flow
 from outsift.config.study import StudyConfig
-from outsift.evaluation.study.checks import DatasetsFailedError, check_study
+from outsift.study.checks import DatasetsFailedError, check_study
 
 
 def run(config: StudyConfig) -> None:
@@ -22,8 +22,8 @@ def run(config: StudyConfig) -> None:
 
 def _print_summary(folder: Path) -> None:
     from outsift.cli.closing import console, print_places, print_remarks, print_table
-    from outsift.report.study.summary import StudySummary
-    from outsift.report.study.wording import finding, method_table, study_headline
+    from outsift.study.report.summary import StudySummary
+    from outsift.study.report.wording import finding, method_table, study_headline
 
     summary = StudySummary.read(folder / "summary.json")
     console.print(f"\n{study_headline(summary)}")

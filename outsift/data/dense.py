@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 
 from outsift.arrays import Floats, Ints
-from outsift.data.encoding import Coded
+from outsift.data.encoding import FeatureMatrix
 
 Scaling = Literal["none", "standard", "range"]
 
@@ -29,7 +29,7 @@ class DenseEncoder:
 
     @classmethod
     def fit(
-        cls, X: Coded, scaling: Scaling = "standard", max_indicators: int = MAX_INDICATORS
+        cls, X: FeatureMatrix, scaling: Scaling = "standard", max_indicators: int = MAX_INDICATORS
     ) -> "DenseEncoder":
         """Learn everything from the rows of `X`, and nothing from the levels that they do not use."""
         known, values = ~np.isnan(X.values), bounded(X.values)
@@ -50,7 +50,7 @@ class DenseEncoder:
             fill, source, level, np.where(numeric, offset[source], 0), np.where(numeric, scale[source], 1)
         )
 
-    def transform(self, X: Coded) -> Floats:
+    def transform(self, X: FeatureMatrix) -> Floats:
         """(n, len(source)) float64 in C order."""
         dense = bounded(X.values)
         np.copyto(dense, self.fill, where=np.isnan(dense))

@@ -35,7 +35,7 @@ class Schema:
         """(d,) the number of levels of each feature, at least 1 for a nominal and 0 for a numeric one."""
         return np.array([0 if own is None else max(len(own), 1) for own in self.levels], dtype=np.int64)
 
-    def code(self, frame: pd.DataFrame) -> "Coded":
+    def code(self, frame: pd.DataFrame) -> "FeatureMatrix":
         """Code columns by position. Infinities and levels that the schema does not know become gaps."""
         if all(dtype.kind in "iuf" for dtype in frame.dtypes) and not self.n_levels.any():
             return self.wrap(frame.to_numpy(dtype=np.float64, na_value=np.nan))
@@ -44,23 +44,23 @@ class Schema:
             values[:, j] = _numbers(column) if levels is None else _codes(column, levels)
         return self.wrap(values)
 
-    def wrap(self, values: Array) -> "Coded":
+    def wrap(self, values: Array) -> "FeatureMatrix":
         """Take an array that is already in this schema's codes."""
         infinite = np.isinf(values)
         values = np.where(infinite, np.nan, values) if infinite.any() else values
         # One memory layout, and writeable, so that each kernel is compiled for one type only.
-        return Coded(np.require(values, np.float64, ["C", "W"]), self)
+        return FeatureMatrix(np.require(values, np.float64, ["C", "W"]), self)
 
 
 @dataclass(frozen=True)
-class Coded:
+class FeatureMatrix:
     """`values` is (n, d) float64 in C order: a number, or the index of a level, with NaN for a gap."""
 
     values: Floats
     schema: Schema
 
     @classmethod
-    def of(cls, frame: pd.DataFrame) -> "Coded":
+    def of(cls, frame: pd.DataFrame) -> "FeatureMatrix":
         """Code a frame by its own schema."""
         return Schema.of(frame).code(frame)
 
@@ -71,9 +71,9 @@ class Coded:
     def __len__(self) -> int:
         return len(self.values)
 
-    def take(self, rows: Array | slice) -> "Coded":
+    def take(self, rows: Array | slice) -> "FeatureMatrix":
         """The given rows, by position or by mask."""
-        return Coded(self.values[rows], self.schema)
+        return FeatureMatrix(self.values[rows], self.schema)
 
 
 def _is_numeric(dtype: Any) -> bool:

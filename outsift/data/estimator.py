@@ -9,12 +9,12 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
 from outsift.arrays import Ints
-from outsift.data.encoding import Coded, Schema
+from outsift.data.encoding import FeatureMatrix, Schema
 from outsift.errors import InputError
 
 
 class TableEstimator(BaseEstimator):
-    """Takes an array, a DataFrame with categories, text and gaps, or features that are `Coded` already."""
+    """Takes an array, a DataFrame with categories, text and gaps, or features that are `FeatureMatrix` already."""
 
     schema_: Schema
 
@@ -23,9 +23,9 @@ class TableEstimator(BaseEstimator):
         tags.input_tags.allow_nan = True
         return tags
 
-    def _code_training(self, X: Any) -> Coded:
+    def _code_training(self, X: Any) -> FeatureMatrix:
         """Check and code the rows to fit on. Sets `schema_` and scikit-learn's feature attributes."""
-        if isinstance(X, Coded):
+        if isinstance(X, FeatureMatrix):
             self.schema_, self.n_features_in_ = X.schema, X.shape[1]
             return X
         if isinstance(X, pd.DataFrame) and X.size:
@@ -36,10 +36,10 @@ class TableEstimator(BaseEstimator):
         self.schema_ = Schema.numeric(values.shape[1])
         return self.schema_.wrap(values)
 
-    def _code(self, X: Any) -> Coded:
+    def _code(self, X: Any) -> FeatureMatrix:
         """Check and code new rows as the training rows were."""
         check_is_fitted(self, "schema_")
-        if isinstance(X, Coded):
+        if isinstance(X, FeatureMatrix):
             return X
         if isinstance(X, pd.DataFrame):
             return self.schema_.code(validate_data(self, X, reset=False, skip_check_array=True))

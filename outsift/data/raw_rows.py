@@ -10,11 +10,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from outsift.arrays import Array, Floats
-from outsift.data import dates, numerals
-from outsift.data.dataset import Dataset
-from outsift.data.encoding import Coded, Schema
-from outsift.data.features import without_units
-from outsift.data.table import Table
+from outsift.data.cells import dates, numerals
+from outsift.data.columns.features import without_units
+from outsift.data.encoding import FeatureMatrix, Schema
+from outsift.data.prepared import PreparedTable
+from outsift.data.sources.table import Table
 from outsift.errors import InputError
 
 _SAMPLE_CELLS = 20_000
@@ -30,11 +30,11 @@ class RawRows:
     date_order: str
 
     @classmethod
-    def of(cls, table: Table, dataset: Dataset) -> "RawRows":
+    def of(cls, table: Table, dataset: PreparedTable) -> "RawRows":
         """Keep the decimal mark and the date order under which the original cells give the features."""
         features = dataset.features
         rows = np.unique(np.linspace(0, len(features) - 1, _SAMPLE_CELLS // features.shape[1] + 2, dtype=int))
-        cells, coded = table.original.cells(rows), Coded.of(features.iloc[rows])
+        cells, coded = table.original.cells(rows), FeatureMatrix.of(features.iloc[rows])
 
         def likeliest(kinds: str, read: Callable[[Array, Any], Floats], conventions: tuple[str, ...]) -> str:
             some = np.array([dtype.kind in kinds for dtype in features.dtypes])
@@ -48,7 +48,7 @@ class RawRows:
             likeliest("M", _days, ("day-first", "month-first")),
         )
 
-    def code(self, frame: pd.DataFrame) -> Coded:
+    def code(self, frame: pd.DataFrame) -> FeatureMatrix:
         """Columns are found by name. A cell that cannot be read, or an unknown level, is a gap."""
         if missing := [name for name in self.schema.names if name not in frame]:
             raise InputError(f"The rows lack the column {missing[0]!r}, which the model was trained on.")
@@ -58,7 +58,7 @@ class RawRows:
             if levels is not None:
                 values[:, j] = _level_codes(column, levels)
             elif column.dtype.kind in "iufmM":
-                values[:, j] = Coded.of(column.to_frame()).values[:, 0]
+                values[:, j] = FeatureMatrix.of(column.to_frame()).values[:, 0]
             elif name in self.date_columns:
                 values[:, j] = _days(column.to_numpy(), self.date_order)
             else:
@@ -83,7 +83,7 @@ def _days(cells: Array, order: str) -> Floats:
 
     text = _text(cells)
     if (times := read(text)) is not None:
-        return Coded.of(times.to_frame()).values[:, 0]
+        return FeatureMatrix.of(times.to_frame()).values[:, 0]
     if len(cells) < 2:
         return np.full(len(cells), np.nan)
     # One unreadable cell must not cost the others their dates.

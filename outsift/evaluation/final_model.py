@@ -2,13 +2,13 @@
 
 from dataclasses import replace
 
-from outsift.cleaning.findings import Findings
-from outsift.cleaning.labelled import Labelled
-from outsift.data.dataset import Dataset
+from outsift.data.labelled_rows import LabelledRows
+from outsift.data.prepared import PreparedTable
 from outsift.data.raw_rows import RawRows
-from outsift.data.table import Table
+from outsift.data.sources.table import Table
 from outsift.evaluation.folds import stratified_sample
 from outsift.evaluation.verdict import MEAN, Evaluation
+from outsift.findings.flags import Findings
 from outsift.learners.catalog import make_classifier
 from outsift.learners.row_model import RowModel
 
@@ -22,7 +22,7 @@ def best_classifier(evaluation: Evaluation) -> str:
 
 
 def train_final(
-    name: str, table: Table, dataset: Dataset, data: Labelled, findings: Findings, seed: int
+    name: str, table: Table, dataset: PreparedTable, data: LabelledRows, findings: Findings, seed: int
 ) -> tuple[RowModel, int]:
     """The model, and the number of rows that it learnt from: those kept, with a reviewer's labels."""
     labels = dataset.labels.copy()

@@ -8,7 +8,7 @@ from sklearn.neighbors import NearestNeighbors
 
 from outsift.arrays import Floats, Ints
 from outsift.data.dense import DenseEncoder
-from outsift.data.encoding import Coded
+from outsift.data.encoding import FeatureMatrix
 from outsift.detectors.base import count_at
 from outsift.errors import InputError
 
@@ -20,7 +20,9 @@ _REFERENCE_ROWS = 2000  # per class, which keeps the search linear in the rows
 _BOUNDARY_PULL = 4.0  # the row nearest to a boundary is e⁴ times as likely to flip as the farthest
 
 
-def inject_noise(X: Coded, labels: Ints, kind: NoiseKind, rate: float, rng: np.random.Generator) -> Ints:
+def inject_noise(
+    X: FeatureMatrix, labels: Ints, kind: NoiseKind, rate: float, rng: np.random.Generator
+) -> Ints:
     """A copy of `labels` (class indices) in which exactly a share `rate` of the rows is wrong.
 
     - uniform: any row, to any other class.
@@ -55,7 +57,7 @@ def inject_noise(X: Coded, labels: Ints, kind: NoiseKind, rate: float, rng: np.r
     return noisy
 
 
-def _nearest_other_class(X: Coded, codes: Ints, rng: np.random.Generator) -> tuple[Ints, Floats]:
+def _nearest_other_class(X: FeatureMatrix, codes: Ints, rng: np.random.Generator) -> tuple[Ints, Floats]:
     """Each row's nearest other class, and how near it is beside its own: from 0 to 1, and 0.5 at a boundary."""
     points = DenseEncoder.fit(X).transform(X)
     distances = np.empty((len(codes), codes.max() + 1))

@@ -7,16 +7,16 @@ import numpy as np
 from sklearn.base import clone
 
 from outsift.arrays import Bools, Ints
-from outsift.cleaning.labelled import Labelled
-from outsift.cleaning.scoring import score_rows
-from outsift.cleaning.selection import select
 from outsift.config.clean import DetectOptions
+from outsift.data.labelled_rows import LabelledRows
+from outsift.detectors.registry import score_rows
 from outsift.evaluation.folds import Fold
+from outsift.findings.removal import select
 
 ARMS = ("untouched", "cleaned", "random", "relabelled")
 METRICS = ("accuracy", "balanced_accuracy")
 
-Classifiers = Mapping[Any, Any]  # a name, and an unfitted classifier that takes `Coded` features
+Classifiers = Mapping[Any, Any]  # a name, and an unfitted classifier that takes `FeatureMatrix` features
 
 
 def accuracies(labels: Ints, predicted: Ints) -> tuple[float, float]:
@@ -25,7 +25,7 @@ def accuracies(labels: Ints, predicted: Ints) -> tuple[float, float]:
     return float(right.sum() / len(labels)), float(np.mean(right[sizes > 0] / sizes[sizes > 0]))
 
 
-def retrain_fold(data: Labelled, fold: Fold, options: DetectOptions, classifiers: Classifiers) -> Bools:
+def retrain_fold(data: LabelledRows, fold: Fold, options: DetectOptions, classifiers: Classifiers) -> Bools:
     """(arms, classifiers, test rows): which predictions are right. The detector sees the training rows only.
 
     `random` removes as many rows as `cleaned`. `relabelled` gives a removed row its suggested label instead,

@@ -8,13 +8,13 @@ import numpy as np
 import pandas as pd
 
 from outsift.arrays import Bools, Floats, Ints
-from outsift.cleaning.findings import Findings
-from outsift.cleaning.labelled import Labelled
 from outsift.config.clean import DetectOptions, EvaluateOptions
+from outsift.data.labelled_rows import LabelledRows
 from outsift.errors import OutsiftError
 from outsift.evaluation.folds import Fold, forward_folds, repeated_folds, stratified_sample
 from outsift.evaluation.intervals import row_interval
 from outsift.evaluation.retraining import ARMS, METRICS
+from outsift.findings.flags import Findings
 
 Verdict = Literal["helps", "no_evidence", "hurts", "not_evaluated"]
 
@@ -62,12 +62,12 @@ class Evaluation:
 class Plan:
     """The rows to judge on and their folds. With no folds, `method` says why."""
 
-    data: Labelled
+    data: LabelledRows
     folds: list[Fold]
     method: str
 
 
-def plan_folds(data: Labelled, options: EvaluateOptions, seed: int) -> Plan:
+def plan_folds(data: LabelledRows, options: EvaluateOptions, seed: int) -> Plan:
     """Choose the rows and the folds."""
     rows = f"all {len(data):,} labelled rows"
     if len(data) > options.evaluation_rows:

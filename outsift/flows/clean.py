@@ -10,17 +10,17 @@ from prefect.task_runners import ThreadPoolTaskRunner
 from prefect.utilities.annotations import quote
 
 from outsift.blas import serial_blas
-from outsift.cleaning.labelled import Labelled
-from outsift.cleaning.loading import Loaded
-from outsift.cleaning.review.decisions import decide
 from outsift.config.clean import CleanConfig
 from outsift.config.values import parse_share
+from outsift.data.labelled_rows import LabelledRows
 from outsift.errors import TooManyFlaggedError
 from outsift.evaluation.verdict import Evaluation, judge, plan_folds, veto
 from outsift.files import check_out
+from outsift.inputs import RunInput
 from outsift.report import history
 from outsift.report.markdown import overview
 from outsift.report.summary import Summary, now, summarise
+from outsift.review.decisions import decide
 from outsift.tasks import clean as steps
 from outsift.tasks import model, publish
 from outsift.tasks.progress import Progress
@@ -76,8 +76,8 @@ def clean_flow(config: CleanConfig) -> CleanResult:
 
 
 def _clean(
-    loaded: Loaded,
-    data: Labelled,
+    loaded: RunInput,
+    data: LabelledRows,
     inputs: history.Inputs,
     last: history.Record | None,
     config: CleanConfig,
@@ -113,7 +113,7 @@ def _clean(
     return CleanResult(folder, summary)
 
 
-def _evaluate(data: Labelled, config: CleanConfig, progress: Progress) -> Evaluation:
+def _evaluate(data: LabelledRows, config: CleanConfig, progress: Progress) -> Evaluation:
     if not config.evaluate:
         return Evaluation("not_evaluated", "Not evaluated, as asked: no classifier was retrained.")
     plan = plan_folds(data, config, config.seed)

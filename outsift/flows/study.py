@@ -12,15 +12,15 @@ from prefect.utilities.annotations import quote
 
 from outsift.config.study import StudyConfig
 from outsift.errors import InputError
-from outsift.evaluation.study import slides
-from outsift.evaluation.study.analysis import Tables
-from outsift.evaluation.study.cache import FoldCache
-from outsift.evaluation.study.checks import DatasetsFailedError, check_study
-from outsift.evaluation.study.entries import Entry, all_entries
-from outsift.evaluation.study.jobs import Collected, Job, jobs_of
-from outsift.report.study.summary import StudySummary, summarise_study
-from outsift.report.study.wording import failure_message, study_overview
 from outsift.report.wording import count
+from outsift.study import slides
+from outsift.study.analysis import Tables
+from outsift.study.cache import FoldCache
+from outsift.study.checks import DatasetsFailedError, check_study
+from outsift.study.entries import Entry, all_entries
+from outsift.study.jobs import Collected, Job, jobs_of
+from outsift.study.report.summary import StudySummary, summarise_study
+from outsift.study.report.wording import failure_message, study_overview
 from outsift.tasks import study as steps
 from outsift.tasks.progress import Progress
 from outsift.tasks.study_pool import open_pool, run_jobs

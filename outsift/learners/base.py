@@ -8,7 +8,7 @@ from sklearn.base import ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
 from outsift.arrays import Array, Floats
-from outsift.data.encoding import Coded
+from outsift.data.encoding import FeatureMatrix
 from outsift.data.estimator import TableEstimator
 from outsift.errors import InputError
 from outsift.learners.ranks import rank
@@ -35,7 +35,7 @@ class Learner(ClassifierMixin, TableEstimator):
     def __str__(self) -> str:
         return self.to_text() if hasattr(self, "classes_") else repr(self)
 
-    def _probabilities(self, X: Coded) -> Floats:
+    def _probabilities(self, X: FeatureMatrix) -> Floats:
         raise NotImplementedError
 
     def _lines(self) -> list[str]:

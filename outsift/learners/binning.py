@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from outsift.arrays import Array, Bools, Floats
-from outsift.data.encoding import Coded
+from outsift.data.encoding import FeatureMatrix
 from outsift.kernels import kernel
 from outsift.threads import blocks, in_threads
 
@@ -26,7 +26,7 @@ class Bins:
     nominal: Bools
 
     @classmethod
-    def fit(cls, X: Coded) -> "Bins":
+    def fit(cls, X: FeatureMatrix) -> "Bins":
         """Space the edges evenly over the distinct values, which keeps a rare tail apart from a common bulk."""
         nominal = X.schema.n_levels > 0
         columns = np.array(X.values[:: -(-len(X) // _ROWS_FOR_EDGES)].T, order="C")
@@ -39,7 +39,7 @@ class Bins:
             edges[j] = np.pad(common, (0, N_BINS - 1 - len(common)), constant_values=np.inf)
         return cls(edges, nominal)
 
-    def transform(self, X: Coded) -> Array:
+    def transform(self, X: FeatureMatrix) -> Array:
         """(n, d) uint8 in C order."""
         binned = np.empty(X.shape, dtype=np.uint8)
         in_threads(

@@ -35,7 +35,7 @@ class OnNumbers(ClassifierMixin, TableEstimator):
 
 
 def make_classifier(name: str, seed: int) -> Any:
-    """A new classifier that takes `Coded` features."""
+    """A new classifier that takes `FeatureMatrix` features."""
     makers: dict[str, Any] = {
         "j48": J48,
         "jrip": lambda: JRip(random_state=seed),

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from outsift.arrays import Floats, Ints
-from outsift.data.encoding import Coded
+from outsift.data.encoding import FeatureMatrix
 from outsift.kernels import kernel
 from outsift.learners.base import C45Learner
 from outsift.learners.c45 import breadth_first, grow_tree
@@ -66,7 +66,7 @@ class J48(C45Learner):
     def n_leaves_(self) -> int:
         return self.n_nodes_ - int(np.count_nonzero(self.tree_.feature != LEAF))
 
-    def _probabilities(self, X: Coded) -> Floats:
+    def _probabilities(self, X: FeatureMatrix) -> Floats:
         out, size = np.zeros((len(X), len(self.classes_))), len(self.tree_.feature)
         _descend(self.tree_, X.values, out, np.empty(size, np.int64), np.empty(size))
         return out

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from outsift.arrays import Floats, Ints
-from outsift.data.encoding import Coded
+from outsift.data.encoding import FeatureMatrix
 from outsift.kernels import inner_kernel, kernel, popcount
 
 GAP = 0
@@ -34,7 +34,7 @@ class Tally(NamedTuple):
     counts: Floats  # [i × k + c] is the weight of class c at ranks[i]
 
 
-def rank(X: Coded) -> Ranked:
+def rank(X: FeatureMatrix) -> Ranked:
     """Rank every column."""
     n, d = X.shape
     columns = np.fmax(X.values.T, -np.inf, out=np.empty((d, n)))

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from outsift.arrays import Floats, Ints
-from outsift.data.encoding import Coded
+from outsift.data.encoding import FeatureMatrix
 from outsift.kernels import kernel
 from outsift.learners.base import Learner
 from outsift.learners.splits import TINY
@@ -35,7 +35,7 @@ class RuleLearner(Learner):
     def n_rules_(self) -> int:
         return len(self.rules_.counts)
 
-    def _probabilities(self, X: Coded) -> Floats:
+    def _probabilities(self, X: FeatureMatrix) -> Floats:
         out = np.zeros((len(X), len(self.classes_)))
         _apply(self.rules_, X.values, out)
         return out

@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from outsift.arrays import Array, Floats, Ints
 from outsift.data.dense import DenseEncoder
-from outsift.data.encoding import Coded
+from outsift.data.encoding import FeatureMatrix
 from outsift.data.estimator import TableEstimator
 from outsift.errors import InputError
 from outsift.threads import blocks
@@ -100,7 +100,7 @@ class SMO(ClassifierMixin, TableEstimator):
     def __str__(self) -> str:
         return self.to_text() if hasattr(self, "coef_") else repr(self)
 
-    def _prepare(self, X: Coded) -> Any:
+    def _prepare(self, X: FeatureMatrix) -> Any:
         """The encoder's columns, as a sparse matrix if many levels make them mostly zeros."""
         encoder, (n, d) = self.encoder_, X.shape
         if len(encoder.source) <= MAX_DENSE_WIDENING * d:

@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.colors import PowerNorm
 
 from outsift.arrays import Floats, Ints
-from outsift.detectors.proximity import Proximities
+from outsift.detectors.rfoex.proximity import Proximities
 from outsift.evaluation.folds import stratified_sample
 from outsift.report.charts import new_figure, png
 from outsift.report.palette import MUTED

@@ -13,7 +13,7 @@ import pandas as pd
 
 from outsift.arrays import Array, Bools
 from outsift.config.clean import CleanConfig
-from outsift.data.table import Table
+from outsift.data.sources.table import Table
 from outsift.files import replace_file
 from outsift.home import home
 from outsift.report.summary import Summary

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from outsift.arrays import Ints
-from outsift.cleaning.findings import KINDS, Findings
-from outsift.data.dataset import Dataset
-from outsift.data.table import Table
+from outsift.data.prepared import PreparedTable
+from outsift.data.sources.table import Table
+from outsift.findings.flags import KINDS, Findings
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class Listed:
 
 
 def listing(
-    table: Table, dataset: Dataset, findings: Findings, limit: int, columns: list[str]
+    table: Table, dataset: PreparedTable, findings: Findings, limit: int, columns: list[str]
 ) -> list[Listed]:
     """At most `limit` undecided rows, by kind and then the most suspect first, with their cells in `columns`."""
     rows = _most_suspect(findings, limit)
@@ -46,7 +46,7 @@ def listing(
     return [Listed(*values) for values in zip(*fields, strict=True)]
 
 
-def telling_columns(dataset: Dataset, limit: int) -> list[str]:
+def telling_columns(dataset: PreparedTable, limit: int) -> list[str]:
     """At most `limit` of the table's columns, in its order. Features give way first: a reason quotes those it needs."""
     kept = set(sorted(dataset.columns, key=lambda name: dataset.columns[name].role == "feature")[:limit])
     return [name for name in dataset.columns if name in kept]

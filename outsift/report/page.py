@@ -2,10 +2,10 @@
 
 from collections import Counter
 
-from outsift.cleaning.explaining.reasons import NEAREST
-from outsift.cleaning.findings import Findings
-from outsift.cleaning.labelled import Labelled
-from outsift.cleaning.loading import Loaded
+from outsift.data.labelled_rows import LabelledRows
+from outsift.explain.reasons import NEAREST
+from outsift.findings.flags import Findings
+from outsift.inputs import RunInput
 from outsift.report import plots, wording
 from outsift.report.html import render
 from outsift.report.listing import listing, telling_columns
@@ -16,7 +16,7 @@ _MAX_CELLS = 30  # per row
 _MAX_ENTRIES = 200  # in each other table
 
 
-def report_page(loaded: Loaded, data: Labelled, findings: Findings, summary: Summary) -> str:
+def report_page(loaded: RunInput, data: LabelledRows, findings: Findings, summary: Summary) -> str:
     """The page. Of the settings and links it shows only a few, since a source or an address can hold a password."""
     table, dataset = loaded.table, loaded.dataset
     columns = telling_columns(dataset, _MAX_CELLS)

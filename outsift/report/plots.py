@@ -7,11 +7,11 @@ import numpy as np
 from matplotlib.ticker import MaxNLocator
 
 from outsift.arrays import Floats, Ints
-from outsift.cleaning.findings import Findings
-from outsift.cleaning.labelled import Labelled
-from outsift.data.dataset import Dataset
+from outsift.data.labelled_rows import LabelledRows
+from outsift.data.prepared import PreparedTable
 from outsift.evaluation.folds import stratified_sample
 from outsift.evaluation.verdict import MEAN, Evaluation, Gain
+from outsift.findings.flags import Findings
 from outsift.report.palette import PALETTE
 from outsift.report.proximity_map import map_rows
 
@@ -129,7 +129,7 @@ def histogram(findings: Findings) -> Histogram:
     return Histogram(axis, bars, [(10**p, height(10**p)) for p in range(len(str(tallest)))], cut)
 
 
-def confusions(dataset: Dataset, findings: Findings) -> list[tuple[str, str, int, float]]:
+def confusions(dataset: PreparedTable, findings: Findings) -> list[tuple[str, str, int, float]]:
     """A label, the class that its flagged rows resemble, their number and their share of the label; commonest first."""
     rows = np.flatnonzero((findings.rivals >= 0) & (dataset.labels >= 0) & findings.rows["flagged"])
     sizes = np.bincount(dataset.labels[dataset.labelled])
@@ -140,7 +140,7 @@ def confusions(dataset: Dataset, findings: Findings) -> list[tuple[str, str, int
     ]
 
 
-def proximity_map(dataset: Dataset, data: Labelled, findings: Findings, seed: int) -> Map:
+def proximity_map(dataset: PreparedTable, data: LabelledRows, findings: Findings, seed: int) -> Map:
     """The most suspect rows, drawn over a sample of the unflagged ones."""
     found = findings.rows.iloc[data.rows]
     flagged = found["flagged"].to_numpy()

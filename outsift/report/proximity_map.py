@@ -4,8 +4,8 @@ import numpy as np
 from scipy.linalg import eigh
 
 from outsift.arrays import Floats, Ints
-from outsift.cleaning.labelled import Labelled
-from outsift.detectors.proximity import Proximities
+from outsift.data.labelled_rows import LabelledRows
+from outsift.detectors.rfoex.proximity import Proximities
 from outsift.evaluation.folds import stratified_sample
 from outsift.learners.forest import RandomForest
 
@@ -13,7 +13,7 @@ _TRAINING_ROWS = 2000
 _ROUNDS = 150
 
 
-def map_rows(data: Labelled, shown: Ints, seed: int) -> Floats:
+def map_rows(data: LabelledRows, shown: Ints, seed: int) -> Floats:
     """(len(shown), 2) in the unit square, for a few hundred of the labelled rows.
 
     The run's own forest will not do: it gives a wrong row a leaf of its own, and in a large table two sampled rows

@@ -5,15 +5,17 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from outsift.cleaning.findings import Findings
-from outsift.cleaning.labelled import Labelled
-from outsift.cleaning.loading import Loaded
+from outsift.data.labelled_rows import LabelledRows
+from outsift.findings.flags import Findings
+from outsift.inputs import RunInput
 from outsift.report.page import report_page
 from outsift.report.sheet import review_sheet
 from outsift.report.summary import Summary
 
 
-def write_results(folder: Path, loaded: Loaded, data: Labelled, findings: Findings, summary: Summary) -> None:
+def write_results(
+    folder: Path, loaded: RunInput, data: LabelledRows, findings: Findings, summary: Summary
+) -> None:
     """Write every file into `folder`, which exists and is empty."""
     original, removed = loaded.table.original, findings.rows["removed"].to_numpy()
     models = {label: _usual_spelling(loaded, label) for label in set(findings.relabels.values())}
@@ -30,14 +32,14 @@ def write_results(folder: Path, loaded: Loaded, data: Labelled, findings: Findin
     (folder / "summary.json").write_bytes(summary.to_json())
 
 
-def _usual_spelling(loaded: Loaded, label: int) -> int:
+def _usual_spelling(loaded: RunInput, label: int) -> int:
     """A row whose label is written as that class most often is."""
     rows = np.flatnonzero(loaded.dataset.labels == label)
     spellings = pd.factorize(loaded.table.frame[loaded.dataset.target].iloc[rows])[0]
     return int(rows[np.argmax(spellings == np.bincount(spellings).argmax())])
 
 
-def _changes(loaded: Loaded, findings: Findings, relabels: dict[int, int]) -> pd.DataFrame:
+def _changes(loaded: RunInput, findings: Findings, relabels: dict[int, int]) -> pd.DataFrame:
     rows, models = np.array(list(relabels.items())).T
     old, new = (
         loaded.table.original.cells(some)[loaded.dataset.target].to_numpy() for some in (rows, models)

@@ -8,11 +8,13 @@ from typing import Any
 
 import xlsxwriter
 
-from outsift.cleaning.findings import Findings
-from outsift.cleaning.loading import Loaded
-from outsift.cleaning.review.fingerprints import Basis, RowIndex
-from outsift.cleaning.review.ledger import folder_digest
-from outsift.cleaning.review.review_sheet import (
+from outsift.findings.flags import Findings
+from outsift.inputs import RunInput
+from outsift.report.listing import Listed, listing, telling_columns
+from outsift.report.wording import KIND_MEANINGS, count
+from outsift.review.fingerprints import Basis, RowIndex
+from outsift.review.ledger import folder_digest
+from outsift.review.review_sheet import (
     ACTIONS,
     DECISION,
     ID,
@@ -23,8 +25,6 @@ from outsift.cleaning.review.review_sheet import (
     ROW_NUMBER,
     Origin,
 )
-from outsift.report.listing import Listed, listing, telling_columns
-from outsift.report.wording import KIND_MEANINGS, count
 
 MAX_ROWS = 2000
 MAX_COLUMNS = 100
@@ -45,7 +45,7 @@ _HOW_TO = (
 )
 
 
-def review_sheet(loaded: Loaded, findings: Findings) -> bytes:
+def review_sheet(loaded: RunInput, findings: Findings) -> bytes:
     """The workbook, with the most suspect rows where there are more than MAX_ROWS."""
     table, dataset = loaded.table, loaded.dataset
     basis = Basis.of(table.frame, dataset)
@@ -115,7 +115,7 @@ def _add_choices(sheet: Any, n_rows: int, n_classes: int) -> None:
         sheet.data_validation(1, column, n_rows, column, {"validate": "list", "source": source})
 
 
-def _write_help(sheet: Any, loaded: Loaded, n_listed: int, n_open: int) -> None:
+def _write_help(sheet: Any, loaded: RunInput, n_listed: int, n_open: int) -> None:
     lines = [f"{loaded.table.name}: {count(n_open, 'flagged row')} to decide on."]
     if n_listed < n_open:
         lines += [

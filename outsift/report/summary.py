@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 from pydantic import TypeAdapter
 
-from outsift.cleaning.findings import KINDS, Findings
-from outsift.cleaning.loading import Loaded
 from outsift.config.clean import CleanConfig
-from outsift.data.dataset import Role
+from outsift.data.prepared import Role
 from outsift.evaluation.verdict import Evaluation, Verdict
+from outsift.findings.flags import KINDS, Findings
+from outsift.inputs import RunInput
 from outsift.version import VERSION
 
 FORMAT_VERSION = 1
@@ -87,7 +87,7 @@ def now() -> str:
 
 
 def summarise(
-    loaded: Loaded,
+    loaded: RunInput,
     findings: Findings,
     evaluation: Evaluation,
     estimated: bool,

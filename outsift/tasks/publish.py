@@ -3,13 +3,13 @@
 import shutil
 from pathlib import Path
 
-from outsift.cleaning.findings import Findings
-from outsift.cleaning.labelled import Labelled
-from outsift.cleaning.loading import Loaded
-from outsift.cleaning.scoring import Scores
 from outsift.config.clean import CleanConfig
-from outsift.detectors.proximity import Proximities
+from outsift.data.labelled_rows import LabelledRows
+from outsift.detectors.registry import Scores
+from outsift.detectors.rfoex.proximity import Proximities
 from outsift.files import results_folder
+from outsift.findings.flags import Findings
+from outsift.inputs import RunInput
 from outsift.report.heat_map import proximity_heat_map
 from outsift.report.history import Record
 from outsift.report.results import write_results
@@ -21,7 +21,9 @@ from outsift.tracking.run import Run
 
 
 @step("write results")
-def write(loaded: Loaded, data: Labelled, findings: Findings, summary: Summary, config: CleanConfig) -> Path:
+def write(
+    loaded: RunInput, data: LabelledRows, findings: Findings, summary: Summary, config: CleanConfig
+) -> Path:
     with results_folder(config.out, summary.name, from_deployment()) as folder:
         write_results(folder.path, loaded, data, findings, summary)
     return folder.path
@@ -37,12 +39,14 @@ def write_again(last: Record, summary: Summary, config: CleanConfig) -> Path:
 
 
 @step("store decisions")
-def store_decisions(loaded: Loaded) -> None:
+def store_decisions(loaded: RunInput) -> None:
     loaded.reviewed.store()
 
 
 @step("log heat map")
-def log_heat_map(run: Run, loaded: Loaded, data: Labelled, proximities: Proximities, scores: Scores) -> None:
+def log_heat_map(
+    run: Run, loaded: RunInput, data: LabelledRows, proximities: Proximities, scores: Scores
+) -> None:
     run.log_bytes(
         "proximity.png", proximity_heat_map(proximities, data.labels, loaded.dataset.classes, scores.score)
     )

@@ -7,14 +7,14 @@ import pandas as pd
 from prefect import task
 from prefect.cache_policies import NO_CACHE
 
-from outsift.cleaning.labelled import Labelled
 from outsift.config.study import StudyConfig
-from outsift.evaluation.study import analysis, datasets, ground_truth
-from outsift.evaluation.study.entries import Entry
-from outsift.evaluation.study.jobs import Collected, Job
+from outsift.data.labelled_rows import LabelledRows
 from outsift.files import results_folder
-from outsift.report.study.files import write_study
-from outsift.report.study.summary import StudySummary
+from outsift.study import analysis, datasets, ground_truth
+from outsift.study.entries import Entry
+from outsift.study.jobs import Collected, Job
+from outsift.study.report.folder import write_study
+from outsift.study.report.summary import StudySummary
 from outsift.tasks.step import step
 from outsift.tasks.tracked import from_deployment, results_are_safe
 from outsift.tracking.run import Run
@@ -22,7 +22,7 @@ from outsift.tracking.study_run import log_study
 
 
 @step("load dataset", task_run_name="load {entry.listed}")
-def load(entry: Entry, config: StudyConfig, taken: Container[str]) -> tuple[datasets.About, Labelled]:
+def load(entry: Entry, config: StudyConfig, taken: Container[str]) -> tuple[datasets.About, LabelledRows]:
     return datasets.load_dataset(entry, config.folds, taken)
 
 

@@ -13,8 +13,8 @@ from prefect_dask.task_runners import DaskTaskRunner
 
 from outsift.environment import is_own_prefect
 from outsift.errors import OutsiftError
-from outsift.evaluation.study.jobs import Job
 from outsift.report.wording import count
+from outsift.study.jobs import Job
 from outsift.tasks.study import run_job
 from outsift.tasks.study_pool import Pool
 from outsift.version import code_fingerprint

@@ -8,8 +8,8 @@ from typing import Any
 
 import pandas as pd
 
-from outsift.evaluation.study.cache import FoldCache
-from outsift.evaluation.study.jobs import Job, OtherCodeError
+from outsift.study.cache import FoldCache
+from outsift.study.jobs import Job, OtherCodeError
 from outsift.tasks.study import run_job
 from outsift.threads import cores
 

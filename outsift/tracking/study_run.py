@@ -9,11 +9,11 @@ import pandas as pd
 
 from outsift.config.study import NO_NOISE
 from outsift.config.values import Weighting
-from outsift.evaluation.study.analysis import Tables
-from outsift.evaluation.study.datasets import ALL
-from outsift.evaluation.study.grid import DETECTION
-from outsift.report.study.summary import StudySummary
-from outsift.report.study.wording import study_overview
+from outsift.study.analysis import Tables
+from outsift.study.datasets import ALL
+from outsift.study.grid import DETECTION
+from outsift.study.report.summary import StudySummary
+from outsift.study.report.wording import study_overview
 from outsift.tracking.run import Run
 
 _MAX_TAG_LENGTH = 8000  # MLflow's

@@ -6,8 +6,8 @@ import pytest
 from numpy.testing import assert_allclose
 
 from outsift.config.table import ColumnOptions
-from outsift.data.files import decode
-from outsift.data.roles import infer_dataset
+from outsift.data.columns.roles import infer_dataset
+from outsift.data.sources.packing import decode
 from tests.tables import blobs
 
 

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 from outsift.data.dense import MAX_INDICATORS, DenseEncoder
-from outsift.data.encoding import Coded, Schema
+from outsift.data.encoding import FeatureMatrix, Schema
 from outsift.data.equal_rows import first_equal_row
 
 
@@ -16,13 +16,13 @@ def test_unseen_levels_and_infinities_become_gaps():
 
 
 def test_dense_columns_come_from_the_training_rows_only():
-    X = Coded.of(pd.DataFrame({"n": [0, 4, np.nan, 100], "c": ["a", "b", "b", "c"]}))
+    X = FeatureMatrix.of(pd.DataFrame({"n": [0, 4, np.nan, 100], "c": ["a", "b", "b", "c"]}))
     dense = DenseEncoder.fit(X.take(slice(3)), "range").transform(X)
     assert_allclose(dense, [[0, 1, 0], [1, 0, 1], [0.5, 0, 1], [25, 0, 0]])
 
 
 def test_thousands_of_levels_stay_narrow():
-    X = Coded.of(pd.DataFrame({"c": [f"level {i}" for i in range(5000)]}))
+    X = FeatureMatrix.of(pd.DataFrame({"c": [f"level {i}" for i in range(5000)]}))
     assert DenseEncoder.fit(X).transform(X).shape == (5000, MAX_INDICATORS)
 
 
@@ -38,4 +38,4 @@ def test_equal_rows_equal_a_plain_search(rows):
 
 def test_a_date_far_in_the_future_is_a_number_too():
     frame = pd.DataFrame({"until": np.array(["9999-12-31"], dtype="datetime64[us]")})
-    assert Coded.of(frame).values.tolist() == [[2_932_896]]
+    assert FeatureMatrix.of(frame).values.tolist() == [[2_932_896]]

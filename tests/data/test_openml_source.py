@@ -1,7 +1,6 @@
 import pytest
 
-from outsift.data import openml_source
-from outsift.data.sources import load_table
+from outsift.data.sources import load_table, openml_source
 from outsift.errors import InputError, OutsiftError
 from tests.openml_server import OpenMLServer
 

@@ -6,9 +6,9 @@ import pytest
 from numpy.testing import assert_allclose
 
 from outsift.config import CleanConfig
-from outsift.data.encoding import Coded
+from outsift.data.columns.roles import infer_dataset
+from outsift.data.encoding import FeatureMatrix
 from outsift.data.raw_rows import RawRows
-from outsift.data.roles import infer_dataset
 from outsift.data.sources import load_table
 from outsift.errors import InputError
 
@@ -27,7 +27,7 @@ def export(tmp_path):
     table = load_table(config.source, config)
     dataset = infer_dataset(table.frame, config)
     assert dataset.features.shape[1] == 5
-    return text, RawRows.of(table, dataset), Coded.of(dataset.features).values
+    return text, RawRows.of(table, dataset), FeatureMatrix.of(dataset.features).values
 
 
 @pytest.mark.parametrize(

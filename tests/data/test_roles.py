@@ -3,10 +3,10 @@ import pandas as pd
 import pytest
 from sklearn import datasets
 
-from outsift.cleaning.conflicts import find_conflicts, leak_contradictions
-from outsift.cleaning.odd_values import find_odd_values
+from outsift.checks.conflicts import find_conflicts, leak_contradictions
+from outsift.checks.odd_values import find_odd_values
 from outsift.config.table import ColumnOptions
-from outsift.data.roles import as_given, infer_dataset
+from outsift.data.columns.roles import as_given, infer_dataset
 from outsift.data.sources import load_table
 from outsift.errors import InputError
 

@@ -8,7 +8,7 @@ import pytest
 
 from outsift.config.table import ColumnOptions, ReadOptions
 from outsift.data import limits
-from outsift.data.roles import infer_dataset
+from outsift.data.columns.roles import infer_dataset
 from outsift.data.sources import load_table
 from outsift.errors import InputError
 

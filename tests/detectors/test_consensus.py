@@ -10,14 +10,14 @@ from sklearn.datasets import load_breast_cancer, load_digits, make_blobs
 from sklearn.metrics import average_precision_score
 from sklearn.utils.estimator_checks import check_estimator
 
-from outsift.cleaning.selection import auto_removal
 from outsift.config.table import ColumnOptions
-from outsift.data.encoding import Coded
-from outsift.data.roles import infer_dataset
+from outsift.data.columns.roles import infer_dataset
+from outsift.data.encoding import FeatureMatrix
 from outsift.data.sources import load_table
 from outsift.detectors import RFOEX, Consensus
 from outsift.errors import InputError
 from outsift.evaluation.noise import inject_noise
+from outsift.findings.removal import auto_removal
 
 
 def separable(sizes, gap=6, seed=0, d=8):
@@ -27,7 +27,7 @@ def separable(sizes, gap=6, seed=0, d=8):
 
 
 def flipped(X, truth, kind="uniform", rate=0.05, seed=0):
-    return inject_noise(Coded.of(pd.DataFrame(X)), truth, kind, rate, np.random.default_rng(seed))
+    return inject_noise(FeatureMatrix.of(pd.DataFrame(X)), truth, kind, rate, np.random.default_rng(seed))
 
 
 def fit(X, y, groups=None):

@@ -12,11 +12,11 @@ from sklearn.linear_model import Ridge
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from outsift.blas import serial_blas
-from outsift.data.encoding import Coded
+from outsift.data.encoding import FeatureMatrix
 from outsift.detectors.consensus.additive import ridge_scores
 from outsift.detectors.consensus.kernel_ridge import leave_out, matern
+from outsift.detectors.consensus.leaf_votes import proximity_votes
 from outsift.detectors.consensus.members import member_scores
-from outsift.detectors.consensus.neighbours import proximity_votes
 from outsift.detectors.consensus.outvoted import outvoted_odds
 from outsift.detectors.consensus.pooling import Posterior
 from outsift.detectors.consensus.sample import Sample
@@ -25,7 +25,7 @@ from outsift.learners.forest import RandomForest
 
 
 def coded(values):
-    return Coded.of(pd.DataFrame(values))
+    return FeatureMatrix.of(pd.DataFrame(values))
 
 
 def units_of(values, labels, groups=None):

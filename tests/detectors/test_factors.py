@@ -8,8 +8,8 @@ from sklearn.datasets import make_classification
 from outsift.config.values import Weighting
 from outsift.detectors import RFOEX
 from outsift.detectors.base import ranking
-from outsift.detectors.factors import Factors, outlier_factors
-from outsift.detectors.proximity import Proximities
+from outsift.detectors.rfoex.factors import Factors, outlier_factors
+from outsift.detectors.rfoex.proximity import Proximities
 from tests.reference.rfoex import dense_factors, dense_proximity
 
 

@@ -4,12 +4,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from outsift.data.encoding import Coded
+from outsift.data.encoding import FeatureMatrix
 from outsift.errors import InputError
 from outsift.evaluation.noise import NOISE_KINDS, inject_noise
 
 POSITION = np.linspace(0, 3, 900, endpoint=False)
-LINE = Coded.of(pd.DataFrame({"x": POSITION}))
+LINE = FeatureMatrix.of(pd.DataFrame({"x": POSITION}))
 LABELS = POSITION.astype(np.int64)
 
 

@@ -7,9 +7,9 @@ from sklearn.metrics import accuracy_score, balanced_accuracy_score
 from sklearn.neighbors import KNeighborsClassifier
 
 from outsift import evaluate_cleaning
-from outsift.cleaning.labelled import Labelled
 from outsift.config.clean import DetectOptions, EvaluateOptions
-from outsift.data.roles import as_given
+from outsift.data.columns.roles import as_given
+from outsift.data.labelled_rows import LabelledRows
 from outsift.detectors import Consensus
 from outsift.evaluation.intervals import corrected_interval, row_interval
 from outsift.evaluation.retraining import accuracies, retrain_fold
@@ -20,7 +20,7 @@ from tests.tables import blobs, random_labels
 
 
 def plan_for(frame, **settings):
-    return plan_folds(Labelled.of(as_given(frame, "label")), EvaluateOptions(**settings), 0)
+    return plan_folds(LabelledRows.of(as_given(frame, "label")), EvaluateOptions(**settings), 0)
 
 
 def test_the_interval_worked_by_hand():
@@ -62,7 +62,7 @@ def test_the_row_interval_worked_by_hand():
 def test_the_rule(common, rare, groups, verdict):
     """Cleaning wins or loses so many of 900 common and 100 rare rows."""
     frame = random_labels(1000).assign(label=np.repeat(["common", "rare"], [900, 100]))
-    plan = plan_folds(replace(Labelled.of(as_given(frame, "label")), groups=groups), EvaluateOptions(), 0)
+    plan = plan_folds(replace(LabelledRows.of(as_given(frame, "label")), groups=groups), EvaluateOptions(), 0)
     right = np.ones((4, 1, 1000), dtype=bool)
     for start, won in ((0, common), (900, rare)):
         right[int(won < 0), 0, start : start + abs(won)] = False

@@ -8,9 +8,9 @@ import pytest
 
 from outsift.config import StudyConfig
 from outsift.errors import InputError
-from outsift.evaluation.study import jobs
-from outsift.evaluation.study.checks import DatasetsFailedError
 from outsift.flows import study_flow
+from outsift.study import jobs
+from outsift.study.checks import DatasetsFailedError
 from outsift.tracking.store import Store, open_store
 from tests.tables import blobs
 

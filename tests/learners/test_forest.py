@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.datasets import load_breast_cancer, load_digits
 from sklearn.ensemble import RandomForestClassifier
 
-from outsift.data.encoding import Coded, Schema
+from outsift.data.encoding import FeatureMatrix, Schema
 from outsift.learners.binning import GAP, Bins
 from outsift.learners.forest import RandomForest
 from outsift.learners.forest_growth import CHILD, FEATURE, HIGH, LOW
@@ -31,7 +31,7 @@ def test_descent_equals_a_plain_walk_and_trees_fit_their_own_rows(seed, n, rando
     )
     labels = rng.integers(3, size=n)
     forest = RandomForest(3, random_cuts=random_cuts, random_state=0).fit(frame, labels)
-    binned, leaves = forest.bins_.transform(Coded.of(frame)), forest.leaves(frame)
+    binned, leaves = forest.bins_.transform(FeatureMatrix.of(frame)), forest.leaves(frame)
     for tree, row in np.ndindex(leaves.shape):
         nodes, at = forest.trees_.nodes[forest.trees_.starts[tree, 0] :], 0
         while (node := nodes[at])[FEATURE] >= 0:

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
-from outsift.data.encoding import Coded
+from outsift.data.encoding import FeatureMatrix
 from outsift.learners import J48, PART, j48, part
 from outsift.learners.nodes import added_errors, ever_more_room
 from tests.learners.tables import mixed, repeated, weather
@@ -94,7 +94,7 @@ def test_a_gap_goes_down_every_branch_in_proportion():
 )
 def test_equals_the_recursive_oracle(seed, gaps, confidence, min_leaf, prune):
     frame, y = mixed(seed, gaps=gaps)
-    X, new = Coded.of(frame), Coded.of(mixed(seed, gaps=0.3)[0])
+    X, new = FeatureMatrix.of(frame), FeatureMatrix.of(mixed(seed, gaps=0.3)[0])
     oracle = Oracle(X, y, confidence, min_leaf)
     tree, model = oracle.tree(prune), J48(confidence, min_leaf, prune).fit(X, y)
     assert model.n_leaves_ == len(list(oracle.paths(tree)))

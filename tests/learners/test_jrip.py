@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
-from outsift.data.encoding import Coded
+from outsift.data.encoding import FeatureMatrix
 from outsift.learners import JRip
 from outsift.learners.description_length import error_bits, rule_bits, weed
 from outsift.learners.ranks import rank
@@ -16,7 +16,7 @@ from tests.learners.tables import mixed, repeated
 
 
 def problem_of(frame, y):
-    problem = JRip()._problem(rank(Coded.of(frame)))
+    problem = JRip()._problem(rank(FeatureMatrix.of(frame)))
     problem.positive[:] = y
     return problem
 

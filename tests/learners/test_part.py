@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
-from outsift.data.encoding import Coded
+from outsift.data.encoding import FeatureMatrix
 from outsift.learners import PART
 from tests.learners.tables import mixed, repeated, weather
 from tests.reference.c45 import Oracle
@@ -36,7 +36,7 @@ def test_a_threshold_belongs_to_the_lower_side():
 )
 def test_equals_the_recursive_oracle(seed, gaps, confidence, min_leaf):
     frame, y = mixed(seed, n=60, gaps=gaps)
-    X, new = Coded.of(frame), Coded.of(mixed(seed, n=60, gaps=0.3)[0])
+    X, new = FeatureMatrix.of(frame), FeatureMatrix.of(mixed(seed, n=60, gaps=0.3)[0])
     oracle = Oracle(X, y, confidence, min_leaf)
     rules, model = oracle.rules(), PART(confidence, min_leaf).fit(X, y)
     assert_allclose(model.rules_.counts, [counts for _, counts in rules], atol=1e-9)

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from outsift.data.encoding import Coded
+from outsift.data.encoding import FeatureMatrix
 from outsift.data.sources import load_table
 from outsift.learners import J48, PART, SMO, JRip
 
@@ -23,7 +23,7 @@ def tables(shared, sizes):
         labels = frame.iloc[:, -1].cat
         weka = pd.read_csv(shared / f"reference/weka/{name}.csv", dtype=str, keep_default_na=False)
         weka = weka.drop(columns="fold").apply(labels.categories.get_indexer).assign(fold=weka["fold"])
-        found.append((Coded.of(frame.iloc[:, :-1]), labels.codes.to_numpy(), weka))
+        found.append((FeatureMatrix.of(frame.iloc[:, :-1]), labels.codes.to_numpy(), weka))
     return found
 
 

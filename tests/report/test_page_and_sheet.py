@@ -8,8 +8,8 @@ import pandas as pd
 import pytest
 
 from outsift import evaluate_cleaning
-from outsift.cleaning.loading import load_input
 from outsift.config.clean import CleanConfig
+from outsift.inputs import load_input
 from outsift.report import charts, page, sheet
 from outsift.report.summary import Links
 from outsift.report.wording import with_interval

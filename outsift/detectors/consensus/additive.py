@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from outsift.arrays import Floats, Ints
-from outsift.data.encoding import Coded
+from outsift.data.encoding import FeatureMatrix
 from outsift.detectors.consensus.features import Embedding, Features
 from outsift.detectors.consensus.kernel_ridge import matern, spread
 from outsift.detectors.consensus.units import N_FOLDS
@@ -66,7 +66,7 @@ def ridge_scores(
     return scores
 
 
-def bayes_scores(X: Coded, features: Features, labels: Ints, folds: Ints) -> Floats:
+def bayes_scores(X: FeatureMatrix, features: Features, labels: Ints, folds: Ints) -> Floats:
     """(n, K) out-of-fold naive Bayes log likelihoods. This member alone keeps every level of a feature apart."""
     n, n_classes = len(labels), int(labels.max()) + 1
     smoothing = n_classes * np.bincount(labels) / n

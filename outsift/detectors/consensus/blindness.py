@@ -3,13 +3,13 @@
 import numpy as np
 
 from outsift.arrays import Floats, Ints
-from outsift.data.encoding import Coded
+from outsift.data.encoding import FeatureMatrix
 
 _MIN_LEVEL_ROWS = 3
 _TELLING = 0.3  # the share of rows that would have to change class
 
 
-def blindness(X: Coded, labels: Ints, gains: Floats) -> Floats:
+def blindness(X: FeatureMatrix, labels: Ints, gains: Floats) -> Floats:
     """(n,) from 0 to 1: how much of the features' (d,) `gains` lies in a row's gaps and in levels too rare to learn."""
     unknown = np.isnan(X.values)
     prior = np.bincount(labels) / len(labels)

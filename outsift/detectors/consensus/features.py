@@ -6,8 +6,8 @@ import numpy as np
 from scipy.special import ndtri
 
 from outsift.arrays import Array, Bools, Floats, Ints
-from outsift.data.encoding import Coded
-from outsift.data.probe import at_most
+from outsift.data.columns.probe import at_most
+from outsift.data.encoding import FeatureMatrix
 from outsift.learners.binning import GAP, N_BINS, Bins
 
 _SAMPLE_CELLS = 2_000_000
@@ -70,7 +70,7 @@ class Features:
     means: Floats
 
     @classmethod
-    def of(cls, X: Coded) -> "Features":
+    def of(cls, X: FeatureMatrix) -> "Features":
         """Bin every row, and describe the bins from a sample."""
         bins = Bins.fit(X)
         binned = bins.transform(X)

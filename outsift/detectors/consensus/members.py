@@ -3,13 +3,13 @@
 import numpy as np
 
 from outsift.arrays import Floats, Ints
-from outsift.data.encoding import Coded
+from outsift.data.encoding import FeatureMatrix
 from outsift.detectors.consensus.additive import bayes_scores, landmark_scores, linear_scores
 from outsift.detectors.consensus.blindness import blindness
 from outsift.detectors.consensus.boosting import boosted_scores
 from outsift.detectors.consensus.features import Features
 from outsift.detectors.consensus.kernel_ridge import kernel_scores
-from outsift.detectors.consensus.neighbours import proximity_votes
+from outsift.detectors.consensus.leaf_votes import proximity_votes
 from outsift.detectors.consensus.units import Units
 
 _MAX_BOOSTED_CLASSES = 50
@@ -19,7 +19,7 @@ _MAX_WHITENED_ROWS = 10_000
 
 
 def member_scores(
-    X: Coded, labels: Ints, units: Units, seed: int, n_jobs: int | None
+    X: FeatureMatrix, labels: Ints, units: Units, seed: int, n_jobs: int | None
 ) -> tuple[dict[str, Floats], Floats]:
     """Each member's (n, K) float32 scores, on a scale of its own on which higher means likelier; and `blindness`."""
     n, d = X.shape

@@ -8,7 +8,7 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from outsift.arrays import Bools, Floats, Ints
-from outsift.data.encoding import Coded
+from outsift.data.encoding import FeatureMatrix
 from outsift.data.equal_rows import first_equal_row
 from outsift.errors import InputError
 
@@ -26,7 +26,7 @@ class Units:
     weights: Floats  # how much independent evidence the row's label is, at most 1
 
     @classmethod
-    def of(cls, X: Coded, labels: Ints, groups: object, rng: np.random.Generator) -> "Units":
+    def of(cls, X: FeatureMatrix, labels: Ints, groups: object, rng: np.random.Generator) -> "Units":
         """Find the copies among the rows, and join them with the caller's groups."""
         index = _copies(X, labels)
         if groups is not None:
@@ -46,7 +46,7 @@ def _numbered(keys: Ints) -> Ints:
     return np.asarray(pd.factorize(keys)[0], dtype=np.int64)
 
 
-def _copies(X: Coded, labels: Ints) -> Ints:
+def _copies(X: FeatureMatrix, labels: Ints) -> Ints:
     """Number the rows so that copies share a number.
 
     Equal rows count as copies of one record, unless they repeat often and look like separate observations: their
@@ -61,7 +61,7 @@ def _copies(X: Coded, labels: Ints) -> Ints:
     return _numbered(np.where(separate, len(sizes) + np.arange(len(labels)), patterns))
 
 
-def _coincide(X: Coded, repeats: Ints) -> Bools:
+def _coincide(X: FeatureMatrix, repeats: Ints) -> Bools:
     """Whether independent columns would give at least a tenth of each row's repeats."""
     expected = np.full(len(X), float(len(X)))
     for column in X.values.T:

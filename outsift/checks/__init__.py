@@ -1,0 +1,1 @@
+"""Faults that need no model of the labels: conflicts and odd cells."""

@@ -1,1 +1,0 @@
-"""From scores to flags to kept rows, with reasons and a reviewer's decisions."""

@@ -1,0 +1,119 @@
+"""Columns that name rows, or the people and things that several rows belong to."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from outsift.data.columns.features import Feature
+from outsift.data.names import words
+
+MIN_ROWS = 20
+UNIQUE_SHARE = 0.9
+_KEYS = {"id", "uid", "uuid", "guid", "identifier"}
+_NUMBERING = {"no", "nr", "num", "number", "code", "key", "ref", "name"}
+_ROW_WORDS = {"row", "rownum", "index", "idx", "record", "sample", "case", "serial", "order", "invoice"}
+_ENTITIES = {
+    *("patient", "subject", "participant", "person", "respondent", "student", "employee", "member", "mrn"),
+    *("user", "customer", "client", "account", "household", "family", "donor", "device", "session", "group"),
+}
+
+
+@dataclass(frozen=True)
+class Identifier:
+    """Of several columns of one kind, the one with the highest `rank` takes the role."""
+
+    kind: Literal["id", "group", "text"]
+    why: str
+    rank: tuple[int, ...] = ()
+
+
+def identify(name: str, feature: Feature, values: pd.Series, numeric: pd.DataFrame) -> Identifier | None:
+    """Whether a column is an id, a repeating id or free text. `numeric` holds some of the table's measurements."""
+    if values.dtype.kind in "mM" or (values.dtype.kind == "f" and not _is_whole(values)):
+        return None
+    filled = values.dropna() if values.hasnans else values
+    distinct, is_number = filled.nunique(), values.dtype.kind in "iuf"
+    is_key, is_entity, is_numbering = _read_name(name)
+    if not is_number and distinct > max(len(filled) / 2, MIN_ROWS / 2) and _is_prose(filled):
+        return Identifier("text", "free text")
+    if distinct >= UNIQUE_SHARE * len(filled) and (distinct == len(filled) or not is_entity):
+        why = _why_id(filled, is_key or is_numbering)
+        rank = (distinct == len(values), not is_row_number(values), is_key)
+        return Identifier("id", why, rank) if why else None
+    # A few values named like ids, such as a shop's or a region's, are categories.
+    many = distinct >= max(MIN_ROWS, len(filled) / 100)
+    is_code = feature.is_text and _are_codes(filled)
+    named = is_key or is_numbering or is_code or (is_number and many)
+    if (
+        (is_entity and named and distinct >= (5 if is_key else MIN_ROWS))
+        or (is_key and (many or distinct > len(filled) / 3))
+        or (is_code and many and _rows_are_alike(values, numeric))
+    ):
+        return Identifier("group", f"an id that repeats: {distinct:,} groups", (is_entity, is_key, -distinct))
+    return None
+
+
+def is_row_number(values: pd.Series) -> bool:
+    """0, 1, 2 or 1, 2, 3 in the rows' order."""
+    if values.dtype.kind not in "iuf":
+        return False
+    return bool(values.iloc[0] in {0, 1} and (np.diff(values.to_numpy()) == 1).all())
+
+
+def _read_name(name: str) -> tuple[bool, bool, bool]:
+    """Whether the name says id; names a person or the like and no more; or says that rows are numbered."""
+    parts = words(name)
+    if parts and parts[-1].endswith("id") and parts[-1][:-2] in _ENTITIES | _ROW_WORDS:
+        parts[-1:] = [parts[-1][:-2], "id"]
+    if not parts:
+        return False, False, True
+    is_key = parts[-1] in _KEYS or (parts[0] in _KEYS and len(parts) == 2 and not parts[1].isdecimal())
+    subject = [part for part in parts if part not in _KEYS | _NUMBERING]
+    is_entity = len(subject) == 1 and subject[0] in _ENTITIES and (is_key or parts[0] == subject[0])
+    is_numbering = (
+        set(parts) <= _ROW_WORDS | _NUMBERING
+        or (is_entity and len(parts) > 1)
+        or parts[0] == "unnamed"
+        or name == "__index_level_0__"
+    )
+    return is_key, is_entity, is_numbering
+
+
+def _why_id(filled: pd.Series, named: bool) -> str:
+    if named:
+        return "named like an id, and differs from row to row"
+    if filled.dtype.kind not in "iuf":
+        return "differs from row to row" if len(filled) >= MIN_ROWS / 2 else ""
+    if len(filled) < MIN_ROWS:
+        return "a row number" if len(filled) > 3 and is_row_number(filled) else ""
+    numbers = filled.to_numpy()
+    steps, span = np.diff(numbers), float(numbers.max()) - float(numbers.min())
+    # Measurements that are packed this densely would repeat far more often.
+    dense = span < 1.2 * len(numbers) or (span < 2 * len(numbers) and len(numbers) >= 100)
+    if dense or ((steps > 0).all() and (span < 5 * len(numbers) or (steps == steps[0]).all())):
+        return "a row number"
+    return ""
+
+
+def _is_whole(values: pd.Series) -> bool:
+    numbers = values.to_numpy()
+    return not any((np.trunc(part) != part)[~np.isnan(part)].any() for part in (numbers[:50], numbers))
+
+
+def _is_prose(filled: pd.Series) -> bool:
+    return bool(np.mean([len(str(cell).split()) for cell in filled.iloc[:500]]) >= 4)
+
+
+def _are_codes(filled: pd.Series) -> bool:
+    return bool(filled.iloc[:500].astype("str").str.fullmatch(r"\S*\d\S*").all())
+
+
+def _rows_are_alike(values: pd.Series, numeric: pd.DataFrame) -> bool:
+    """Whether, in the typical measurement, rows of one code differ less than half as much as rows at large."""
+    if numeric.empty:
+        return False
+    ranks = numeric.rank()
+    within = ranks.groupby(values.cat.codes.to_numpy()).var().mean()
+    return bool((within / ranks.var()).median() < 0.5)

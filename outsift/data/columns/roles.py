@@ -1,0 +1,209 @@
+"""What each column of a table is for."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from outsift.arrays import Floats, Ints
+from outsift.config.table import ColumnOptions
+from outsift.data.columns.features import Feature, as_feature, describe
+from outsift.data.columns.identifiers import Identifier, identify, is_row_number
+from outsift.data.columns.labels import (
+    RARE_BELOW,
+    Labels,
+    check_classes,
+    label_notes,
+    merge_spellings,
+    read_labels,
+)
+from outsift.data.columns.leaks import find_leaks
+from outsift.data.encoding import FeatureMatrix
+from outsift.data.limits import check_shape
+from outsift.data.names import likely_targets, listing, resolve, unique_names
+from outsift.data.prepared import Column, PreparedTable, Role
+from outsift.errors import InputError
+
+_STATED: dict[str, Role] = {
+    "target": "target",
+    "id": "id",
+    "group": "group",
+    "time": "time",
+    "ignore": "ignored",
+}
+
+
+def as_given(frame: pd.DataFrame, target: str) -> PreparedTable:
+    """Every column but the target is a feature, and every spelling of a label is a class."""
+    frame = _plain(frame)
+    target = _find_target(frame, resolve(ColumnOptions(target=str(target)), list(frame)), "")
+    labels = read_labels(frame[target], target)
+    check_classes(labels, target)
+    features = frame.drop(columns=target)
+    for name, dtype in features.dtypes.items():
+        if dtype.kind not in "iufmM":
+            features[name] = features[name].astype("category")
+    columns = {name: Column("target" if name == target else "feature") for name in frame}
+    return PreparedTable(features, target, labels.codes, labels.classes, columns)
+
+
+def infer_dataset(frame: pd.DataFrame, options: ColumnOptions, default_target: str = "") -> PreparedTable:
+    """Give every column a role, unless the options do. Rows keep their positions, whatever the index."""
+    frame = _plain(frame)
+    chosen = resolve(options, list(frame))
+    target = _find_target(frame, chosen, default_target)
+    _check_rows_differ(frame, target)
+    labels = read_labels(frame[target], target)
+    check_classes(labels, target)
+
+    columns = {
+        name: Column(_STATED[own], f"given as --{own}") for name, own in chosen.items() if own != "use"
+    }
+    columns[target] = Column("target")
+    converted = {name: as_feature(column) for name, column in frame.items() if name not in columns}
+    columns |= _infer_roles(converted, chosen)
+    learnt = [name for name in converted if columns[name].role == "feature"]
+    _check_features(learnt, columns)
+    features = pd.DataFrame({name: converted[name].values for name in learnt}, copy=False)
+    holder = {column.role: frame[name] for name, column in columns.items() if column.role != "feature"}
+    groups = _groups(holder["group"]) if "group" in holder else None
+
+    if not isinstance(frame[target].dtype, pd.CategoricalDtype):
+        labels = merge_spellings(labels, features, groups)
+        check_classes(labels, target)
+    leaks = {name: leak for name, leak in find_leaks(features, labels, groups).items() if name not in chosen}
+    columns |= {name: Column("leak", leak.why) for name, leak in leaks.items()}
+    dataset = PreparedTable(
+        features.drop(columns=list(leaks)),
+        target,
+        labels.codes,
+        labels.classes,
+        {name: columns[name] for name in frame},
+        groups=groups,
+        times=_times(holder["time"]) if "time" in holder else None,
+        leaks={name: leak.implied for name, leak in leaks.items()},
+        notes=(*label_notes(labels), *_group_notes(labels, groups)),
+        unreadable={
+            row: f"{name} is {word!r}, where the other rows have numbers."
+            for name in learnt
+            for row, word in converted[name].words.items()
+        },
+    )
+    return _with_ids(dataset, holder["id"]) if "id" in holder else dataset
+
+
+def _plain(frame: pd.DataFrame) -> pd.DataFrame:
+    check_shape(*frame.shape)
+    if not len(frame):
+        raise InputError("The table has no rows. Export it again with its rows.")
+    return frame.set_axis(unique_names(frame.columns), axis=1).reset_index(drop=True)
+
+
+def _find_target(frame: pd.DataFrame, chosen: dict[str, str], default: str) -> str:
+    named = [name for name, option in chosen.items() if option == "target"]
+    if named:
+        return named[0]
+    if default in chosen:
+        raise InputError(
+            f"{default!r} is the source's target, but is given as --{chosen[default]}. Give --target."
+        )
+    if default in frame:
+        return default
+    likely = likely_targets({name: own.astype("str").nunique() for name, own in frame.head(2000).items()})
+    hint = f"Likely columns: {listing(likely, 5)}" if likely else f"The columns are {listing(list(frame))}"
+    raise InputError(f"The table does not say which column holds the labels: give --target. {hint}.")
+
+
+def _check_rows_differ(frame: pd.DataFrame, target: str) -> None:
+    others = (column for name, column in frame.items() if name != target)
+    if frame.shape[1] == 1:
+        raise InputError(f"The table has no column but the target {target!r}. Export its features too.")
+    if len(frame) > 1 and all(
+        own[:50].astype("str").nunique() <= 1 and own.astype("str").nunique() <= 1 for own in others
+    ):
+        raise InputError(
+            f"All {len(frame):,} rows are equal: every feature is constant, so no row can stand out. "
+            "Check the export."
+        )
+
+
+def _infer_roles(converted: dict[str, Feature], chosen: dict[str, str]) -> dict[str, Column]:
+    usable = {name: own.values for name, own in converted.items() if own.values is not None}
+    measures = [name for name, values in usable.items() if values.dtype.kind in "iuf"][:20]
+    numeric = pd.DataFrame({name: usable[name] for name in measures}, copy=False)
+    columns = {name: Column("ignored", "lists, records or bytes") for name in converted if name not in usable}
+    found: dict[str, Identifier] = {}
+    for name, values in usable.items():
+        if name not in chosen and (lack := _lack(values)):
+            columns[name] = Column("ignored", lack)
+        elif name not in chosen and (identifier := identify(name, converted[name], values, numeric)):
+            found[name] = identifier
+        else:
+            columns[name] = Column("feature", describe(converted[name], values))
+    taken = set(chosen.values())
+    for name, identifier in sorted(found.items(), key=lambda item: item[1].rank, reverse=True):
+        kind = identifier.kind
+        role: Role = "ignored" if kind == "text" or kind in taken else kind
+        columns[name] = Column(role, identifier.why)
+        taken.add(kind)
+    return columns
+
+
+def _lack(values: pd.Series) -> str:
+    """Why a column says nothing. One value beside gaps does say something."""
+    if len(pd.unique(values.array[:50])) > 1 or len(values.unique()) > 1:
+        return ""
+    return "empty" if values.hasnans else "the same in every row"
+
+
+def _check_features(learnt: list[str], columns: dict[str, Column]) -> None:
+    if not learnt:
+        aside = [f"{name}: {own.why}" for name, own in columns.items() if own.role != "target"]
+        raise InputError(
+            f"No column is left to learn from, so all rows look equal ({listing(aside, 6)}). "
+            "Name a column with --use, or export more of them."
+        )
+
+
+def _groups(column: pd.Series) -> Ints:
+    """A row without a group is a group of its own."""
+    text = column.astype("str").str.strip()
+    codes: Ints = pd.factorize(text.where(text != ""))[0].astype(np.int64)
+    codes[codes < 0] = codes.max() + 1 + np.arange(np.count_nonzero(codes < 0))
+    if codes.max() == 0:
+        raise InputError(f"The group column {column.name!r} has one value only. Choose another --group.")
+    return codes
+
+
+def _group_notes(labels: Labels, groups: Ints | None) -> list[str]:
+    """A row is judged by other groups only, so a class needs at least two."""
+    if groups is None:
+        return []
+    spread = pd.Series(groups).groupby(labels.codes).nunique().drop(-1, errors="ignore")
+    if alone := [labels.classes[c] for c in spread.index[spread < 2] if labels.sizes[c] >= RARE_BELOW]:
+        return [
+            f"All rows of {listing(alone)} are in one group, and a group never vouches for itself, so those labels "
+            "could not be checked. To check them row by row, give the group column to --ignore."
+        ]
+    return []
+
+
+def _times(column: pd.Series) -> Floats:
+    """A row without a time counts as the earliest, so that it is never judged as a later one."""
+    values = as_feature(column.astype("str") if column.dtype == "category" else column).values
+    if values is None or values.dtype.kind not in "iufmM" or values.nunique() < 2:
+        raise InputError(
+            f"The time column {column.name!r} must hold dates or numbers that differ, but has "
+            f"{listing(column.dropna().head(3).astype('str').tolist()) or 'none'}. Choose another --time."
+        )
+    times = FeatureMatrix.of(values.to_frame()).values[:, 0]
+    return np.where(np.isnan(times), np.nanmin(times), times)
+
+
+def _with_ids(dataset: PreparedTable, column: pd.Series) -> PreparedTable:
+    values = as_feature(column).values
+    stable = values is not None and column.is_unique and not column.hasnans and not is_row_number(values)
+    if column.dtype.kind == "f" and (column.dropna() % 1 == 0).all() and column.abs().max() < 2**53:
+        column = column.astype("Int64")
+    ids = column.astype(object).where(column.notna(), None) if column.hasnans else column
+    return replace(dataset, ids=ids.to_numpy(), ids_are_stable=bool(stable))

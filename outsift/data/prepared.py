@@ -1,0 +1,52 @@
+"""A table whose columns have roles: what detection and evaluation work on."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+
+from outsift.arrays import Array, Floats, Ints
+
+Role = Literal["target", "feature", "id", "group", "time", "leak", "ignored"]
+
+
+@dataclass(frozen=True)
+class Column:
+    """What was done with one column of the input, and why, in a few words."""
+
+    role: Role
+    why: str = ""
+
+
+@dataclass(frozen=True)
+class PreparedTable:
+    """Every array has one entry per input row, in input order, blank labels included."""
+
+    features: pd.DataFrame  # numeric, datetime and categorical columns under the user's names
+    target: str
+    labels: Ints  # index into `classes`; −1 for a blank label
+    classes: tuple[Any, ...]  # each class as the user most often wrote it
+    columns: Mapping[str, Column]  # every input column, in input order
+    ids: Array | None = None  # the id column's cells
+    ids_are_stable: bool = False  # false for a mere row number, which changes with the rows' order
+    groups: Ints | None = None  # rows with one code must share a fold
+    times: Floats | None = None  # larger is later
+    # For each column set aside as a leak, the class that it implies for each row; −1 where it says nothing.
+    leaks: Mapping[str, Ints] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()  # sentences for the user: merged spellings, blank labels, rare classes
+    # Rows with a word in a column of numbers, each with the reason. Such a cell counts as a gap.
+    unreadable: Mapping[int, str] = field(default_factory=dict)
+    index: pd.Index | None = None  # of the caller's DataFrame, if the table came as one
+
+    @property
+    def labelled(self) -> Ints:
+        """The positions of the rows that have a label."""
+        return np.flatnonzero(self.labels >= 0)
+
+    def row_name(self, row: int) -> str:
+        """How reasons refer to a row: by its id, else as the caller's index does, else by its number from 1."""
+        if self.ids is not None and not pd.isna(self.ids[row]):
+            return f"id {self.ids[row]}"
+        return f"row {row + 1 if self.index is None else self.index[row : row + 1].tolist()[0]}"

@@ -1,0 +1,127 @@
+"""Text files in which each row is a stretch of bytes, which is written back untouched."""
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from outsift.arrays import Bools, Ints
+from outsift.data.limits import check_shape
+from outsift.data.sources.packing import Packing, Text
+
+LINE_END = rb"(?:\r\n|\r|\n)"
+_BLOCK = 2**24
+_BATCH = 20_000
+
+
+@dataclass(frozen=True)
+class Records:
+    """Record i is `text.utf8[bounds[i] : bounds[i + 1]]`, with its line end."""
+
+    text: Text
+    bounds: Ints
+
+    @classmethod
+    def split(cls, text: Text, record: bytes = b"", quote: bytes = b"") -> "Records":
+        """Cut into lines; but up to the last `quote`, by the pattern of a `record`, which may span lines."""
+        data = text.utf8
+        if not data.endswith((b"\n", b"\r")):
+            first = re.search(LINE_END, data)
+            data += first[0] if first else b"\n"
+        ends = np.concatenate([_line_ends(data, start) for start in range(0, len(data), _BLOCK)])
+        if quote and (last := data.rfind(quote)) >= 0:
+            line = np.searchsorted(ends, last, side="right")
+            matches = re.compile(record + LINE_END).finditer(data, 0, ends[line])
+            ends = np.append(np.fromiter((match.end() for match in matches), np.int64), ends[line + 1 :])
+        return cls(replace(text, utf8=data), np.concatenate([[0], ends]))
+
+    def __len__(self) -> int:
+        return len(self.bounds) - 1
+
+    def span(self, start: int, stop: int) -> str:
+        """The text of the records from `start` up to `stop`."""
+        return self.text.utf8[self.bounds[start] : self.bounds[stop]].decode()
+
+    def __getitem__(self, index: int) -> str:
+        return self.span(index, index + 1)
+
+    def strings(self) -> pa.Array:
+        """All records, without a copy."""
+        buffers = pa.py_buffer(self.bounds), pa.py_buffer(self.text.utf8)
+        return pa.LargeStringArray.from_buffers(len(self), *buffers)
+
+    def matching(self, pattern: str) -> Bools:
+        """Which records hold the pattern."""
+        return np.asarray(pc.match_substring_regex(self.strings(), pattern))
+
+    def line(self, index: int) -> int:
+        """The line, from 1, on which a record starts."""
+        return len(self.text.utf8[: self.bounds[index]].splitlines()) + 1
+
+
+def _line_ends(data: bytes, start: int) -> Ints:
+    block = np.frombuffer(data[start : start + _BLOCK + 1].ljust(2), np.uint8)
+    ends = block == ord("\n")
+    if data.find(b"\r", start, start + _BLOCK) >= 0:
+        ends |= (block == ord("\r")) & ~np.append(ends[1:], False)
+    positions = np.flatnonzero(ends[:_BLOCK]) + start + 1
+    check_shape(len(positions), 1)
+    return positions
+
+
+def batches(rows: Ints, size: int = _BATCH) -> Iterator[Ints]:
+    """The rows in pieces, which bound the memory that their text takes."""
+    return (rows[start : start + size] for start in range(0, len(rows), size))
+
+
+@dataclass(frozen=True)
+class RecordRows(ABC):
+    """An `Original`. What stands above the first row and below the last goes into every file written."""
+
+    records: Records
+    index: Ints  # the record of each row
+    names: list[str]
+    packing: Packing
+
+    @abstractmethod
+    def fields(self, record: str) -> list[str]:
+        """One record's cells as the user sees them, one per column."""
+
+    @abstractmethod
+    def with_cell(self, record: str, donor: str, column: int) -> str:
+        """The record with one cell taken from another. Neither has a line end."""
+
+    @property
+    def suffix(self) -> str:
+        return self.packing.suffix
+
+    def cells(self, rows: Ints) -> pd.DataFrame:
+        fields = [self.fields(self.records[record]) for record in self.index[rows]]
+        return pd.DataFrame(fields, columns=self.names, dtype="str")
+
+    def write(self, path: Path, rows: Ints, target: str, relabels: Mapping[int, int]) -> None:
+        records, strings = self.records, self.records.strings()
+        encoding = records.text.encoding
+        with self.packing.create(path) as file:
+            file.write(records.text.bom + records.span(0, self.index[0]).encode(encoding))
+            for batch in batches(np.asarray(rows, dtype=np.int64)):
+                texts = strings.take(self.index[batch]).to_pylist()
+                for i in np.flatnonzero(np.isin(batch, list(relabels))):
+                    own, donor = texts[i].rstrip("\r\n"), records[self.index[relabels[batch[i]]]]
+                    changed = self.with_cell(own, donor.rstrip("\r\n"), self.names.index(target))
+                    texts[i] = changed + texts[i][len(own) :]
+                file.write("".join(texts).encode(encoding))
+            file.write(records.span(self.index[-1] + 1, len(records)).encode(encoding))
+
+
+def encoding_notes(text: Text) -> list[str]:
+    """A sentence on the encoding where it may be a guess."""
+    if text.encoding.startswith("utf"):
+        return []
+    return [f"The text was read as {text.encoding}. If letters look wrong, give --encoding."]

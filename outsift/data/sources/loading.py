@@ -1,0 +1,95 @@
+"""From a SOURCE, as the user typed it, to a table."""
+
+import hashlib
+import importlib
+from dataclasses import replace
+from pathlib import Path
+
+import pyarrow as pa
+
+from outsift.config.table import ColumnOptions, ReadOptions
+from outsift.data.limits import check_bytes
+from outsift.data.names import listing
+from outsift.data.sources.formats.base import Content, Request
+from outsift.data.sources.openml_source import fetch_dataset
+from outsift.data.sources.packing import Packing, unpack
+from outsift.data.sources.sklearn_source import TARGET, bundled_frame
+from outsift.data.sources.table import Table
+from outsift.errors import InputError
+
+_FORMATS = {
+    **dict.fromkeys((".csv", ".tsv", ".tab", ".txt", ".data", ".dat", ""), "delimited"),
+    **dict.fromkeys((".xlsx", ".xlsm"), "workbook"),
+    **dict.fromkeys((".parquet", ".pq"), "parquet"),
+    **dict.fromkeys((".jsonl", ".ndjson"), "jsonl"),
+    ".arff": "arff",
+}
+
+
+def load_table(
+    source: str, options: ReadOptions | None = None, columns: ColumnOptions | None = None
+) -> Table:
+    """Read a file, `sklearn:NAME`, `openml:ID` or `openml:NAME`.
+
+    With `columns`, wrong names are refused before the cells are read, the target helps to find the sheet and
+    the header, and the target, id, group and ignored columns of a text file keep their text (`+1`, `1.10`).
+    Settings that hold both kinds of option serve as both.
+    """
+    columns = columns or (options if isinstance(options, ColumnOptions) else ColumnOptions())
+    options = options or ReadOptions()
+    scheme, _, key = str(source).partition(":")
+    if scheme == "sklearn":
+        frame = bundled_frame(key)
+        data = frame.to_csv(index=False, lineterminator="\n").encode()
+        content = _read(data, Request(source, Packing(".csv"), ReadOptions(separator=","), columns))
+        return Table(key, frame, hashlib.sha256(data).hexdigest(), content.original, TARGET)
+    if scheme == "openml":
+        return _load_openml(key, columns)
+    return _load_file(Path(source).expanduser(), options, columns)
+
+
+def _load_file(path: Path, options: ReadOptions, columns: ColumnOptions) -> Table:
+    try:
+        if not path.is_file():
+            raise InputError(
+                f"There is no file {str(path)!r}. Give a file's path, openml:ID, openml:NAME or sklearn:NAME."
+            )
+        check_bytes(path.stat().st_size, path.name)
+        stored = path.read_bytes()
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}. Check the path and its rights.") from None
+    data, packing = unpack(stored, path.name)
+    if packing.inner not in _FORMATS:
+        endings = ", ".join(filter(None, _FORMATS))
+        raise InputError(f"Cannot read {path.name}: its ending is none of {endings}. Export it as one.")
+    name = path.name[: -len(packing.suffix)] if path.name.lower().endswith(packing.suffix) else path.stem
+    packing = replace(packing, inner=packing.inner or ".csv")
+    content = _read(data, Request(path.name, packing, options, columns))
+    digest = hashlib.sha256(stored).hexdigest()
+    return Table(
+        name or path.stem, content.frame, digest, content.original, content.default_target, content.notes
+    )
+
+
+def _read(data: bytes, request: Request) -> Content:
+    reader = importlib.import_module(f"outsift.data.sources.formats.{_FORMATS[request.packing.inner]}")
+    content: Content = reader.read(data, request)
+    pa.default_memory_pool().release_unused()  # or Arrow keeps the room that the cells' text took
+    return content
+
+
+def _load_openml(key: str, columns: ColumnOptions) -> Table:
+    dataset = fetch_dataset(key)
+    table = _load_file(dataset.path, ReadOptions(encoding="utf-8"), columns)
+    # Several targets come as one comma-separated text, which names no column.
+    target = dataset.target if dataset.target in table.frame else ""
+    wanted = {target, *(name for _, name in columns.named())}
+    dropped = [name for name in table.frame if name in dataset.excluded and name not in wanted]
+    note = f"OpenML marks {listing(dropped)} as a row id or as not to be used, so nothing is learnt from it."
+    return replace(
+        table,
+        name=dataset.name,
+        frame=table.frame.drop(columns=dropped),
+        default_target=target,
+        notes=(note,) if dropped else (),
+    )

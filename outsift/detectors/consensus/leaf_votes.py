@@ -1,0 +1,70 @@
+"""The forest's member: each row's neighbours vote for their labels, weighted by out-of-bag leaf proximity."""
+
+import numpy as np
+
+from outsift.arrays import Bools, Floats, Ints
+from outsift.data.encoding import FeatureMatrix
+from outsift.kernels import kernel
+from outsift.learners.forest import RandomForest
+from outsift.threads import blocks, in_threads
+
+_TREES_PER_CALL = 25
+
+
+def proximity_votes(
+    X: FeatureMatrix, labels: Ints, units: Ints, seed: int, n_jobs: int | None
+) -> tuple[Floats, Floats]:
+    """Two (n, K) log shares of the votes: with every leaf mate counting alike, and with every tree counting alike.
+
+    Only trees that did not draw a row's unit count for that row, so its own label never shaped its leaf.
+    """
+    n, n_classes = len(labels), int(labels.max()) + 1
+    n_trees = int(np.interp(np.log10(n), [3.2, 4.3], [100, 40]))
+    forest = RandomForest(n_trees, min_leaf=3, random_state=seed, n_jobs=n_jobs).fit(X, labels, units)
+    leaves = forest.leaves(X)
+    order = np.argsort(units, kind="stable")
+    starts = np.concatenate([[0], np.bincount(units).cumsum()])
+
+    def tally(trees: slice) -> Floats:
+        votes = np.zeros((n, 2, n_classes), dtype=np.float32)
+        _add_votes(leaves[trees], forest.in_bag_[trees], labels, order, starts, votes)
+        return votes
+
+    votes = np.sum(in_threads(tally, blocks(n_trees, _TREES_PER_CALL), n_jobs), axis=0)
+    votes += 1e-6 * np.bincount(labels) / n  # for a row that every tree drew
+    votes /= votes.sum(axis=2, keepdims=True)
+    logs = np.log(votes + 0.05 / n_classes)
+    return logs[:, 0], logs[:, 1]
+
+
+@kernel
+def _add_votes(leaves: Ints, in_bag: Bools, labels: Ints, order: Ints, starts: Ints, votes: Floats) -> None:
+    """Add to `votes` (n, 2, K) the class counts, and the class shares, of each row's leaf mates outside its unit.
+
+    `leaves` is (T, n), `in_bag` is (T, units), and the rows of unit u are order[starts[u] : starts[u + 1]].
+    """
+    n, _, K = votes.shape
+    for t in range(len(leaves)):
+        leaf, top = leaves[t], 0
+        for i in range(n):
+            top = max(top, leaf[i])
+        counts = np.zeros((top + 1, K + 1), np.float32)  # the last column is the leaf's size
+        for i in range(n):
+            counts[leaf[i], labels[i]] += 1
+            counts[leaf[i], K] += 1
+        for unit in range(len(starts) - 1):
+            if in_bag[t, unit]:
+                continue
+            for place in range(starts[unit], starts[unit + 1]):
+                counts[leaf[order[place]], labels[order[place]]] -= 1
+                counts[leaf[order[place]], K] -= 1
+            for place in range(starts[unit], starts[unit + 1]):
+                i = order[place]
+                node = leaf[i]
+                share = np.float32(1) / counts[node, K]  # not empty: it holds a row that the tree drew
+                for k in range(K):
+                    votes[i, 0, k] += counts[node, k]
+                    votes[i, 1, k] += counts[node, k] * share
+            for place in range(starts[unit], starts[unit + 1]):
+                counts[leaf[order[place]], labels[order[place]]] += 1
+                counts[leaf[order[place]], K] += 1

@@ -1,0 +1,73 @@
+"""RF-OEX: class outliers from random-forest proximities."""
+
+from typing import Any, Self
+
+import numpy as np
+from sklearn.utils import check_random_state
+from sklearn.utils.validation import check_is_fitted
+
+from outsift.arrays import Floats
+from outsift.config.values import Weighting
+from outsift.detectors.base import Detector
+from outsift.detectors.rfoex.factors import MAX_EXACT_ROWS, outlier_factors
+from outsift.detectors.rfoex.proximity import Kind, Proximities
+from outsift.learners.forest import RandomForest
+
+
+class RFOEX(Detector):
+    """Scores each labelled row by how badly it fits its own class.
+
+    `proximity` is the share of trees that predict one class for two rows ("vote") or put them in one leaf
+    ("leaf"). `weights` are (A, B, C) in A·OF1 + B·OF2 + C·OF3, or text such as "103" or "101-multi", which
+    is the product OF1 × OF3.
+
+    After `fit`: `outlier_scores_` (n,), `factors_` (n, 3), `factor_shares_` (n, 3), `forest_`, and
+    `estimated_`, which is true beyond `max_exact_rows` rows, where OF2 and OF3 come from a sample.
+    """
+
+    def __init__(
+        self,
+        proximity: Kind = "vote",
+        weights: Any = (1, 1, 1),
+        n_estimators: int = 100,
+        *,
+        contamination: float = 0.03,
+        max_exact_rows: int = MAX_EXACT_ROWS,
+        random_state: Any = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.proximity = proximity
+        self.weights = weights
+        self.n_estimators = n_estimators
+        self.contamination = contamination
+        self.max_exact_rows = max_exact_rows
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Grow a forest on the rows and their labels, and score those same rows."""
+        weighting = Weighting.parse(self.weights)
+        coded = self._code_training(X)
+        labels = self._code_labels(y, len(coded))
+        random = check_random_state(self.random_state)
+        self.forest_ = RandomForest(self.n_estimators, random_state=random, n_jobs=self.n_jobs).fit(
+            coded, labels
+        )
+        self.proximities_ = Proximities.of(self.forest_, coded, self.proximity)
+        factors = outlier_factors(
+            self.proximities_, labels, max_exact_rows=self.max_exact_rows, n_jobs=self.n_jobs
+        )
+        self.factors_, self.factor_shares_, self.estimated_ = (
+            factors.values,
+            factors.shares(),
+            factors.estimated,
+        )
+        self.outlier_scores_ = factors.scores(weighting)
+        return self
+
+    def proximity_matrix(self, rows: Any = None) -> Floats:
+        """The dense (len(rows), n) proximities of the given training rows; for None, all n × n."""
+        check_is_fitted(self, "proximities_")
+        return self.proximities_.matrix(
+            None if rows is None else np.arange(len(self.proximities_))[rows].ravel()
+        )

@@ -1,0 +1,125 @@
+"""For a row and a class, the short rule that puts the row among that class."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from outsift.arrays import Array, Bools, Ints
+from outsift.data.encoding import FeatureMatrix
+from outsift.explain.conditions import Conditions, features_of, rows_meeting
+from outsift.explain.rule_kernels import MAX_LENGTH, count_covered, pool_branches, shorten
+from outsift.learners.binning import N_BINS
+from outsift.learners.forest_growth import Trees
+from outsift.threads import blocks, in_threads
+
+_POOL = 96  # conditions to choose from, per row
+_SAMPLE = 2048  # rows of the class, and as many others, on which a rule is chosen
+_ROWS_PER_SEARCH = 1024
+_ROWS_PER_COUNT = 4096
+
+
+@dataclass(frozen=True)
+class Rule:
+    """Conditions that a row meets. Of the `n_rows` other labelled rows that meet them, `n_label` have `label`."""
+
+    text: str
+    columns: tuple[str, ...]
+    label: object
+    n_rows: int
+    n_label: int
+
+
+@dataclass(frozen=True)
+class RuleFinder:
+    """Chooses each rule on a sample, and then counts it on every labelled row."""
+
+    trees: Trees
+    conditions: Conditions
+    binned: Array  # (n, d): the labelled rows, by `conditions.bins`
+    labels: Ints
+    classes: tuple[object, ...]
+
+    def find(self, X: FeatureMatrix, places: Ints, wanted: Ints) -> list[Rule | None]:
+        """A rule for each row of `X` and its `wanted` class; None if no tree has a split.
+
+        `places` says where each row is among the labelled ones, or −1.
+        """
+        binned = self.conditions.bins.transform(X)
+        rare_levels = X.schema.n_levels >= N_BINS
+        chosen = np.full((len(X), MAX_LENGTH), -1)
+
+        def search(rows: Ints) -> None:
+            chosen[rows] = self._search(binned[rows], places[rows], wanted[rows[0]], rare_levels)
+
+        by_class = [np.flatnonzero(wanted == label) for label in np.unique(wanted)]
+        in_threads(search, [own[some] for own in by_class for some in blocks(len(own), _ROWS_PER_SEARCH)])
+        found = np.flatnonzero(chosen[:, 0] >= 0)
+        rules: list[Rule | None] = [None] * len(X)
+        if len(found):
+            filled = np.where(chosen < 0, chosen[:, :1], chosen)
+            distinct, which = np.unique(np.column_stack([filled, wanted])[found], axis=0, return_inverse=True)
+            itself = np.column_stack([places >= 0, (places >= 0) & (self.labels[places] == wanted)])
+            counts = (self._count(distinct)[which] - itself[found]).tolist()
+            worded = [self._worded(rule) for rule in distinct]
+            for row, rule, (n_rows, n_label) in zip(found.tolist(), which.tolist(), counts, strict=True):
+                rules[row] = replace(worded[rule], n_rows=n_rows, n_label=n_label)
+        return rules
+
+    def _search(self, binned: Array, places: Ints, label: int, rare_levels: Bools) -> Ints:
+        pools = np.full((len(binned), _POOL), -1)
+        pool_branches(self.trees, binned, self.conditions.bins.nominal, rare_levels, pools)
+        conditions = np.unique(pools[pools >= 0])
+        inside, outside = (
+            _in_words(_sample(np.flatnonzero(side))) for side in (self.labels == label, self.labels != label)
+        )
+        sample = np.concatenate([inside, outside])
+        itself = np.column_stack([np.isin(places, side[side >= 0]) for side in (inside, outside)])
+        rules = np.full((len(binned), MAX_LENGTH), -1)
+        shorten(
+            rows_meeting(conditions, np.ascontiguousarray(self.binned[sample].T)),
+            _packed(sample >= 0),
+            len(inside) // 64,
+            np.where(pools < 0, -1, np.searchsorted(conditions, pools)),
+            itself.astype(np.int64),
+            rules,
+        )
+        return np.asarray(np.append(conditions, -1)[rules])
+
+    def _count(self, rules: Ints) -> Ints:
+        """`rules` holds MAX_LENGTH conditions and a class per row."""
+        conditions, condition_of = np.unique(rules[:, :-1], return_inverse=True)
+        labels, label_of = np.unique(rules[:, -1], return_inverse=True)
+        indexed = np.column_stack([condition_of, label_of])
+
+        def count(parts: list[slice]) -> Ints:
+            total = np.zeros((len(rules), 2), dtype=np.int64)
+            for part in parts:
+                rows = _in_words(np.arange(part.start, part.stop))
+                bits = rows_meeting(conditions, np.ascontiguousarray(self.binned[rows].T))
+                in_class = _packed(self.labels[rows] == labels[:, None])
+                total += count_covered(bits, in_class, _packed(rows >= 0), indexed)
+            return total
+
+        parts = blocks(len(self.labels), _ROWS_PER_COUNT)
+        return np.asarray(sum(in_threads(count, [parts[some] for some in blocks(len(parts), 8)])))
+
+    def _worded(self, rule: Ints) -> Rule:
+        conditions = np.array(list(dict.fromkeys(rule[:-1].tolist())))
+        names = self.conditions.features.columns
+        columns = tuple(names[j] for j in dict.fromkeys(features_of(conditions).tolist()))
+        return Rule(self.conditions.words(conditions), columns, self.classes[rule[-1]], 0, 0)
+
+
+def _sample(rows: Ints) -> Ints:
+    if len(rows) <= _SAMPLE:
+        return rows
+    return rows[np.random.default_rng(0).choice(len(rows), _SAMPLE, replace=False)]
+
+
+def _in_words(rows: Ints) -> Ints:
+    """Padded with −1 to fill whole words of 64 bits."""
+    return np.append(rows, np.full(-len(rows) % 64, -1))
+
+
+def _packed(flags: Bools) -> Array:
+    return np.packbits(flags, axis=-1).view(np.uint64)

@@ -1,0 +1,55 @@
+"""Which of a row's values are rare in its class."""
+
+import numpy as np
+
+from outsift.arrays import Floats, Ints
+from outsift.data.labelled_rows import LabelledRows
+from outsift.data.prepared import PreparedTable
+from outsift.explain.conditions import Conditions, value_words
+
+_RARE = 0.05
+_NAMED = 2  # columns per row
+
+
+def what_is_unusual(
+    dataset: PreparedTable, data: LabelledRows, conditions: Conditions, places: Ints
+) -> list[str]:
+    """A sentence or two for each of the labelled rows at `places`, with counts on the row's whole class."""
+    sentences, schema = [""] * len(places), data.X.schema
+    columns = [column.array for _, column in dataset.features.items()]
+
+    def described(place: int, j: int, high: bool) -> tuple[str, str]:
+        if np.isnan(data.X.values[place, j]):
+            return conditions.gap_words[j], "that too"
+        likeness = "that too" if schema.n_levels[j] else "as high" if high else "as low"
+        return value_words(columns[j][data.rows[place]]), likeness
+
+    for label in np.unique(data.labels[places]):
+        own, members = np.flatnonzero(data.labels[places] == label), np.flatnonzero(data.labels == label)
+        others, high, far = _rarity(data, members, data.X.values[places[own]])
+        peers = f"the {len(members) - 1:,} other {dataset.classes[label]} rows"
+        for i, rarest in enumerate(np.lexsort((-far, others))[:, :_NAMED].tolist()):
+            rare, facts = [j for j in rarest if others[i, j] <= _RARE * len(members)], []
+            for j in rare or rarest[:1]:
+                value, likeness = described(places[own[i]], j, high[i, j])
+                facts.append(f"{schema.names[j]} is {value} ({others[i, j]:,} of {peers} are {likeness})")
+            lead = "Unusual for its class" if rare else "No single value is rare in its class. The rarest"
+            sentences[own[i]] = f"{lead}: {'; '.join(facts)}."
+    return sentences
+
+
+def _rarity(data: LabelledRows, members: Ints, values: Floats) -> tuple[Ints, Ints, Floats]:
+    """Per cell of `values`: the other members as extreme, whether it is on the high side, and how far out it is."""
+    others, high = np.zeros(values.shape, dtype=np.int64), np.zeros(values.shape, dtype=np.int64)
+    far = np.zeros(values.shape)
+    for j, own in enumerate(values.T):
+        column = np.sort(data.X.values[members, j])  # gaps last, where searchsorted finds them
+        known = int(np.searchsorted(column, np.nan))
+        below, up_to = np.searchsorted(column, own), np.searchsorted(column, own, "right")
+        others[:, j] = up_to - below - 1
+        if known and not data.X.schema.n_levels[j]:
+            high[:, j] = known - below < up_to
+            others[:, j] = np.where(np.isnan(own), others[:, j], np.minimum(known - below, up_to) - 1)
+            low, median, top = column[[known // 10, known // 2, known * 9 // 10]]
+            far[:, j] = np.nan_to_num(np.abs(own - median) / ((top - low) or 1))
+    return others, high, far

@@ -1,0 +1,48 @@
+"""Reading and checking everything that `clean` is given, which needs neither Prefect nor MLflow."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from outsift.config.clean import CleanConfig
+from outsift.data.columns.roles import infer_dataset
+from outsift.data.prepared import PreparedTable
+from outsift.data.sources import load_table
+from outsift.data.sources.table import Table
+
+if TYPE_CHECKING:
+    from outsift.review.reviewing import SourceDecisions
+
+
+@dataclass(frozen=True)
+class RunInput:
+    table: Table
+    dataset: PreparedTable
+    reviewed: "SourceDecisions"
+
+
+_checked: ContextVar[tuple[CleanConfig, RunInput] | None] = ContextVar("checked", default=None)
+
+
+def load_input(config: CleanConfig) -> RunInput:
+    """Read the table, give its columns roles and find the rows that a reviewer decided on, or raise an `InputError`."""
+    if (checked := _checked.get()) and checked[0] == config:
+        return checked[1]
+    table = load_table(config.source, config)
+    dataset = infer_dataset(table.frame, config, table.default_target)
+    # This brings in scikit-learn and numba, which a refusal of the table should not wait for.
+    from outsift.review.reviewing import load_decisions
+
+    return RunInput(table, dataset, load_decisions(table, dataset, config))
+
+
+@contextmanager
+def checked_input(config: CleanConfig) -> Iterator[None]:
+    """Refuse bad input now, before any server starts. Inside the block, `load_input` does not read it again."""
+    token = _checked.set((config, load_input(config)))
+    try:
+        yield
+    finally:
+        _checked.reset(token)

@@ -1,0 +1,87 @@
+"""Reading one dataset of a study, with its columns and labels as given."""
+
+import hashlib
+import itertools
+from collections.abc import Container
+from dataclasses import dataclass, replace
+
+from outsift.config.table import ColumnOptions
+from outsift.data.columns.roles import as_given
+from outsift.data.encoding import FeatureMatrix, Schema
+from outsift.data.labelled_rows import LabelledRows
+from outsift.data.sources import load_table
+from outsift.errors import InputError
+from outsift.study.entries import Entry
+
+ALL = "all"  # in a table, the mean over the datasets, the rates or the classifiers
+AVERAGE = "average"
+
+
+@dataclass(frozen=True)
+class About:
+    """A dataset in aggregates."""
+
+    name: str
+    source: str
+    target: str
+    n_rows: int  # those with a label
+    n_features: int
+    n_classes: int
+    digest: str  # of the coded rows and labels, which is all that a result can depend on
+
+
+@dataclass(frozen=True)
+class Failure:
+    """A dataset that has no part in the results. `message` can quote cells."""
+
+    dataset: str
+    error: str
+    message: str
+
+    @classmethod
+    def of(cls, dataset: str, error: BaseException) -> "Failure":
+        return cls(dataset, type(error).__name__, str(error))
+
+    @property
+    def is_bad_input(self) -> bool:
+        return self.error == InputError.__name__
+
+
+def load_dataset(entry: Entry, n_folds: int, taken: Container[str]) -> tuple[About, LabelledRows]:
+    """Read the entry, and give it a name that is not `taken`."""
+    try:
+        table = load_table(entry.source, columns=ColumnOptions.checked(target=entry.target))
+        dataset = as_given(table.frame, entry.target or table.default_target or table.frame.columns[-1])
+    except InputError as error:
+        # The remedies name a flag of `clean`.
+        raise InputError(str(error).replace("--target", "SOURCE::COLUMN")) from None
+    data = _without_text(LabelledRows.of(dataset))
+    if len(data) < 2 * n_folds:
+        raise InputError(
+            f"It has {len(data)} labelled rows, but {n_folds} folds need {2 * n_folds}. Lower `folds`."
+        )
+    digest = hashlib.sha256(repr(data.X.schema.n_levels.tolist()).encode())
+    digest.update(data.X.values.data)
+    digest.update(data.labels.tobytes())
+    name = free_name(entry.name or table.name, taken)
+    return About(
+        name,
+        entry.source,
+        dataset.target,
+        len(data),
+        data.X.shape[1],
+        len(dataset.classes),
+        digest.hexdigest(),
+    ), data
+
+
+def _without_text(data: LabelledRows) -> LabelledRows:
+    """Numbers for names and levels, so that no text of the table reaches a worker, or a fold's error message."""
+    levels = tuple(tuple(range(size)) if size else None for size in data.X.schema.n_levels)
+    return replace(data, X=FeatureMatrix(data.X.values, Schema(Schema.numeric(len(levels)).names, levels)))
+
+
+def free_name(name: str, taken: Container[str]) -> str:
+    """The name itself, or else with a number, as in "train (2)"."""
+    names = itertools.chain([name], (f"{name} ({number})" for number in itertools.count(2)))
+    return next(each for each in names if each not in taken and each not in (ALL, AVERAGE))
