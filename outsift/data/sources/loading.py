@@ -14,6 +14,7 @@ from outsift.data.sources.formats.base import Content, Request
 from outsift.data.sources.openml_source import fetch_dataset
 from outsift.data.sources.packing import Packing, unpack
 from outsift.data.sources.sklearn_source import TARGET, bundled_frame
+from outsift.data.sources.source import Source
 from outsift.data.sources.table import Table
 from outsift.errors import InputError
 
@@ -27,7 +28,7 @@ _FORMATS = {
 
 
 def load_table(
-    source: str, options: ReadOptions | None = None, columns: ColumnOptions | None = None
+    source: str | Source, options: ReadOptions | None = None, columns: ColumnOptions | None = None
 ) -> Table:
     """Read a file, `sklearn:NAME`, `openml:ID` or `openml:NAME`.
 
@@ -37,15 +38,15 @@ def load_table(
     """
     columns = columns or (options if isinstance(options, ColumnOptions) else ColumnOptions())
     options = options or ReadOptions()
-    scheme, _, key = str(source).partition(":")
-    if scheme == "sklearn":
-        frame = bundled_frame(key)
+    source = Source.parse(source)
+    if source.path:
+        return _load_file(source.path, options, columns)
+    if source.kind == "sklearn":
+        frame = bundled_frame(source.key)
         data = frame.to_csv(index=False, lineterminator="\n").encode()
-        content = _read(data, Request(source, Packing(".csv"), ReadOptions(separator=","), columns))
-        return Table(key, frame, hashlib.sha256(data).hexdigest(), content.original, TARGET)
-    if scheme == "openml":
-        return _load_openml(key, columns)
-    return _load_file(Path(source).expanduser(), options, columns)
+        content = _read(data, Request(source.name, Packing(".csv"), ReadOptions(separator=","), columns))
+        return Table(source.key, frame, hashlib.sha256(data).hexdigest(), content.original, TARGET)
+    return _load_openml(source.key, columns)
 
 
 def _load_file(path: Path, options: ReadOptions, columns: ColumnOptions) -> Table:
