@@ -1,0 +1,114 @@
+"""Tables that are already in memory: pandas, polars, Arrow and whatever else speaks Arrow's C stream."""
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from outsift.arrays import Ints
+from outsift.config.table import ReadOptions
+from outsift.data.cells.values import typed_frame
+from outsift.data.limits import check_shape
+from outsift.data.names import unique_names
+from outsift.data.sources.formats.parquet import ParquetRows, without_views
+from outsift.data.sources.table import Original, Table
+from outsift.errors import InputError
+
+_SUFFIX = ".parquet"
+
+
+def table_from_frame(frame: Any, name: str = "table") -> Table:
+    """The columns keep their types, under unique text names. Rows are written back as Parquet."""
+    original: Original
+    if isinstance(frame, pd.DataFrame):
+        check_shape(*frame.shape)
+        named = frame.set_axis(unique_names(frame.columns), axis=1)
+        plain, original = named.reset_index(drop=True), FrameRows(named)
+    else:
+        table = _arrow_table(frame)
+        check_shape(*table.shape)
+        names = unique_names(table.column_names)
+        table = table.rename_columns(names)
+        columns = dict(zip(names, without_views(table).columns, strict=True))
+        plain, original = typed_frame(columns, ReadOptions(), names), ParquetRows(table, names, _SUFFIX)
+    return Table(name, plain, _digest(plain), original)
+
+
+@dataclass(frozen=True)
+class FrameRows:
+    """An `Original` for a pandas frame, which is converted only when it is written."""
+
+    frame: pd.DataFrame
+    suffix: str = _SUFFIX
+
+    def cells(self, rows: Ints) -> pd.DataFrame:
+        some = self.frame.iloc[rows].reset_index(drop=True)
+        return pd.DataFrame({name: _texts(column).fillna("") for name, column in some.items()})
+
+    def write(self, path: Path, rows: Ints, target: str, relabels: Mapping[int, int]) -> None:
+        self._stored.write(path, rows, target, relabels)
+
+    @cached_property
+    def _stored(self) -> ParquetRows:
+        index = self.frame.index
+        levels = [_storable(index.get_level_values(i).to_series()) for i in range(index.nlevels)]
+        frame = pd.DataFrame(
+            {name: _storable(own) for name, own in self.frame.reset_index(drop=True).items()}
+        )
+        names = [None if name is None else str(name) for name in index.names]
+        frame = frame.set_index(levels).rename_axis(names)
+        table = pa.Table.from_pandas(frame, preserve_index=True)
+        return ParquetRows(table, table.column_names, self.suffix)
+
+
+def _arrow_table(frame: Any) -> pa.Table:
+    kind = type(frame).__name__
+    remedy = (
+        "Call its `collect` first." if hasattr(frame, "collect") else "Give a pandas, polars or Arrow table."
+    )
+    if not hasattr(frame, "__arrow_c_stream__"):
+        raise InputError(f"The table is a {kind}. {remedy}")
+    try:
+        return pa.RecordBatchReader.from_stream(frame).read_all()
+    except pa.ArrowException as error:
+        raise InputError(f"Cannot read this {kind} as a table: {error}. {remedy}") from None
+
+
+def _storable(column: pd.Series) -> pd.Series:
+    """The column, or its text if Parquet has no type for it, as for a mixture of numbers and words."""
+    if isinstance(column.dtype, pd.SparseDtype):
+        column = column.sparse.to_dense()
+    try:
+        stored = pa.Table.from_pandas(column.to_frame("cells"), preserve_index=False)
+        pq.write_table(stored[:0], pa.MockOutputStream())
+    except (pa.ArrowException, OverflowError, TypeError, ValueError):
+        return _texts(column)
+    return column
+
+
+def _texts(column: pd.Series) -> pd.Series:
+    if column.dtype != object:
+        return column.astype("str")
+    # The text of a long array leaves out its middle, and half of an emoji cannot be encoded.
+    texts = (str(cell.tolist() if isinstance(cell, np.ndarray) else cell) for cell in column)
+    encodable = [text.encode(errors="backslashreplace").decode() for text in texts]
+    return pd.Series(encodable, column.index, "str").mask(column.isna().to_numpy())
+
+
+def _digest(frame: pd.DataFrame) -> str:
+    digest = hashlib.sha256()
+    for name, column in frame.items():
+        digest.update(repr((name, str(column.dtype))).encode())
+        try:
+            hashes = pd.util.hash_pandas_object(column, index=False)
+        except (TypeError, ValueError, NotImplementedError):  # lists and the like have no hash
+            hashes = pd.util.hash_pandas_object(_texts(column.astype(object)), index=False)
+        digest.update(hashes.to_numpy().tobytes())
+    return digest.hexdigest()
