@@ -2,6 +2,7 @@
 
 import sys
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -9,17 +10,10 @@ import pandas as pd
 
 from benchmarks.common import load, parser, print_table, seconds
 from benchmarks.isolated import run_command
-from outsift import explain_rows
-from outsift.config.clean import CleanConfig
-from outsift.data.labelled_rows import LabelledRows
-from outsift.detectors.registry import fit_proximities, score_rows
-from outsift.detectors.rfoex.factors import outlier_factors
-from outsift.explain.reasons import Explainer, with_reasons
-from outsift.findings.flags import flag_rows
-from outsift.inputs import load_input
+from outsift import audit, explain_rows
+from outsift.explain.reasons import with_reasons
 from outsift.report.page import report_page
 from outsift.report.sheet import review_sheet
-from outsift.report.summary import Summary
 
 RULES = {
     "a > 0.4 and b < 0.7": lambda a, b: (a > 0.4) & (b < 0.7),
@@ -38,22 +32,12 @@ def clean(file: Path, out: Path) -> float:
 def cost(file: Path) -> list[str]:
     """Time the whole command at its defaults, and then its three parts alone, in this process."""
     whole = clean(file, file.with_suffix(""))
-    summary = Summary.read(file.with_suffix("") / "summary.json")
-    config = CleanConfig(source=str(file), target="label")
-    loaded = load_input(config)
-    data = LabelledRows.of(loaded.dataset)
-    forest, proximities = fit_proximities(data, config)
-    factors = outlier_factors(proximities, data.labels)
-    flags = flag_rows(loaded.dataset, data, score_rows(data, config, factors), factors, config)
-    explained = []
+    result = audit(file, "label")
+    run, summary = result.outcome, result.summary
     parts = [
-        seconds(
-            lambda: explained.append(
-                with_reasons(flags, Explainer(loaded.dataset, data, forest, proximities))
-            )
-        ),
-        seconds(lambda: report_page(loaded, data, explained[0], summary)),
-        seconds(lambda: review_sheet(loaded, explained[0])),
+        seconds(lambda: with_reasons(run.flags, replace(run.explainer))),
+        seconds(lambda: report_page(run.given, run.reference.rows, run.findings, summary)),
+        seconds(lambda: review_sheet(run.given, run.findings)),
     ]
     size = (file.with_suffix("") / "report.html").stat().st_size
     return [

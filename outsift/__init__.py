@@ -4,10 +4,10 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from outsift.api import evaluate_cleaning, explain_rows, find_outliers
+    from outsift.api import audit, evaluate_cleaning, explain_rows, find_outliers
     from outsift.estimators import CleanClassifier, OutlierRemover
 
-__all__ = ["CleanClassifier", "OutlierRemover", "evaluate_cleaning", "explain_rows", "find_outliers"]
+__all__ = ["CleanClassifier", "OutlierRemover", "audit", "evaluate_cleaning", "explain_rows", "find_outliers"]
 
 
 def __getattr__(name: str) -> Any:

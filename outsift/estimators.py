@@ -5,24 +5,16 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, clone
-from sklearn.utils import check_random_state, get_tags
+from sklearn.utils import get_tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 from outsift.arrays import Array, Floats
 from outsift.config.clean import DetectOptions
-from outsift.data.estimator import TableEstimator
+from outsift.data.estimator import TableEstimator, seed_from
 from outsift.data.labelled_rows import LabelledRows
-from outsift.detectors.registry import score_rows
-from outsift.findings.removal import select
+from outsift.findings.reference import Reference
 from outsift.learners.forest import RandomForest
-
-
-def seed_from(random_state: Any) -> int:
-    """The seed itself, or one drawn from scikit-learn's other forms of `random_state`."""
-    if isinstance(random_state, int | np.integer):
-        return int(random_state)
-    return int(check_random_state(random_state).randint(2**31 - 1))
 
 
 class OutlierRemover(TableEstimator):
@@ -61,9 +53,9 @@ class OutlierRemover(TableEstimator):
         data = LabelledRows(
             np.arange(len(labels)), coded, labels, None if groups is None else np.asarray(groups)
         )
-        scores = score_rows(data, options)
-        self.outlier_scores_, self.p_wrong_ = scores.score, scores.p_wrong
-        self.removed_ = select(data, scores, options) & (options.remove != "none")
+        reference = Reference.fit(data, options)
+        self.outlier_scores_, self.p_wrong_ = reference.scores.score, reference.scores.p_wrong
+        self.removed_ = reference.chosen & (options.remove != "none")
         self.sample_indices_ = np.flatnonzero(~self.removed_)
         return self
 

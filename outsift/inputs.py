@@ -3,13 +3,16 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
 
 from outsift.config.clean import CleanConfig
 from outsift.data.columns.roles import infer_dataset
 from outsift.data.prepared import PreparedTable
 from outsift.data.sources import load_table
+from outsift.data.sources.frames import table_from_frame
 from outsift.data.sources.table import Table
 
 if TYPE_CHECKING:
@@ -26,12 +29,16 @@ class RunInput:
 _checked: ContextVar[tuple[CleanConfig, RunInput] | None] = ContextVar("checked", default=None)
 
 
-def load_input(config: CleanConfig) -> RunInput:
-    """Read the table, give its columns roles and find the rows that a reviewer decided on, or raise an `InputError`."""
+def load_input(config: CleanConfig, frame: Any = None) -> RunInput:
+    """Read the source, or take `frame`; give the columns roles; and find the rows that a reviewer decided on."""
     if (checked := _checked.get()) and checked[0] == config:
         return checked[1]
-    table = load_table(config.source, config)
+    table = load_table(config.source, config) if config.source else table_from_frame(frame)
     dataset = infer_dataset(table.frame, config, table.default_target)
+    if not config.source:
+        dataset = replace(
+            dataset, index=frame.index if isinstance(frame, pd.DataFrame) else table.frame.index
+        )
     # This brings in scikit-learn and numba, which a refusal of the table should not wait for.
     from outsift.review.reviewing import load_decisions
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from outsift.config.base import Settings
-from outsift.config.clean import CleanConfig
+from outsift.config.clean import CleanCommand
 from outsift.config.serve import ServeConfig
 from outsift.config.study import StudyConfig
 from outsift.errors import InputError
@@ -42,7 +42,7 @@ def parse(argv: list[str] | None) -> tuple[str, Settings]:
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
     clean = _add_command(
-        commands, "clean", CleanConfig, [name for name in CleanConfig.model_fields if name != "source"]
+        commands, "clean", CleanCommand, [name for name in CleanCommand.model_fields if name != "source"]
     )
     clean.add_argument(
         "source", nargs="?", metavar="SOURCE", help="A file, openml:37, openml:diabetes or sklearn:wine."

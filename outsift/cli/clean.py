@@ -3,25 +3,40 @@
 from pathlib import Path
 
 from outsift.cli.running import progress_bar, run_flow
-from outsift.config.clean import CleanConfig
+from outsift.config.clean import AuditConfig, CleanCommand, CleanConfig
 from outsift.errors import TooManyFlaggedError
 from outsift.files import check_out
-from outsift.inputs import checked_input
+from outsift.inputs import checked_input, load_input
 
 _MAX_COLUMNS_SHOWN = 12
 
 
-def run(config: CleanConfig) -> None:
-    """Check the input, run the flow, and say what came of it."""
+def run(command: CleanCommand) -> None:
+    """Check the input, clean it, and say what came of it."""
+    config = (CleanConfig if command.track else AuditConfig).checked(**command.model_dump(exclude={"track"}))
     check_out(config.out)
     try:
         with progress_bar(), checked_input(config):
-            folder = run_flow("clean_flow", config).folder
+            folder = run_flow("clean_flow", config).folder if command.track else _run_untracked(config)
     except TooManyFlaggedError as error:
         if error.folder:
             _print_summary(error.folder)
         raise
     _print_summary(folder)
+
+
+def _run_untracked(config: CleanConfig) -> Path:
+    from outsift.pipeline import run_pipeline
+    from outsift.report.audit import Audit, check_share_flagged
+    from outsift.report.summary import summarise
+
+    given = load_input(config)
+    given.reviewed.store()
+    outcome = run_pipeline(given, config)
+    audit = Audit(outcome, summarise(outcome))
+    folder = audit.save(config.out)
+    check_share_flagged(audit.summary, config.fail_above, folder)
+    return folder
 
 
 def _print_summary(folder: Path) -> None:

@@ -1,15 +1,15 @@
 """The settings of `clean`, and the parts of them that the Python API takes."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from outsift.config.base import Settings, listed
+from outsift.config.detectors import DETECTORS, known_detector
 from outsift.config.table import ColumnOptions, ReadOptions
 from outsift.config.values import Weighting, parse_share
 from outsift.errors import InputError
-
-DEFAULT_RATE = 0.03
+from outsift.naming import setting
 
 
 def lowered(value: Any) -> Any:
@@ -44,7 +44,7 @@ def each_once(values: list[Any]) -> list[Any]:
 
 
 DetectorName = Annotated[
-    Literal["consensus", "rfoex", "rfoex-leaf", "lof", "iforest"], BeforeValidator(lowered)
+    str, AfterValidator(known_detector), Field(json_schema_extra={"enum": list(DETECTORS)})
 ]
 ClassifierName = Annotated[
     Literal["j48", "jrip", "part", "smo", "logistic", "forest"], BeforeValidator(lowered)
@@ -84,10 +84,23 @@ class DetectOptions(Settings):
 
     @property
     def rate(self) -> float | None:
-        """The share of rows to remove, or None where `p_wrong` decides."""
-        if self.remove in ("auto", "none"):
-            return None if self.detector == "consensus" else DEFAULT_RATE
-        return parse_share(self.remove)
+        """The share of rows to remove, if the user has fixed one."""
+        return None if self.remove in ("auto", "none") else parse_share(self.remove)
+
+    @model_validator(mode="after")
+    def _no_ignored_setting(self) -> Self:
+        changed = {
+            "weights": Weighting.parse(self.weights) != Weighting.parse("111"),
+            "per_class": self.per_class,
+        }
+        for key in changed:
+            if changed[key] and key not in DETECTORS[self.detector].takes:
+                takers = [name for name, entry in DETECTORS.items() if key in entry.takes]
+                raise InputError(
+                    f"The detector {self.detector} does not use {setting(key)}. "
+                    f"Leave that out, or give {' or '.join(setting('detector', name) for name in takers)}."
+                )
+        return self
 
 
 class EvaluateOptions(Settings):
@@ -151,3 +164,24 @@ class CleanConfig(ReadOptions, EvaluateOptions, DetectOptions, ColumnOptions, _S
         description="Also send the report, the scores and the model, which hold cells of the table, "
         "to the server in MLFLOW_TRACKING_URI.",
     )
+
+
+class CleanCommand(CleanConfig):
+    """Find the wrong rows of one table, remove them, and test whether that helped."""
+
+    track: bool = Field(
+        True, description="Run as a Prefect flow, and log to MLflow. --no-track writes the same files sooner."
+    )
+
+
+class AuditConfig(CleanConfig):
+    """A run without Prefect and MLflow. A table that is in memory already has no source."""
+
+    source: str = ""
+
+    @model_validator(mode="after")
+    def _no_tracking_setting(self) -> Self:
+        for key in ("skip_unchanged", "experiment", "upload_rows"):
+            if getattr(self, key) != CleanConfig.model_fields[key].default:
+                raise InputError(f"{setting(key)} is for runs that log to MLflow, and this one does not.")
+        return self

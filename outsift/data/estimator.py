@@ -5,12 +5,20 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator
+from sklearn.utils import check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
 from outsift.arrays import Ints
 from outsift.data.encoding import FeatureMatrix, Schema
 from outsift.errors import InputError
+
+
+def seed_from(random_state: Any) -> int:
+    """The seed itself, or one drawn from scikit-learn's other forms of `random_state`."""
+    if isinstance(random_state, int | np.integer):
+        return int(random_state)
+    return int(check_random_state(random_state).randint(2**31 - 1))
 
 
 class TableEstimator(BaseEstimator):

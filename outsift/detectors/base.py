@@ -1,13 +1,16 @@
 """What all detectors share: scores for the rows that they were fitted on, and an exact cut."""
 
 import math
+from dataclasses import dataclass
+from numbers import Real
 from typing import Any, Self
 
 import numpy as np
 from sklearn.base import OutlierMixin
 
-from outsift.arrays import Floats, Ints
+from outsift.arrays import Bools, Floats, Ints
 from outsift.data.estimator import TableEstimator
+from outsift.data.labelled_rows import LabelledRows
 from outsift.errors import InputError
 
 
@@ -19,6 +22,26 @@ def count_at(rate: float, n: int) -> int:
 def ranking(scores: Floats) -> Ints:
     """Row positions from the oddest down. Of rows with equal scores, the earlier comes first."""
     return np.argsort(-scores, kind="stable")
+
+
+@dataclass(frozen=True)
+class Scores:
+    """One entry per row. A detector that only ranks leaves all but `score` blank."""
+
+    score: Floats  # higher is odder
+    p_wrong: Floats  # or NaN
+    suggested: Ints  # a class, or −1
+    rival: Ints  # the likeliest other class, or −1
+    ambiguous: Bools
+
+    @classmethod
+    def ranking_only(cls, score: Floats) -> "Scores":
+        n = len(score)
+        return cls(score, np.full(n, np.nan), np.full(n, -1), np.full(n, -1), np.zeros(n, dtype=bool))
+
+    @property
+    def has_chances(self) -> bool:
+        return not np.isnan(self.p_wrong).all()
 
 
 class Detector(OutlierMixin, TableEstimator):
@@ -38,6 +61,14 @@ class Detector(OutlierMixin, TableEstimator):
     def fit(self, X: Any, y: Any = None) -> Self:
         raise NotImplementedError
 
+    def fit_rows(self, rows: LabelledRows) -> Self:
+        """`fit`, as the pipeline calls it."""
+        return self.fit(rows.X, rows.labels)
+
+    def own_scores(self) -> Scores:
+        """All that the detector says of the rows that it was fitted on."""
+        return Scores.ranking_only(self.outlier_scores_)
+
     def fit_predict(self, X: Any, y: Any = None, **fit_params: Any) -> Ints:
         """−1 for exactly the top `contamination` share of the rows, and 1 for the others.
 
@@ -49,6 +80,8 @@ class Detector(OutlierMixin, TableEstimator):
         return predicted
 
     def _outliers(self) -> Ints:
-        if not 0 <= self.contamination <= 0.5:
-            raise InputError(f"contamination must be between 0 and 0.5, not {self.contamination!r}.")
-        return ranking(self.outlier_scores_)[: count_at(self.contamination, len(self.outlier_scores_))]
+        if not isinstance(self.contamination, Real) or not 0 <= float(self.contamination) <= 0.5:
+            raise InputError(
+                f"contamination is {self.contamination!r}. Give {type(self).__name__} a share from 0 to 0.5."
+            )
+        return ranking(self.outlier_scores_)[: count_at(float(self.contamination), len(self.outlier_scores_))]

@@ -9,9 +9,8 @@ from sklearn.base import clone
 from outsift.arrays import Bools, Ints
 from outsift.config.clean import DetectOptions
 from outsift.data.labelled_rows import LabelledRows
-from outsift.detectors.registry import score_rows
 from outsift.evaluation.folds import Fold
-from outsift.findings.removal import select
+from outsift.findings.reference import Reference
 
 ARMS = ("untouched", "cleaned", "random", "relabelled")
 METRICS = ("accuracy", "balanced_accuracy")
@@ -40,8 +39,8 @@ def retrain_fold(data: LabelledRows, fold: Fold, options: DetectOptions, classif
     untouched = test_after(slice(None), train.labels)
     if len(np.unique(train.labels)) < 2:
         return np.array([untouched] * len(ARMS))
-    scores = score_rows(train, options.model_copy(update={"seed": fold.seed}))
-    removed = select(train, scores, options)
+    reference = Reference.fit(train, options.model_copy(update={"seed": fold.seed}))
+    scores, removed = reference.scores, reference.chosen
     if not removed.any():
         return np.array([untouched] * len(ARMS))
     cleaned = test_after(~removed, train.labels)

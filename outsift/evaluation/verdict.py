@@ -92,7 +92,7 @@ def plan_folds(data: LabelledRows, options: EvaluateOptions, seed: int) -> Plan:
     return Plan(data, folds, f"Measured by {scheme} on {rows}{whole}. The test labels may be noisy too.")
 
 
-def judge(
+def read_verdict(
     plan: Plan, results: Sequence[Bools], classifiers: Sequence[str], options: DetectOptions
 ) -> Evaluation:
     """`results` holds what `retrain_fold` gave for each of the plan's folds."""

@@ -12,11 +12,10 @@ from outsift.checks.conflicts import find_conflicts, leak_contradictions
 from outsift.checks.odd_values import find_odd_values
 from outsift.config.clean import DetectOptions
 from outsift.data.columns.labels import RARE_BELOW
-from outsift.data.labelled_rows import LabelledRows
 from outsift.data.prepared import PreparedTable
-from outsift.detectors.registry import Scores
 from outsift.detectors.rfoex.factors import Factors
-from outsift.findings.removal import select
+from outsift.findings.reference import Reference
+from outsift.findings.removal import rate_of
 
 KINDS = ("wrong_label", "outlier", "conflict", "odd_value", "ambiguous")  # a row has the first that fits
 
@@ -53,10 +52,10 @@ class Findings:
 
 
 def flag_rows(
-    dataset: PreparedTable, data: LabelledRows, scores: Scores, factors: Factors, options: DetectOptions
+    dataset: PreparedTable, reference: Reference, factors: Factors, options: DetectOptions
 ) -> Findings:
     """Give every row its flag and kind, and choose the rows to remove. `with_reasons` completes the reasons."""
-    n = len(dataset.labels)
+    n, data, scores = len(dataset.labels), reference.rows, reference.scores
 
     def spread(values: Array, blank: Any) -> Array:
         """From the labelled rows to all rows."""
@@ -64,7 +63,7 @@ def flag_rows(
         everywhere[data.rows] = values
         return everywhere
 
-    chosen, p_wrong = spread(select(data, scores, options), False), spread(scores.p_wrong, np.nan)
+    chosen, p_wrong = spread(reference.chosen, False), spread(scores.p_wrong, np.nan)
     conflicts, odd_values = leak_contradictions(dataset) | find_conflicts(dataset), find_odd_values(dataset)
     rows = np.arange(n)
     fits = [p_wrong > 0.5, chosen, np.isin(rows, list(conflicts)), np.isin(rows, list(odd_values))]
@@ -89,7 +88,7 @@ def flag_rows(
     )
     doubted = (p_wrong > 0.5) | spread(scores.ambiguous, False)
     rivals = np.where(doubted, spread(scores.rival, -1), -1)
-    findings = Findings(frame, rivals, notes=_notes(frame, factors, options, len(data)))
+    findings = Findings(frame, rivals, notes=_notes(frame, factors, rate_of(scores, options), len(data)))
     if options.remove == "none":
         return findings.keeping_all(
             "Nothing was removed automatically, as asked. The verdict is on what `auto` would remove."
@@ -110,15 +109,15 @@ def _joined(n: int, *reasons: Mapping[int, str]) -> Any:
     return pd.array(text, dtype="str")
 
 
-def _notes(rows: pd.DataFrame, factors: Factors, options: DetectOptions, n_scored: int) -> tuple[str, ...]:
+def _notes(rows: pd.DataFrame, factors: Factors, rate: float | None, n_scored: int) -> tuple[str, ...]:
     notes = []
     if factors.estimated:
         notes.append("OF2 and OF3 are estimates from a sample, because the table is large. OF1 is exact.")
     safeguards = f"a class under {RARE_BELOW} rows loses none, and one of several equal rows stays"
     held = int(((rows["kind"] == "wrong_label") & ~rows["removed"]).sum())
-    if options.rate is None and held:
+    if rate is None and held:
         notes.append(f"{held:,} likely wrong labels stay, flagged: a class loses at most half, {safeguards}.")
-    if options.rate is not None and rows["removed"].sum() < options.rate * n_scored - 0.5:
+    if rate is not None and rows["removed"].sum() < rate * n_scored - 0.5:
         notes.append(
             f"Fewer rows were chosen than asked: a class loses at most three times the share, {safeguards}."
         )

@@ -8,16 +8,22 @@ from outsift.config.clean import DetectOptions
 from outsift.data.columns.labels import RARE_BELOW
 from outsift.data.equal_rows import first_equal_row
 from outsift.data.labelled_rows import LabelledRows
-from outsift.detectors.base import count_at, ranking
-from outsift.detectors.registry import Scores
+from outsift.detectors.base import Scores, count_at, ranking
+
+DEFAULT_RATE = 0.03  # for a detector that only ranks
 
 
 def select(data: LabelledRows, scores: Scores, options: DetectOptions) -> Bools:
     """The rows that the settings would remove."""
     twins = first_equal_row(data.X.values)
-    if options.rate is None:
+    if (rate := rate_of(scores, options)) is None:
         return auto_removal(scores.p_wrong, data.labels, twins)
-    return rate_removal(scores.score, data.labels, options.rate, twins)
+    return rate_removal(scores.score, data.labels, rate, twins)
+
+
+def rate_of(scores: Scores, options: DetectOptions) -> float | None:
+    """The share of rows to remove, or None where `p_wrong` decides."""
+    return DEFAULT_RATE if options.rate is None and not scores.has_chances else options.rate
 
 
 def auto_removal(p_wrong: Floats, labels: Ints, twins: Ints | None = None) -> Bools:

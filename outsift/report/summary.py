@@ -8,11 +8,10 @@ from typing import Any
 import numpy as np
 from pydantic import TypeAdapter
 
-from outsift.config.clean import CleanConfig
 from outsift.data.prepared import Role
 from outsift.evaluation.verdict import Evaluation, Verdict
-from outsift.findings.flags import KINDS, Findings
-from outsift.inputs import RunInput
+from outsift.findings.flags import KINDS
+from outsift.pipeline import Outcome
 from outsift.version import VERSION
 
 FORMAT_VERSION = 1
@@ -86,14 +85,9 @@ def now() -> str:
     return datetime.now(UTC).isoformat(timespec="seconds")
 
 
-def summarise(
-    loaded: RunInput,
-    findings: Findings,
-    evaluation: Evaluation,
-    estimated: bool,
-    config: CleanConfig,
-) -> Summary:
+def summarise(outcome: Outcome) -> Summary:
     """Count what was found. The flow adds the links, the changes and any further skipped steps."""
+    loaded, config, findings, evaluation = outcome.given, outcome.config, outcome.findings, outcome.evaluation
     table, dataset, rows = loaded.table, loaded.dataset, findings.rows
     kinds = rows["kind"][rows["flagged"]].value_counts()
     per_class = [
@@ -127,7 +121,7 @@ def summarise(
         column_notes={name: column.why for name, column in dataset.columns.items() if column.why},
         verdict=evaluation.verdict,
         evaluation=evaluation,
-        estimated=estimated,
+        estimated=outcome.rfoex.estimated_,
         notes=(*table.notes, *dataset.notes, *findings.notes),
         skipped=(evaluation.method,) if evaluation.verdict == "not_evaluated" else (),
         changes=(),

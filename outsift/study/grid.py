@@ -14,13 +14,12 @@ from outsift.config.study import AUTO, NO_NOISE, RFOEX_DETECTORS, GridOptions
 from outsift.config.values import Weighting, parse_share
 from outsift.data.labelled_rows import LabelledRows
 from outsift.detectors.base import count_at, ranking
-from outsift.detectors.registry import Scores, score_rows
 from outsift.detectors.rfoex.factors import Factors, outlier_factors
 from outsift.detectors.rfoex.proximity import Proximities
 from outsift.evaluation.folds import Fold
 from outsift.evaluation.noise import NoiseKind, inject_noise
 from outsift.evaluation.retraining import accuracies
-from outsift.findings.removal import select
+from outsift.findings.reference import Reference
 from outsift.learners.catalog import make_classifier
 from outsift.learners.forest import RandomForest
 
@@ -98,10 +97,10 @@ def removals(train: LabelledRows, planted: Bools | None, grid: GridOptions, seed
             for weighting in grid.weightings:
                 yield from at_rates(detector, weighting, factors[detector].scores(Weighting.parse(weighting)))
             continue
-        scores = other_scores(train, detector, seed)
+        reference = reference_by(detector, train, seed)
+        scores, removed = reference.scores, reference.chosen
         yield from at_rates(detector, "", scores.score)
         if detector == "consensus" and AUTO in grid.rates:
-            removed = select(train, scores, DetectOptions.checked(remove=AUTO))
             yield Removal(CONSENSUS_AUTO, "", AUTO, removed, scores.score)
             yield Removal(RANDOM_AUTO, "", AUTO, _top(chance, int(removed.sum())), chance)
     if planted is not None:
@@ -122,10 +121,10 @@ def rfoex_factors(data: LabelledRows, detectors: Sequence[str], trees: int, seed
     }
 
 
-def other_scores(data: LabelledRows, detector: str, seed: int) -> Scores:
-    """Score the rows with a detector that has no weightings, as `clean` would."""
+def reference_by(detector: str, data: LabelledRows, seed: int) -> Reference:
+    """Fit a detector that has no weightings, as `clean` would."""
     name = detector.removesuffix("-per-class")
-    return score_rows(data, DetectOptions.checked(detector=name, per_class=name != detector, seed=seed))
+    return Reference.fit(data, DetectOptions.checked(detector=name, per_class=name != detector, seed=seed))
 
 
 def _top(score: Floats, count: int) -> Bools:

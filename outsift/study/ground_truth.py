@@ -19,7 +19,7 @@ from outsift.data.encoding import Schema
 from outsift.data.labelled_rows import LabelledRows
 from outsift.detectors import LOF, RFOEX, IsolationForest
 from outsift.detectors.base import count_at
-from outsift.study.grid import other_scores, rfoex_factors
+from outsift.study.grid import reference_by, rfoex_factors
 from outsift.study.influence import FACTORS
 
 _KEPT = 0.95
@@ -113,7 +113,7 @@ def score_planted(planted: Planted, trees: int, seed: int) -> tuple[Floats, pd.D
     factors = rfoex_factors(data, RFOEX_DETECTORS, trees, seed)
     scores = {name: each.values.sum(axis=1) for name, each in factors.items()}
     scores |= dict(zip(FACTORS, factors["rfoex"].values.T, strict=True))
-    scores |= {name: other_scores(data, name, seed).score for name in ("lof", "iforest")}
+    scores |= {name: reference_by(name, data, seed).scores.score for name in ("lof", "iforest")}
     table = {
         "set": planted.name,
         "n_rows": n,

@@ -4,29 +4,16 @@ import shutil
 from pathlib import Path
 
 from outsift.config.clean import CleanConfig
-from outsift.data.labelled_rows import LabelledRows
-from outsift.detectors.registry import Scores
-from outsift.detectors.rfoex.proximity import Proximities
+from outsift.evaluation.final_model import best_classifier, train_final
 from outsift.files import results_folder
-from outsift.findings.flags import Findings
-from outsift.inputs import RunInput
+from outsift.pipeline import Outcome
 from outsift.report.heat_map import proximity_heat_map
 from outsift.report.history import Record
-from outsift.report.results import write_results
 from outsift.report.summary import Summary
 from outsift.tasks.step import step
 from outsift.tasks.tracked import from_deployment
-from outsift.tracking.clean_run import log_outcome
+from outsift.tracking.model import log_model
 from outsift.tracking.run import Run
-
-
-@step("write results")
-def write(
-    loaded: RunInput, data: LabelledRows, findings: Findings, summary: Summary, config: CleanConfig
-) -> Path:
-    with results_folder(config.out, summary.name, from_deployment()) as folder:
-        write_results(folder.path, loaded, data, findings, summary)
-    return folder.path
 
 
 @step("repeat results")
@@ -38,20 +25,17 @@ def write_again(last: Record, summary: Summary, config: CleanConfig) -> Path:
     return folder.path
 
 
-@step("store decisions")
-def store_decisions(loaded: RunInput) -> None:
-    loaded.reviewed.store()
-
-
-@step("log heat map")
-def log_heat_map(
-    run: Run, loaded: RunInput, data: LabelledRows, proximities: Proximities, scores: Scores
-) -> None:
-    run.log_bytes(
-        "proximity.png", proximity_heat_map(proximities, data.labels, loaded.dataset.classes, scores.score)
+def log_heat_map(run: Run, outcome: Outcome) -> None:
+    reference, classes = outcome.reference, outcome.given.dataset.classes
+    picture = proximity_heat_map(
+        outcome.rfoex.proximities_, reference.rows.labels, classes, reference.scores.score
     )
+    run.log_bytes("proximity.png", picture)
 
 
-@step("log to MLflow")
-def log(run: Run, summary: Summary, folder: Path, with_rows: bool) -> None:
-    log_outcome(run, summary, folder, with_rows)
+def retrain_and_log(run: Run, outcome: Outcome) -> None:
+    given, name = outcome.given, best_classifier(outcome.evaluation)
+    model, n_rows = train_final(
+        name, given.table, given.dataset, outcome.reference.rows, outcome.findings, outcome.config.seed
+    )
+    log_model(run, model, name, n_rows)

@@ -5,6 +5,7 @@ import pytest
 
 from outsift.cli.arguments import parse
 from outsift.config import CleanConfig
+from outsift.config.clean import CleanCommand
 from outsift.config.serve import ServeConfig
 from outsift.config.values import Weighting, parse_share
 from outsift.errors import InputError
@@ -28,7 +29,7 @@ def test_weights_as_people_type_them(text):
         ("remove: 60%", "At most 50%"),
         ("weights: 010", "in quotes"),
         ("weights: 1.5", "not three numbers"),
-        ("detector: os.system", "'consensus', 'rfoex'"),
+        ("detector: os.system", "consensus, rfoex"),
         ("classifiers: []", "at least 1"),
         ("- 1", "Cannot read"),
     ],
@@ -40,9 +41,12 @@ def test_bad_settings_name_their_remedy(line, message, tmp_path):
 
 
 def test_flags_win_over_the_file(tmp_path):
-    (tmp_path / "c.yaml").write_text("source: a.csv\ntarget: 2024\nseed: 1\nremove: 0.02\nweights: [1, 0, 3]")
+    (tmp_path / "c.yaml").write_text(
+        "source: a.csv\ntarget: 2024\nseed: 1\nremove: 0.02\nweights: [1, 0, 3]\ndetector: rfoex"
+    )
     flags = ["--seed", "7", "--classifier", "J48", "--classifier", "smo", "--no-evaluate"]
-    expected = CleanConfig(
+    expected = CleanCommand(
+        detector="rfoex",
         source="a.csv",
         target="2024",
         seed=7,

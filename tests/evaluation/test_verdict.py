@@ -13,7 +13,7 @@ from outsift.data.labelled_rows import LabelledRows
 from outsift.detectors import Consensus
 from outsift.evaluation.intervals import corrected_interval, row_interval
 from outsift.evaluation.retraining import accuracies, retrain_fold
-from outsift.evaluation.verdict import judge, plan_folds
+from outsift.evaluation.verdict import plan_folds, read_verdict
 from outsift.learners.catalog import make_classifier
 from outsift.learners.forest import RandomForest
 from tests.tables import blobs, random_labels
@@ -66,7 +66,7 @@ def test_the_rule(common, rare, groups, verdict):
     right = np.ones((4, 1, 1000), dtype=bool)
     for start, won in ((0, common), (900, rare)):
         right[int(won < 0), 0, start : start + abs(won)] = False
-    evaluation = judge(plan, [right[:, :, fold.test] for fold in plan.folds], ["j48"], DetectOptions())
+    evaluation = read_verdict(plan, [right[:, :, fold.test] for fold in plan.folds], ["j48"], DetectOptions())
     assert evaluation.verdict == verdict
     assert evaluation.gain().gain == pytest.approx((common + rare) / 1000)
     assert evaluation.gain(metric="balanced_accuracy").gain == pytest.approx((common / 900 + rare / 100) / 2)

@@ -131,7 +131,7 @@ def test_a_wrong_label_keeps_its_other_sentences():
     frame.loc[[0, 300], "x3"] = 5000.0
     reason = find_outliers(frame, "label", "rfoex-leaf").reason[300]
     assert "other such rows are no." in reason
-    assert "same features as row 1," in reason and "x3 is 5" in reason
+    assert "same features as row 0," in reason and "x3 is 5" in reason
 
 
 def test_the_reason_is_the_same_by_either_function_and_on_one_thread():

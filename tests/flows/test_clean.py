@@ -67,7 +67,7 @@ def test_a_run_writes_its_files_and_can_be_read_back_from_both_servers(table):
     for name, keep in (("cleaned", ~rows["removed"]), ("removed", rows["removed"])):
         assert (folder / f"{name}.csv").read_text().splitlines() == [header, *np.array(lines)[keep]]
     assert len(np.intersect1d(rows["row"][rows["removed"]], blobs(noise=0.1, gap=8)[1])) >= 27
-    pd.testing.assert_frame_equal(rows, find_outliers(pd.read_csv(table), "label"), check_dtype=False)
+    pd.testing.assert_frame_equal(rows, find_outliers(table, "label"), check_dtype=False)
 
     digest = hashlib.sha256(table.read_bytes()).hexdigest()
     assert (summary["input_digest"], summary["mlflow"]["run_id"]) == (digest, run.info.run_id)

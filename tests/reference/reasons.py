@@ -36,7 +36,7 @@ def recount(frame, target, row, reason, id_column=None):
     neighbours = _NEIGHBOUR.findall(reason.partition("Nearest: ")[2])
     for form, name, label in neighbours:
         assert (form == "id") == (id_column is not None), reason
-        near = frame[id_column].tolist().index(name) if id_column else int(name) - 1
+        near = frame[id_column].tolist().index(name) if id_column else frame.index.get_loc(int(name))
         assert near != row and frame[target].iloc[near] == label, reason
     return len(rules) + len(rarities) + len(neighbours)
 

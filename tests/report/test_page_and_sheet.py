@@ -7,11 +7,10 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from outsift import evaluate_cleaning
 from outsift.config.clean import CleanConfig
 from outsift.inputs import load_input
 from outsift.report import charts, page, sheet
-from outsift.report.summary import Links
+from outsift.report.summary import Links, summarise
 from outsift.report.wording import with_interval
 from tests import runs
 from tests.browser import new_page
@@ -34,10 +33,8 @@ def hostile(tmp_path_factory):
         ref=[f"=<b>{i}" for i in range(300)],
     )
     frame.to_csv(folder / "<i>table.csv", index=False)
-    evaluation = evaluate_cleaning(frame, **QUICK, classifiers=["j48"], repeats=1, id="ref")
-    findings, summary = runs.clean(
-        folder / "<i>table.csv", folder / "out", evaluation, id="ref", remove="10%", **QUICK
-    )
+    settings = {"id": "ref", "remove": "10%", "classifiers": ["j48"], "repeats": 1}
+    findings, summary = runs.clean(folder / "<i>table.csv", folder / "out", True, **settings, **QUICK)
     return folder / "out", frame, findings, summary
 
 
@@ -106,12 +103,11 @@ def test_long_lists_are_cut_and_say_so_without_hiding_a_rare_kind(tmp_path, monk
 
 
 def test_a_run_without_flags_shows_what_it_skipped_and_no_password(tmp_path, monkeypatch):
-    summarise = runs.summarise
     links = Links("abc", "https://me:hunter2@mlflow.test", "https://me:hunter2@mlflow.test/#/runs")
-    monkeypatch.setattr(runs, "summarise", lambda *given: replace(summarise(*given), mlflow=links))
+    monkeypatch.setattr("outsift.api.summarise", lambda *given: replace(summarise(*given), mlflow=links))
     text, summary = run_on(blobs(100, gap=30)[0], tmp_path, detector="consensus")
     assert summary.n_flagged == 0 and "None is detectable" in text
-    assert "Steps that were skipped" in text and "Not evaluated, as asked." in text
+    assert "Steps that were skipped" in text and "Not evaluated, as asked:" in text
     assert "hunter2" not in text and str(tmp_path) not in text
     assert read_excel(tmp_path / "out" / "review.xlsx").empty
 

@@ -166,10 +166,11 @@ def test_a_sheet_of_this_source_is_not_refused_once_all_its_rows_have_gone(week)
     assert [lapsed.why for lapsed in loaded(source, sheet).matched.lapsed] == [GONE]
 
 
-def test_a_reviewers_removal_holds_under_the_veto(week, tmp_path):
+def test_a_reviewers_removal_holds_under_the_veto(week, tmp_path, monkeypatch):
     source, sheet = week
     ((x0, _),) = fill(sheet, ["remove"])
-    clean(source, tmp_path / "2", Evaluation("hurts", ""), decisions=str(sheet), **QUICK)
+    monkeypatch.setattr("outsift.pipeline.evaluate", lambda *_: Evaluation("hurts", ""))
+    clean(source, tmp_path / "2", decisions=str(sheet), **QUICK)
     assert pd.read_csv(tmp_path / "2" / "removed.csv").x0.tolist() == [x0]
 
 

@@ -7,7 +7,8 @@ from sklearn.utils import check_random_state
 
 from outsift.arrays import Ints
 from outsift.blas import serial_blas
-from outsift.detectors.base import Detector
+from outsift.data.labelled_rows import LabelledRows
+from outsift.detectors.base import Detector, Scores
 from outsift.detectors.consensus.judgement import judge
 from outsift.detectors.consensus.members import member_scores
 from outsift.detectors.consensus.units import Units
@@ -61,6 +62,14 @@ class Consensus(Detector):
         self.member_weights_ = dict(zip(members, shares.tolist(), strict=True))
         self.flip_matrix_ = found.flips
         return self
+
+    def fit_rows(self, rows: LabelledRows) -> Self:
+        return self.fit(rows.X, rows.labels, rows.groups)
+
+    def own_scores(self) -> Scores:
+        classes = np.append(self.classes_, -1)
+        suggested, rival = classes[self.suggested_index_], classes[self.rival_index_]
+        return Scores(self.outlier_scores_, self.p_wrong_, suggested, rival, self.ambiguous_)
 
     def _outliers(self) -> Ints:
         return np.flatnonzero(self.p_wrong_ > 0.5) if self.contamination == "auto" else super()._outliers()

@@ -1,15 +1,15 @@
-"""RF-OEX: class outliers from random-forest proximities."""
+"""The `RFOEX` estimator."""
 
 from typing import Any, Self
 
 import numpy as np
-from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from outsift.arrays import Floats
 from outsift.config.values import Weighting
+from outsift.data.labelled_rows import LabelledRows
 from outsift.detectors.base import Detector
-from outsift.detectors.rfoex.factors import MAX_EXACT_ROWS, outlier_factors
+from outsift.detectors.rfoex.factors import MAX_EXACT_ROWS, Factors, outlier_factors
 from outsift.detectors.rfoex.proximity import Kind, Proximities
 from outsift.learners.forest import RandomForest
 
@@ -44,26 +44,32 @@ class RFOEX(Detector):
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    def fit(self, X: Any, y: Any = None) -> Self:
-        """Grow a forest on the rows and their labels, and score those same rows."""
-        weighting = Weighting.parse(self.weights)
-        coded = self._code_training(X)
-        labels = self._code_labels(y, len(coded))
-        random = check_random_state(self.random_state)
-        self.forest_ = RandomForest(self.n_estimators, random_state=random, n_jobs=self.n_jobs).fit(
-            coded, labels
-        )
-        self.proximities_ = Proximities.of(self.forest_, coded, self.proximity)
-        factors = outlier_factors(
-            self.proximities_, labels, max_exact_rows=self.max_exact_rows, n_jobs=self.n_jobs
-        )
-        self.factors_, self.factor_shares_, self.estimated_ = (
-            factors.values,
-            factors.shares(),
-            factors.estimated,
-        )
-        self.outlier_scores_ = factors.scores(weighting)
+    def fit(self, X: Any, y: Any = None, groups: Any = None) -> Self:
+        """Score the rows. Those that share a value of `groups` are in or out of a tree's bag together."""
+        self.fit_proximities(X, y, groups).fit_factors()
         return self
+
+    def fit_rows(self, rows: LabelledRows) -> Self:
+        return self.fit(rows.X, rows.labels, rows.groups)
+
+    def fit_proximities(self, X: Any, y: Any, groups: Any = None) -> Self:
+        """The first half of `fit`: grow the forest, and pass every row down every tree."""
+        self._weighting = Weighting.parse(self.weights)
+        coded = self._code_training(X)
+        self._labels = self._code_labels(y, len(coded))
+        forest = RandomForest(self.n_estimators, random_state=self.random_state, n_jobs=self.n_jobs)
+        self.forest_ = forest.fit(coded, self._labels, groups)
+        self.proximities_ = Proximities.of(self.forest_, coded, self.proximity)
+        return self
+
+    def fit_factors(self) -> Factors:
+        """The second half of `fit`: OF1, OF2 and OF3, and the scores."""
+        factors = outlier_factors(
+            self.proximities_, self._labels, max_exact_rows=self.max_exact_rows, n_jobs=self.n_jobs
+        )
+        self.factors_, self.estimated_ = factors.values, factors.estimated
+        self.factor_shares_, self.outlier_scores_ = factors.shares(), factors.scores(self._weighting)
+        return factors
 
     def proximity_matrix(self, rows: Any = None) -> Floats:
         """The dense (len(rows), n) proximities of the given training rows; for None, all n × n."""

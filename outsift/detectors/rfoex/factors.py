@@ -8,7 +8,7 @@ from outsift.arrays import Floats, Ints
 from outsift.config.values import Weighting
 from outsift.detectors.base import ranking
 from outsift.detectors.rfoex.proximity import Proximities
-from outsift.detectors.rfoex.top_sets import Reference, TopSets, proximity_sums
+from outsift.detectors.rfoex.top_sets import ComparisonRows, TopSets, proximity_sums
 
 MAX_EXACT_ROWS = 100_000
 _ROUGH_REFERENCE = 1024
@@ -51,24 +51,24 @@ def outlier_factors(
     c = raw.max() / 4
     tops = TopSets(proximities, labels, n_jobs)
 
-    def OF2_and_OF3(rows: Ints, reference: Reference) -> Floats:
+    def OF2_and_OF3(rows: Ints, reference: ComparisonRows) -> Floats:
         other_class_share, mean_proximity = tops.summarise(rows, reference).T
         OF2 = c * other_class_share
         OF3 = c * (1 - mean_proximity)
         return np.column_stack([OF2, OF3])
 
     if n <= max_exact_rows:
-        table = Reference.everything(n)
+        table = ComparisonRows.everything(n)
         return Factors(np.column_stack([OF1, OF2_and_OF3(table.rows, table)]))
     # A small sample places every row roughly; a large one then orders the rows that could be flagged.
     rng = np.random.default_rng(0)
     values = np.column_stack(
-        [OF1, OF2_and_OF3(np.arange(n), Reference.sample(labels, _ROUGH_REFERENCE, rng))]
+        [OF1, OF2_and_OF3(np.arange(n), ComparisonRows.sample(labels, _ROUGH_REFERENCE, rng))]
     )
     top = np.unique(
         [ranking(score)[: int(_REFINED_SHARE * n) + 1] for score in (OF1, values[:, 2], values.sum(axis=1))]
     )
-    values[top, 1:] = OF2_and_OF3(top, Reference.sample(labels, _FINE_REFERENCE[proximities.kind], rng))
+    values[top, 1:] = OF2_and_OF3(top, ComparisonRows.sample(labels, _FINE_REFERENCE[proximities.kind], rng))
     return Factors(values, estimated=True)
 
 

@@ -26,18 +26,18 @@ Search = Callable[[Ints, Floats], None]
 
 
 @dataclass(frozen=True)
-class Reference:
+class ComparisonRows:
     """The rows that Top(p) is taken from, and how many rows of the table each stands for."""
 
     rows: Ints
     weights: Ints
 
     @classmethod
-    def everything(cls, n: int) -> "Reference":
+    def everything(cls, n: int) -> "ComparisonRows":
         return cls(np.arange(n), np.ones(n, dtype=np.int64))
 
     @classmethod
-    def sample(cls, labels: Ints, size: int, rng: np.random.Generator) -> "Reference":
+    def sample(cls, labels: Ints, size: int, rng: np.random.Generator) -> "ComparisonRows":
         """About `size` rows, stratified, with extra rows for small classes. A class's weights add up to its size."""
         rows, weights = [], []
         sizes = np.bincount(labels)
@@ -68,7 +68,7 @@ class TopSets:
     labels: Ints
     n_jobs: int | None
 
-    def summarise(self, rows: Ints, reference: Reference) -> Floats:
+    def summarise(self, rows: Ints, reference: ComparisonRows) -> Floats:
         """(len(rows), 2): the share of Top(p) in another class, and the mean proximity over Top(p)."""
         members, which = self._distinct_in_tree_order(reference.rows)
         weights, queries = np.bincount(which, reference.weights).astype(np.int64), members
