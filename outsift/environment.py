@@ -10,17 +10,16 @@ from filelock import FileLock, Timeout
 
 from outsift.home import home
 
-_DEFAULTS = {
+NO_USAGE_REPORTS = {
     "DO_NOT_TRACK": "1",
     "PREFECT_SERVER_ANALYTICS_ENABLED": "false",
     "PREFECT_CLOUD_ENABLE_ORCHESTRATION_TELEMETRY": "false",
     "MLFLOW_DISABLE_TELEMETRY": "true",
     "MLFLOW_MODEL_CATALOG_URI": "",
+}
+_OWN_SERVER = {
     "PREFECT_SERVER_EPHEMERAL_STARTUP_TIMEOUT_SECONDS": "180",
     "PREFECT_SERVER_CORS_ALLOWED_ORIGINS": "",
-    # MLflow's own seven retries would sit on an unreachable server for minutes.
-    "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "2",
-    "MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT": "true",  # it would print the address with its credentials
 }
 # Tells an address that outsift put into PREFECT_API_URL, in this process or its parent, from the user's own.
 _OWN_PREFECT = "OUTSIFT_OWN_PREFECT"
@@ -71,15 +70,19 @@ def own_tracking_uri() -> str:
     return f"sqlite:///{(home() / 'mlflow' / 'mlflow.db').as_posix()}"
 
 
+def set_defaults(variables: dict[str, str]) -> None:
+    """Set those that the user has not."""
+    os.environ.update({name: value for name, value in variables.items() if name not in os.environ})
+
+
 def prepare_environment() -> None:
     """Turn usage reporting off and keep state under outsift's home, except where the user has chosen."""
-    for name, value in _DEFAULTS.items():
-        os.environ.setdefault(name, value)
+    set_defaults(NO_USAGE_REPORTS)
     # A program that has imported Prefect already has its settings, and keeps them.
     if os.environ.get("PREFECT_API_URL") or "prefect" in sys.modules:
         return
     (home() / "prefect").mkdir(parents=True, exist_ok=True)
-    os.environ.setdefault("PREFECT_HOME", str(home() / "prefect"))
+    set_defaults({"PREFECT_HOME": str(home() / "prefect"), **_OWN_SERVER})
     if (service := running_service()) and service.prefect:
         use_own_prefect(service.prefect)
 

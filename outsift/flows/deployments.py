@@ -70,7 +70,7 @@ def register(config: ServeConfig) -> list[RunnerDeployment]:
                 f"There is no work pool {config.work_pool!r}. Create it with: prefect work-pool create --type process"
             ) from None
         wanted = deployments(config)
-        ids = [deployment.apply(_sync=True) for deployment in wanted]  # type: ignore[call-arg]
+        ids = [deployment.apply() for deployment in wanted]
         # On a team's server, the other deployments may be a colleague's.
         if is_own_prefect(get_current_settings().api.url):
             ours = DeploymentFilter(tags=DeploymentFilterTags(all_=[_TAG]))

@@ -2,6 +2,8 @@
 
 import logging
 import time
+from typing import cast
+from uuid import UUID
 
 from prefect.artifacts import create_progress_artifact, update_progress_artifact
 
@@ -14,11 +16,11 @@ class Progress:
     """Call it, from the flow, with the share that is done and what happens now."""
 
     def __init__(self) -> None:
-        self._artifact = create_progress_artifact(0, description="Starting", _sync=True)  # type: ignore[call-arg]
+        self._artifact = cast(UUID, create_progress_artifact(0, description="Starting"))
         self._updated = time.monotonic()
 
     def __call__(self, done: float, doing: str) -> None:
         logger.debug(doing, extra={"done": done})
         if done == 1 or time.monotonic() - self._updated > _SECONDS_BETWEEN_UPDATES:
-            update_progress_artifact(self._artifact, 100 * done, doing, _sync=True)  # type: ignore[call-arg, arg-type]
+            update_progress_artifact(self._artifact, 100 * done, doing)
             self._updated = time.monotonic()

@@ -35,7 +35,7 @@ def tracked_run(experiment: str, params: Mapping[str, Any]) -> Iterator[Run]:
             tags["mlflow.note.content"] = f"[Prefect run]({links.prefect_url})"
         run.log(params=params, tags=tags)
         if run.url:
-            create_link_artifact(run.url, "MLflow run", key="mlflow-run", _sync=True)  # type: ignore[call-arg]
+            create_link_artifact(run.url, "MLflow run", key="mlflow-run")
         close_orphans()
         yield run
 
@@ -59,7 +59,7 @@ def from_deployment() -> bool:
 def publish_overview(key: str, markdown: str, run: Run) -> None:
     """Show a summary on the flow run's page. It must hold only settings and aggregates."""
     link = f"[MLflow run]({run.url})" if run.url else f"MLflow run `{run.id}`"
-    create_markdown_artifact(f"{markdown}\n\n{link}", key=key, _sync=True)  # type: ignore[call-arg]
+    create_markdown_artifact(f"{markdown}\n\n{link}", key=key)
 
 
 @contextmanager

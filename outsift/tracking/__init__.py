@@ -1,5 +1,5 @@
 """Logging to MLflow, which no other package imports."""
 
-from outsift.environment import prepare_environment
+from outsift.environment import NO_USAGE_REPORTS, set_defaults
 
-prepare_environment()
+set_defaults(NO_USAGE_REPORTS)

@@ -12,7 +12,7 @@ from mlflow import MlflowClient
 from mlflow.exceptions import MlflowException
 from sqlalchemy.exc import SQLAlchemyError
 
-from outsift.environment import own_tracking_uri, redacted, running_service
+from outsift.environment import own_tracking_uri, redacted, running_service, set_defaults
 from outsift.errors import OutsiftError
 from outsift.home import home
 
@@ -84,6 +84,11 @@ def open_store() -> Store:
 
 @functools.cache
 def _open(uri: str) -> Store:
+    if uri != own_tracking_uri():
+        # MLflow would sit on an unreachable server for minutes, and print its address with the credentials.
+        set_defaults(
+            {"MLFLOW_HTTP_REQUEST_MAX_RETRIES": "2", "MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT": "true"}
+        )
     with explained(uri):
         (home() / "mlflow").mkdir(parents=True, exist_ok=True)
         # Two processes that create one database at the same time both crash.
