@@ -10,7 +10,7 @@ import pyarrow as pa
 from outsift.config.table import ColumnOptions, ReadOptions
 from outsift.data.limits import check_bytes
 from outsift.data.names import listing
-from outsift.data.sources.formats.base import Content, Request
+from outsift.data.sources.formats.base import Request
 from outsift.data.sources.openml_source import fetch_dataset
 from outsift.data.sources.packing import Packing, unpack
 from outsift.data.sources.sklearn_source import TARGET, bundled_frame
@@ -44,8 +44,8 @@ def load_table(
     if source.kind == "sklearn":
         frame = bundled_frame(source.key)
         data = frame.to_csv(index=False, lineterminator="\n").encode()
-        content = _read(data, Request(source.name, Packing(".csv"), ReadOptions(separator=","), columns))
-        return Table(source.key, frame, hashlib.sha256(data).hexdigest(), content.original, TARGET)
+        request = Request(source.key, _digest(data), Packing(".csv"), ReadOptions(separator=","), columns)
+        return replace(_read(data, request), frame=frame, default_target=TARGET)
     return _load_openml(source.key, columns)
 
 
@@ -63,20 +63,19 @@ def _load_file(path: Path, options: ReadOptions, columns: ColumnOptions) -> Tabl
     if packing.inner not in _FORMATS:
         endings = ", ".join(filter(None, _FORMATS))
         raise InputError(f"Cannot read {path.name}: its ending is none of {endings}. Export it as one.")
-    name = path.name[: -len(packing.suffix)] if path.name.lower().endswith(packing.suffix) else path.stem
     packing = replace(packing, inner=packing.inner or ".csv")
-    content = _read(data, Request(path.name, packing, options, columns))
-    digest = hashlib.sha256(stored).hexdigest()
-    return Table(
-        name or path.stem, content.frame, digest, content.original, content.default_target, content.notes
-    )
+    return _read(data, Request(path.name, _digest(stored), packing, options, columns))
 
 
-def _read(data: bytes, request: Request) -> Content:
+def _digest(stored: bytes) -> str:
+    return hashlib.sha256(stored).hexdigest()
+
+
+def _read(data: bytes, request: Request) -> Table:
     reader = importlib.import_module(f"outsift.data.sources.formats.{_FORMATS[request.packing.inner]}")
-    content: Content = reader.read(data, request)
+    table: Table = reader.read(data, request)
     pa.default_memory_pool().release_unused()  # or Arrow keeps the room that the cells' text took
-    return content
+    return table
 
 
 def _load_openml(key: str, columns: ColumnOptions) -> Table:

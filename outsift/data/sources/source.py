@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+from outsift.text import printable
+
 Kind = Literal["file", "openml", "sklearn"]
 _SCHEMES: tuple[Kind, ...] = ("openml", "sklearn")
 
@@ -44,8 +46,3 @@ class Source:
     def name(self) -> str:
         """For a terminal, a page or a run's name: without the folder, and without control characters."""
         return printable(self.path.name if self.path else str(self))
-
-
-def printable(text: str) -> str:
-    """The text with whatever a terminal would obey, or could not encode, spelt out as in `\\x1b`."""
-    return "".join(letter if letter.isprintable() else repr(letter)[1:-1] for letter in text)

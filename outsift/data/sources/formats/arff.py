@@ -20,9 +20,10 @@ from outsift.data.sources.formats.arff_header import (
     values,
     without_comment,
 )
-from outsift.data.sources.formats.base import Content, Request
+from outsift.data.sources.formats.base import Request
 from outsift.data.sources.formats.records import RecordRows, Records, batches, encoding_notes
 from outsift.data.sources.packing import decode
+from outsift.data.sources.table import Table
 from outsift.errors import InputError
 
 _WEIGHT = re.compile(r"\s*,\s*\{[\d.\s]+\}$")
@@ -65,7 +66,7 @@ class ArffRows(RecordRows):
         return record.replace(body, changed, 1)
 
 
-def read(data: bytes, request: Request) -> Content:
+def read(data: bytes, request: Request) -> Table:
     """Nominal attributes become categoricals with their declared levels. The last attribute is the target."""
     records = Records.split(decode(data, request.name, request.options.encoding))
     filled = np.flatnonzero(~records.matching(r"^[\s\x1a]*(%|$)"))
@@ -79,7 +80,7 @@ def read(data: bytes, request: Request) -> Content:
         for row, column, tokens in decoder.tokens(batch):
             matrix[column, row] = decoder.numbers(row, column, tokens)
     frame = pd.DataFrame({name: decoder.column(j, matrix[j]) for j, name in enumerate(names)}, copy=False)
-    return Content(frame, rows, tuple(encoding_notes(records.text)), names[-1])
+    return request.table(frame, rows, encoding_notes(records.text), names[-1])
 
 
 def _header(records: Records, filled: Ints, name: str) -> tuple[list[Attribute], int]:

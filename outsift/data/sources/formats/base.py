@@ -1,7 +1,8 @@
-"""What every reader is given, and what it gives back."""
+"""What every reader is given."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import PurePath
 
 import pandas as pd
 
@@ -9,7 +10,7 @@ from outsift.config.table import ColumnOptions, ReadOptions
 from outsift.data.limits import check_shape
 from outsift.data.names import resolve
 from outsift.data.sources.packing import Packing
-from outsift.data.sources.table import Original
+from outsift.data.sources.table import Original, Table
 from outsift.errors import InputError
 
 
@@ -18,6 +19,7 @@ class Request:
     """A file to read, with what the user said about it."""
 
     name: str
+    digest: str
     packing: Packing
     options: ReadOptions
     columns: ColumnOptions
@@ -30,12 +32,10 @@ class Request:
         chosen = resolve(self.columns, names)
         return {name for name, option in chosen.items() if option not in {"time", "use"}}
 
-
-@dataclass(frozen=True)
-class Content:
-    """The parts of a `Table` that depend on the format."""
-
-    frame: pd.DataFrame
-    original: Original
-    notes: tuple[str, ...] = ()
-    default_target: str = ""
+    def table(
+        self, frame: pd.DataFrame, original: Original, notes: Sequence[str] = (), target: str = ""
+    ) -> Table:
+        name = (
+            self.name[: -len(self.packing.suffix)] if self.name.lower().endswith(self.packing.suffix) else ""
+        )
+        return Table(name or PurePath(self.name).stem, frame, self.digest, original, target, tuple(notes))

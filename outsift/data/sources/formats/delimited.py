@@ -11,10 +11,11 @@ import pyarrow.csv
 
 from outsift.arrays import Ints
 from outsift.data.cells.values import typed_frame
-from outsift.data.sources.formats.base import Content, Request
+from outsift.data.sources.formats.base import Request
 from outsift.data.sources.formats.layout import BOTTOM_ROWS, TOP_ROWS, count_footer, find_layout, footer_notes
 from outsift.data.sources.formats.records import RecordRows, Records, batches, encoding_notes
 from outsift.data.sources.packing import Text, decode
+from outsift.data.sources.table import Table
 from outsift.errors import InputError
 
 _SAMPLE_BYTES = 12_000
@@ -83,7 +84,7 @@ class DelimitedRows(RecordRows):
         return cells + [""] * (len(self.names) - len(cells))
 
 
-def read(data: bytes, request: Request) -> Content:
+def read(data: bytes, request: Request) -> Table:
     """Read the table, with whatever stands above and below it."""
     text = decode(data, request.name, request.options.encoding)
     dialect = _dialect(text, request)
@@ -108,7 +109,7 @@ def read(data: bytes, request: Request) -> Content:
     if short:
         notes.append(f"{short:,} row(s) have fewer cells than the header; the missing ones count as empty.")
     frame = typed_frame(columns, request.options, as_text, dialect.separator)
-    return Content(frame, rows, tuple(notes))
+    return request.table(frame, rows, notes)
 
 
 def _dialect(text: Text, request: Request) -> Dialect:

@@ -12,9 +12,10 @@ import pyarrow.json
 from outsift.arrays import Ints
 from outsift.data.cells.values import from_python, typed_frame
 from outsift.data.limits import check_shape
-from outsift.data.sources.formats.base import Content, Request
+from outsift.data.sources.formats.base import Request
 from outsift.data.sources.formats.records import RecordRows, Records, encoding_notes
 from outsift.data.sources.packing import decode
+from outsift.data.sources.table import Table
 from outsift.errors import InputError
 
 _KEY = re.compile(r'\s*[{,]\s*("(?:[^"\\]|\\.)*")\s*:\s*')
@@ -36,7 +37,7 @@ class JsonRows(RecordRows):
         return f"{record[: record.rindex('}')]}{', ' * bool(spans)}{json.dumps(name)}: {value}}}"
 
 
-def read(data: bytes, request: Request) -> Content:
+def read(data: bytes, request: Request) -> Table:
     """Each key is a column, and a key that a line lacks is a gap."""
     records = Records.split(decode(data, request.name, request.options.encoding))
     index = np.flatnonzero(~records.matching(r"^\s*$"))
@@ -44,7 +45,7 @@ def read(data: bytes, request: Request) -> Content:
     columns = _uniform_columns(records, len(index)) or _mixed_columns(records, index, request.name)
     as_text = request.accept(list(columns), len(index))
     rows = JsonRows(records, index, list(columns), request.packing)
-    return Content(typed_frame(columns, request.options, as_text), rows, tuple(encoding_notes(records.text)))
+    return request.table(typed_frame(columns, request.options, as_text), rows, encoding_notes(records.text))
 
 
 def _uniform_columns(records: Records, n_rows: int) -> dict[str, pa.Array] | None:

@@ -13,7 +13,8 @@ from outsift.arrays import Ints
 from outsift.data.cells.values import typed_frame
 from outsift.data.limits import check_bytes
 from outsift.data.names import unique_names
-from outsift.data.sources.formats.base import Content, Request
+from outsift.data.sources.formats.base import Request
+from outsift.data.sources.table import Table
 from outsift.errors import InputError
 
 _PLAIN_TYPES = {pa.string_view().id: pa.large_string(), pa.binary_view().id: pa.large_binary()}
@@ -62,7 +63,7 @@ def _plain(field: pa.Field) -> pa.Field:
     return field.with_type(_PLAIN_TYPES.get(kind.id, kind))
 
 
-def read(data: bytes, request: Request) -> Content:
+def read(data: bytes, request: Request) -> Table:
     """Dictionary columns are declared categories. A stored pandas index is a column like any other."""
     try:
         file = pq.ParquetFile(pa.BufferReader(data))
@@ -74,4 +75,4 @@ def read(data: bytes, request: Request) -> Content:
     except (pa.ArrowException, OSError) as error:
         raise InputError(f"Cannot read {request.name} as Parquet: {error} Export it again.") from None
     frame = typed_frame(dict(zip(names, without_views(table).columns, strict=True)), request.options, as_text)
-    return Content(frame, ParquetRows(table, names, request.packing.inner))
+    return request.table(frame, ParquetRows(table, names, request.packing.inner))

@@ -18,8 +18,9 @@ from outsift.arrays import Ints
 from outsift.data.cells.values import from_python, typed_frame
 from outsift.data.limits import check_bytes, check_shape
 from outsift.data.names import listing, tidy
-from outsift.data.sources.formats.base import Content, Request
+from outsift.data.sources.formats.base import Request
 from outsift.data.sources.formats.layout import BOTTOM_ROWS, TOP_ROWS, count_footer, find_layout, footer_notes
+from outsift.data.sources.table import Table
 from outsift.errors import InputError
 
 Grid = list[list[Any]]
@@ -81,7 +82,7 @@ def _write_cell(sheet: Any, at: tuple[int, int], value: Any, formats: dict[Any, 
         sheet.write(*at, value, formats.get(type(value)))
 
 
-def read(data: bytes, request: Request) -> Content:
+def read(data: bytes, request: Request) -> Table:
     """Read the named sheet, or else the only one that holds such a table."""
     try:
         _check_size(data, request.name)
@@ -105,7 +106,7 @@ def read(data: bytes, request: Request) -> Content:
     as_text = request.accept(layout.names, len(index))
     columns = {name: _column([grid[i][j] for i in index]) for j, name in enumerate(layout.names, left)}
     note = f"Only the values of the sheet {sheet!r} are kept: no formulas, formats or other sheets."
-    return Content(
+    return request.table(
         typed_frame(columns, request.options, as_text),
         SheetRows(sheet, grid, index, layout.names, left),
         (note, *layout.notes, *footer_notes(footer)),
