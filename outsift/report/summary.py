@@ -127,5 +127,5 @@ def summarise(outcome: Outcome) -> Summary:
         changes=(),
         settings=config.model_dump(mode="json"),
         mlflow=Links(),
-        decisions_file=str(loaded.reviewed.path) if loaded.reviewed.matched.digest else "",
+        decisions_file=str(loaded.reviewed.path or "") if loaded.reviewed.matched.digest else "",
     )

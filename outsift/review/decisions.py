@@ -1,8 +1,7 @@
-"""Finding the rows that a reviewer's decisions are about, and letting them override the automatic choice."""
+"""What a reviewer's decisions mean for today's table, and letting them override the automatic choice."""
 
 import hashlib
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
 
@@ -10,16 +9,15 @@ import numpy as np
 import pandas as pd
 
 from outsift.data.prepared import PreparedTable
+from outsift.data.sources.table import Table
 from outsift.findings.flags import Findings
-from outsift.review.fingerprints import Basis, RowIndex, cell_prints
 from outsift.review.ledger import Decision, DecisionBatch
+from outsift.review.matching import RowFinder
 from outsift.review.review_sheet import class_named
 
-CHANGED = "the row has changed since"
-GONE = "the row is no longer in the table"
-UNKNOWN = "the row has changed since, or is no longer in the table"
 NO_CLASS = "the new label is no longer a class"
-NO_COLUMN = "a column that the row had is no longer in the table"
+OTHER_TARGET = "they were made with another column as the target"
+OTHER_SHEET = "they may be about another sheet of the workbook"
 
 _NAMED = 5  # rows per note
 _PAST = {"keep": "A reviewer has kept it.", "remove": "A reviewer has removed it."}
@@ -48,6 +46,7 @@ class RowDecisions:
     actions: Mapping[int, str] = field(default_factory=dict)
     relabels: Mapping[int, int] = field(default_factory=dict)  # row → class
     lapsed: tuple[Lapsed, ...] = ()
+    notes: tuple[str, ...] = ()  # on where they came from
 
     @property
     def digest(self) -> str:
@@ -60,78 +59,59 @@ class RowDecisions:
         return hashlib.sha256(repr(effect).encode()).hexdigest() if any(effect) else ""
 
 
-def match(reviews: Iterable[DecisionBatch], frame: pd.DataFrame, dataset: PreparedTable) -> RowDecisions:
-    """Find each decision's row. Where two are about one row, the later holds."""
-    class_of = cache(lambda name: class_named(name, dataset.classes))
-    placed: list[tuple[Decision, int]] = []
-    lost: list[tuple[Decision, Basis]] = []
-    for review in (review for review in reviews if review.basis.target == dataset.target):
-        rows = _rows_of(review, frame, dataset) if set(review.basis.columns) <= set(frame.columns) else {}
-        placed += [(decision, rows[i]) for i, decision in enumerate(review.decisions) if i in rows]
-        lost += [(decision, review.basis) for i, decision in enumerate(review.decisions) if i not in rows]
-    actions, relabels, lapsed = dict[int, str](), {}, []
-    for row, decision in {
-        row: each for each, row in sorted(placed, key=lambda pair: pair[0].decided)
-    }.items():
-        if decision.decision != "relabel":
-            actions[row] = decision.decision
-        elif (label := class_of(decision.new_label)) < 0:
-            lapsed.append(Lapsed(decision, NO_CLASS))
-        elif label == dataset.labels[row]:
-            actions[row] = "keep"
-        else:
-            actions[row], relabels[row] = "relabel", label
-    return RowDecisions(actions, relabels, (*lapsed, *_why_lost(lost, frame, list(actions))))
+class Matcher:
+    """Applies decisions to one table, which it searches only once for each of them."""
 
+    def __init__(self, table: Table, dataset: PreparedTable) -> None:
+        self._dataset = dataset
+        self.finder = cache(lambda basis: RowFinder(basis, table, dataset))
 
-def _rows_of(review: DecisionBatch, frame: pd.DataFrame, dataset: PreparedTable) -> dict[int, int]:
-    """The row of each decision that has one. A decision is about one row, however many are equal to it."""
-    index, alike = RowIndex(frame, review.basis), defaultdict(list)
-    for i, decision in enumerate(review.decisions):
-        alike[decision.key.cells, decision.key.label].append(i)
-    rows: dict[int, int] = {}
-    for (cells, label), own in alike.items():
-        equal = index.rows(cells, label).tolist()
-        free, carried_out = dict.fromkeys(equal), 0
-        for i in sorted(
-            own, key=lambda i: (review.decisions[i].decision == "keep", review.decisions[i].key.copy)
-        ):
-            key = review.decisions[i].key
-            # Where copies have gone from the source, those were the ones to go: the rest must not follow them.
-            if review.decisions[i].decision != "keep" and carried_out < key.copies - len(equal):
-                carried_out += 1
-            elif free:
-                usual = equal[key.copy - 1] if key.copy <= len(equal) else -1
-                rows[i] = usual if usual in free else next(iter(free))
-                del free[rows[i]]
-    taken = set(rows.values())
-    for i, decision in enumerate(review.decisions):
-        if i not in rows and decision.decision == "relabel":  # perhaps the source has been corrected
-            same, label = index.rows(decision.key.cells), class_named(decision.new_label, dataset.classes)
-            if corrected := set(same[dataset.labels[same] == label].tolist() if label >= 0 else ()) - taken:
-                rows[i] = min(corrected)
-                taken.add(rows[i])
-    return rows
+    def match(self, batches: Sequence[DecisionBatch], foreign: Sequence[DecisionBatch] = ()) -> RowDecisions:
+        """Each decision holds, is overruled by a later one, or is reported. Those in `foreign` are another sheet's."""
+        class_of = cache(lambda name: class_named(name, self._dataset.classes))
+        actions, relabels, lapsed = dict[int, str](), {}, []
+        for row, (*_, decision) in self._by_row(batches).items():
+            if decision.decision != "relabel":
+                actions[row] = decision.decision
+            elif (label := class_of(decision.new_label)) < 0:
+                lapsed.append(Lapsed(decision, NO_CLASS))
+            elif label == self._dataset.labels[row]:
+                actions[row] = "keep"
+            else:
+                actions[row], relabels[row] = "relabel", label
+        lapsed += [each for batch in batches for each in self._not_applied(batch, actions)]
+        lapsed += [each for batch in foreign for each in self._not_applied(batch, actions, OTHER_SHEET)]
+        return RowDecisions(actions, relabels, tuple(lapsed))
 
+    def overruled(self, batches: Sequence[DecisionBatch]) -> set[Decision]:
+        """The decisions on a row that has a later one."""
+        return {decision for own in self._by_row(batches).values() for decision in own[:-1]}
 
-def _why_lost(
-    lost: list[tuple[Decision, Basis]], frame: pd.DataFrame, decided: list[int]
-) -> Iterator[Lapsed]:
-    for basis in dict.fromkeys(basis for _, basis in lost):
-        decisions = [decision for decision, own in lost if own is basis]
-        whole = set(basis.columns) <= set(frame.columns)
-        if not basis.id_column or basis.id_column not in frame:
-            yield from (Lapsed(decision, UNKNOWN if whole else NO_COLUMN) for decision in decisions)
-            continue
-        ids, wanted = (
-            cell_prints(frame[basis.id_column]),
-            cell_prints(pd.Series([each.id for each in decisions])),
-        )
-        for decision, present, anew in zip(
-            decisions, np.isin(wanted, ids), np.isin(wanted, ids[decided]), strict=True
-        ):
-            if not anew:
-                yield Lapsed(decision, GONE if not present else CHANGED if whole else NO_COLUMN)
+    def _by_row(self, batches: Sequence[DecisionBatch]) -> dict[int, list[Decision]]:
+        """Each row's decisions, the latest last."""
+        fitting = [batch for batch in batches if self.finder(batch.basis).fits]
+        placed = [
+            pair for each in fitting for pair in self.finder(each.basis).rows_of(each.decisions).items()
+        ]
+        by_row: dict[int, list[Decision]] = {}
+        for decision, row in sorted(placed, key=lambda pair: pair[0].time):
+            by_row.setdefault(row, []).append(decision)
+        return by_row
+
+    def _not_applied(
+        self, batch: DecisionBatch, decided: Mapping[int, str], aside: str = ""
+    ) -> Iterator[Lapsed]:
+        """Nothing is said of a row that has been decided anew, or of another table's that is not in this one."""
+        finder = self.finder(batch.basis)
+        rows, aside = finder.rows_of(batch.decisions), OTHER_TARGET if finder.has_other_target else aside
+        is_decided = np.isin(np.arange(len(self._dataset.labels)), list(decided))
+        for decision in batch.decisions:
+            if aside and decision in rows and not is_decided[rows[decision]]:
+                yield Lapsed(decision, aside)
+            elif not aside and decision not in rows:
+                why, meant = finder.why_lost(decision)
+                if not (len(meant) and is_decided[meant].all()):
+                    yield Lapsed(decision, why)
 
 
 def decide(findings: Findings, matched: RowDecisions, dataset: PreparedTable) -> Findings:
@@ -146,7 +126,7 @@ def decide(findings: Findings, matched: RowDecisions, dataset: PreparedTable) ->
         rows=findings.rows.assign(removed=removed, reason=pd.array(reasons, dtype="str")),
         decided=matched.actions,
         relabels=matched.relabels,
-        notes=(*findings.notes, *_notes(matched)),
+        notes=(*findings.notes, *_notes(matched), *matched.notes),
     )
 
 

@@ -2,8 +2,8 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from datetime import UTC, datetime
+from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, cast, get_args
 
@@ -15,8 +15,9 @@ from python_calamine import CalamineError, CalamineWorkbook
 from outsift.data.sources import load_table
 from outsift.errors import InputError
 from outsift.explain.conditions import value_words
-from outsift.review.fingerprints import Basis, Key, cell_prints
-from outsift.review.ledger import Action, Decision
+from outsift.review.fingerprints import cell_prints
+from outsift.review.keys import Basis, Key
+from outsift.review.ledger import Action, Decision, DecisionBatch
 
 ACTIONS = get_args(Action)
 ROW_NUMBER, ID, LABEL, DECISION, NEW_LABEL, KEY = (
@@ -28,6 +29,7 @@ ROW_NUMBER, ID, LABEL, DECISION, NEW_LABEL, KEY = (
     "outsift_key",
 )
 ORIGIN_SHEET = "outsift"  # hidden: its first column holds the `Origin` as JSON, and its second the classes
+ORIGIN = "outsift_origin"  # a hidden column with the same, for a list of rows that is saved on its own
 
 
 @dataclass(frozen=True)
@@ -37,11 +39,16 @@ class Origin:
     basis: Basis
     ledger: str  # the name of that table's decisions file
     folder: str  # and its `folder_digest`
+    # The decisions so far, if the table has no such file. None where there are some, but no room for them.
+    earlier: tuple[DecisionBatch, ...] | None = ()
+
+    def to_json(self) -> str:
+        return json.dumps(TypeAdapter(Origin).dump_python(self, mode="json"))
 
 
 @dataclass(frozen=True)
 class Sheet:
-    """`origin` is None where only the list of rows was saved. `lines` has the sheet's row for each decision."""
+    """`origin` is None where it was lost in saving. `lines` has the sheet's row for each decision."""
 
     origin: Origin | None
     keys: tuple[Key, ...]  # of every row listed, decided or not
@@ -53,7 +60,6 @@ def read_sheet(path: Path) -> Sheet:
     """Read the decisions, or raise an `InputError` that names the first line that makes no sense."""
     grids = _grids(path)
     first, header, grid = _find_list(grids, path)
-    now = datetime.now(UTC).isoformat(timespec="milliseconds")
     keys, decided = [], dict[Key, tuple[Decision, int]]()
     for line, values in enumerate(grid[first:], first + 1):
         cells = {name: value_words(values[j]).strip() for name, j in header.items()}
@@ -61,7 +67,7 @@ def read_sheet(path: Path) -> Sheet:
             if cells[KEY] or cells[DECISION] or cells.get(NEW_LABEL):
                 keys.append(key := _key(cells))
                 if decision := _decision(key, cells):
-                    earlier, other = decided.setdefault(key, (replace(decision, decided=now), line))
+                    earlier, other = decided.setdefault(key, (decision, line))
                     if earlier != decision:
                         raise ValueError(
                             f"row {other} decides otherwise on the same row. Delete one of the two"
@@ -69,7 +75,9 @@ def read_sheet(path: Path) -> Sheet:
         except ValueError as error:
             raise InputError(f"{path}, row {line}: {error}.") from None
     decisions, lines = zip(*decided.values(), strict=True) if decided else ((), ())
-    return Sheet(_origin(grids), tuple(keys), decisions, lines)
+    origins = ["".join(str(values[0]) for values in grids.get(ORIGIN_SHEET, []))]
+    origins += {str(values[header[ORIGIN]]) for values in grid[first:] if ORIGIN in header}
+    return Sheet(_origin(origins), tuple(keys), decisions, lines)
 
 
 def class_named(text: str, classes: Sequence[Any]) -> int:
@@ -107,7 +115,7 @@ def _find_list(grids: dict[str, list[list[Any]]], path: Path) -> tuple[int, dict
         for i, values in enumerate(grid[:20]):
             names = [str(value).strip().casefold() for value in values]
             if KEY in names and DECISION in names:
-                ours = (ROW_NUMBER, ID, LABEL, DECISION, NEW_LABEL, KEY)
+                ours = (ROW_NUMBER, ID, LABEL, DECISION, NEW_LABEL, ORIGIN, KEY)
                 lists[title] = i + 1, {name: names.index(name) for name in ours if name in names}, grid
                 break
     if len(lists) > 1:
@@ -154,9 +162,8 @@ def _decision(key: Key, cells: dict[str, str]) -> Decision | None:
     )
 
 
-def _origin(grids: dict[str, list[list[Any]]]) -> Origin | None:
-    try:
-        text = "".join(str(values[0]) for values in grids.get(ORIGIN_SHEET, []))
-        return TypeAdapter(Origin).validate_python(json.loads(text))
-    except ValueError:
-        return None
+def _origin(texts: list[str]) -> Origin | None:
+    for text in texts:
+        with suppress(ValueError):
+            return TypeAdapter(Origin).validate_python(json.loads(text))
+    return None

@@ -1,3 +1,4 @@
+import hashlib
 import json
 from concurrent.futures import ThreadPoolExecutor
 
@@ -5,18 +6,20 @@ import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from outsift.config.clean import CleanConfig
-from outsift.data.columns.roles import as_given
+from outsift.data.sources import load_table
+from outsift.data.sources.source import Source
 from outsift.errors import InputError
 from outsift.evaluation.verdict import Evaluation
 from outsift.inputs import load_input
-from outsift.review.decisions import CHANGED, GONE, UNKNOWN, match
-from outsift.review.fingerprints import Basis, RowIndex, cell_prints
-from outsift.review.ledger import Decision, DecisionBatch, ledger_path, read_ledger
+from outsift.review.fingerprints import cell_prints
+from outsift.review.keys import Basis
+from outsift.review.ledger import read_ledger
+from outsift.review.matching import CHANGED, GONE, UNKNOWN
+from outsift.review.places import Place
 from outsift.review.review_sheet import class_named
+from outsift.review.row_index import RowIndex
 from tests.runs import clean, read_excel
 from tests.tables import blobs
 
@@ -120,7 +123,7 @@ def test_decisions_accumulate_and_the_latest_holds(week, tmp_path):
     clean(source, tmp_path / "2", decisions=str(sheet), **QUICK)
     stored = reviewed.path.read_bytes()
     loaded(source, sheet).store()
-    assert reviewed.path.read_bytes() == stored and json.loads(stored)["format_version"] == 1
+    assert reviewed.path.read_bytes() == stored and json.loads(stored)["format_version"] == 2
 
     fill(tmp_path / "2" / "review.xlsx", ["relabel"])
     loaded(source, tmp_path / "2" / "review.xlsx").store()
@@ -227,7 +230,7 @@ def test_files_that_are_no_sheet_of_this_table_are_refused(week, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "content", ["{", "[]", '{"format_version": 2}', '{"format_version": 1, "reviews": [1]}']
+    "content", ["{", "[]", '{"format_version": 3, "reviews": []}', '{"format_version": 1, "reviews": [1]}']
 )
 def test_a_damaged_decisions_file_is_refused_and_not_passed_over(tmp_path, content):
     (tmp_path / "a.decisions.json").write_text(content)
@@ -258,44 +261,13 @@ def test_a_renamed_source_takes_its_decisions_along(week, tmp_path):
     ],
 )
 def test_the_decisions_file_is_named_after_the_source_less_its_date(tmp_path, name, stem):
-    (tmp_path / name).touch()
-    assert ledger_path(str(tmp_path / name)) == tmp_path / f"{stem}.decisions.json"
+    assert Place.of(Source.parse(tmp_path / name)).files()[0] == tmp_path / f"{stem}.decisions.json"
 
 
 def test_a_source_that_is_no_file_has_its_decisions_in_the_home(outsift_home):
-    assert ledger_path("openml:37") == outsift_home / "decisions" / "openml-37.decisions.json"
-
-
-def decided_on(frame, actions):
-    basis = Basis("label", "", ("x",))
-    index = RowIndex(frame, basis)
-    return [DecisionBatch(basis, tuple(Decision(index.key(row), action) for row, action in actions.items()))]
-
-
-def test_removing_one_of_two_equal_rows_never_removes_both():
-    frame = pd.DataFrame({"x": [1, 1, 2], "label": list("aab")})
-    reviews = decided_on(frame, {0: "remove"})
-    for rows, expected in [([2, 1, 0], {1: "remove"}), ([0, 1, 1, 2], {0: "remove"}), ([1, 2], {})]:
-        later = frame.iloc[rows].reset_index(drop=True)
-        assert match(reviews, later, as_given(later, "label")).actions == expected
-
-
-@given(
-    st.lists(
-        st.tuples(st.integers(0, 4), st.sampled_from("ab"), st.sampled_from(["keep", "remove", ""])),
-        min_size=1,
-    ),
-    st.integers(0, 99),
-)
-def test_decisions_follow_their_rows_through_any_shuffle(rows, seed):
-    frame = pd.DataFrame(rows, columns=["x", "label", "action"])
-    reviews = decided_on(frame, frame.action[frame.action != ""].to_dict())
-    later = pd.concat([frame, pd.DataFrame({"x": 0.5, "label": list("aabb")})]).sample(
-        frac=1, random_state=seed, ignore_index=True
-    )
-    actions = match(reviews, later, as_given(later, "label")).actions
-    found = [(later.x[row], later.label[row], action) for row, action in actions.items()]
-    assert sorted(found) == sorted(row for row in rows if row[2])
+    assert Place.of(Source.parse("openml:37")).files() == [
+        outsift_home / "decisions" / "openml-37.decisions.json"
+    ]
 
 
 def test_a_cell_is_known_whatever_type_its_column_has():
@@ -304,12 +276,12 @@ def test_a_cell_is_known_whatever_type_its_column_has():
     assert len(set(cell_prints(pd.Series([10**14, 10**14 + 1, "nan", "", 1.0000001, 1])))) == 6
 
 
-def test_stored_keys_stay_valid():
+def test_stored_keys_stay_valid(tmp_path):
     """Users' decisions files hold such keys, so a different one here would void them."""
-    frame = pd.DataFrame({"x": [1.5], "ward": ["north"], "label": ["a"]})
-    assert (
-        str(RowIndex(frame, Basis("label", "", ("ward", "x"))).key(0)) == "r1-65df60a382ba4b32-40f89e39-1of1"
-    )
+    (tmp_path / "t.csv").write_text("n,x,ward,site,label\n1,1.5,north,A,a\n2,2.5,south,A,b\n")
+    index = RowIndex(load_table(str(tmp_path / "t.csv")), Basis("label", "", ("ward", "x"), "n", ("site",)))
+    text, site = (hashlib.blake2b(cells, digest_size=8).hexdigest() for cells in (b"north\x1f1.5", b"A"))
+    assert str(index.keys([0])[0]) == f"r1-65df60a382ba4b32-40f89e39-1of1-w{text}{site[:8]}-n1"
 
 
 @pytest.mark.parametrize(

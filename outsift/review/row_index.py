@@ -1,0 +1,82 @@
+"""Knowing a row again by its own cells, wherever it stands and however its table was saved."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from outsift.arrays import Array, Ints
+from outsift.data.sources.table import Table
+from outsift.review.fingerprints import cell_prints, read_prints, written_cells, written_prints
+from outsift.review.first_format import retyped_rows
+from outsift.review.keys import Basis, Key
+from outsift.review.numbering import Numbering
+
+
+class _Lookup:
+    """From a fingerprint to the positions, ascending, of the rows that have it."""
+
+    def __init__(self, prints: Array) -> None:
+        self.prints = prints
+        self._order = np.argsort(prints, kind="stable")
+        self._sorted = prints[self._order]
+
+    def __getitem__(self, wanted: int) -> Ints:
+        start, stop = (self._sorted.searchsorted(np.uint64(wanted), side) for side in ("left", "right"))
+        return self._order[start:stop]
+
+
+class RowIndex:
+    """A table's rows by their fingerprints. The table must have the basis's columns.
+
+    Rows that are written the same are also read the same. So the values, which are at hand, narrow down the
+    rows whose text must be fetched.
+    """
+
+    def __init__(self, table: Table, basis: Basis) -> None:
+        names, n_rows = basis.names_in(table.frame.columns), len(table.frame)
+        self._table, self._numbering = table, basis.numbering
+        self._columns = {name: names[name] for name in basis.columns}
+        self._constant_columns = [names[name] for name in basis.constants if name in names]
+        self.labels = cell_prints(table.frame[names[basis.target]]) >> 32
+        self._as_read = _Lookup(read_prints(table.frame, self._columns))
+        self._written, self._constants = np.zeros((2, n_rows), dtype=np.uint64)
+        self._is_fetched = np.zeros(n_rows, dtype=bool)
+
+    def keys(self, rows: Sequence[int]) -> list[Key]:
+        """The key of each row."""
+        numbering = Numbering.of(self._table, self._numbering)
+        self._fetch_rows_read_as(self._as_read.prints[list(rows)].tolist())
+        return [self._key(row, int(numbering.numbers[row]) if numbering else None) for row in rows]
+
+    def _key(self, row: int, number: int | None) -> Key:
+        cells, label = int(self._as_read.prints[row]), int(self.labels[row])
+        alike = self._as_read[cells]
+        same = alike[self._written[alike] == self._written[row]]
+        copies = same[self.labels[same] == label]
+        written = int(self._written[row]), len(same) < len(alike), int(self._constants[row])
+        return Key(cells, label, int(copies.searchsorted(row)) + 1, len(copies), row + 1, *written, number)
+
+    def equal_rows(self, keys: Sequence[Key]) -> dict[Key, Ints]:
+        """For each key, the rows that have its cells, whatever their label and number."""
+        wanted = {key: key.written for key in keys if key.written is not None}
+        self._fetch_rows_read_as(key.cells for key in wanted)
+        if not np.isin(np.fromiter(wanted.values(), np.uint64), self._written[self._is_fetched]).all():
+            self._fetch(np.arange(len(self.labels)))  # other rows may have changed how these are read
+        as_written, found = _Lookup(self._written), {key: self._as_read[key.cells] for key in keys}
+        for key, written in wanted.items():
+            rows = as_written[written] if len(as_written[written]) or key.has_lookalike else found[key]
+            closest = rows[self._constants[rows] == key.constants]
+            found[key] = closest if (self.labels[closest] == key.label).any() else rows
+        if missed := [key for key in keys if key.written is None and not len(found[key])]:
+            retyped = retyped_rows(self._table, self._columns, {key.cells for key in missed})
+            found |= {key: retyped[key.cells] for key in missed if key.cells in retyped}
+        return found
+
+    def _fetch_rows_read_as(self, prints: Iterable[int]) -> None:
+        self._fetch(np.concatenate([np.arange(0), *(self._as_read[cells] for cells in set(prints))]))
+
+    def _fetch(self, rows: Ints) -> None:
+        for some, cells in written_cells(self._table, np.sort(rows[~self._is_fetched[rows]])):
+            self._written[some] = written_prints(cells, list(self._columns.values()))
+            self._constants[some] = written_prints(cells, self._constant_columns) >> 32
+        self._is_fetched[rows] = True
