@@ -8,6 +8,7 @@ import pandas as pd
 from outsift.data.labelled_rows import LabelledRows
 from outsift.findings.flags import Findings
 from outsift.inputs import RunInput
+from outsift.report.csv_file import write_csv
 from outsift.report.page import report_page
 from outsift.report.sheet import review_sheet
 from outsift.report.summary import Summary
@@ -25,7 +26,7 @@ def write_results(
             folder / f"{name}{original.suffix}", np.flatnonzero(rows), loaded.dataset.target, changed
         )
     if relabels:
-        _changes(loaded, findings, relabels).to_csv(folder / "changes.csv", index=False)
+        write_csv(_changes(loaded, findings, relabels), folder / "changes.csv")
     findings.rows.to_parquet(folder / "rows.parquet", index=False)
     (folder / "review.xlsx").write_bytes(review_sheet(loaded, findings))
     (folder / "report.html").write_text(report_page(loaded, data, findings, summary), encoding="utf-8")
