@@ -6,15 +6,19 @@ import re
 import shutil
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
+from filelock import FileLock
+
 from outsift.errors import InputError, OutsiftError
+from outsift.naming import setting
 
 RESULTS = "outsift-results"
 _MIN_FREE_BYTES = 20e6
+_DRAFTS = f".*.{'[0-9a-f]' * 8}.partial"
 
 
 def _hidden_beside(path: Path) -> Path:
@@ -26,7 +30,10 @@ def replace_file(path: Path, content: bytes) -> None:
     """Put `content` at `path` in one step. On a full disk, the old content stays."""
     draft = _hidden_beside(path)
     try:
-        draft.write_bytes(content)
+        with draft.open("wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())  # or a power cut could leave an empty file in the old one's place
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
@@ -62,16 +69,16 @@ def check_out(out: str) -> None:
     if (path / "summary.json").exists():
         raise InputError(
             f"{path} holds an earlier result, which is never overwritten. "
-            "Name another folder with --out, or leave --out off to get a new one for each run."
+            f"Name another folder with {setting('out')}, or leave it off to get a new one for each run."
         )
     existing = _nearest_existing(path)
     if not existing.is_dir():
         raise InputError(
-            f"The results cannot go to {path}, because {existing} is a file. Name a folder with --out."
+            f"The results cannot go to {path}, because {existing} is a file. Name a folder with {setting('out')}."
         )
     if not os.access(existing, os.W_OK):
         raise InputError(
-            f"The results cannot go to {path}: {existing} is read-only. Name another with --out."
+            f"The results cannot go to {path}: {existing} is read-only. Name another with {setting('out')}."
         )
 
 
@@ -83,23 +90,42 @@ def results_folder(out: str, name: str, own_folder: bool = False) -> Iterator["D
     named after `name` and the time.
     """
     parent = Path(out or RESULTS).expanduser().resolve()
-    inside = own_folder or not out or (parent.exists() and not _is_replaceable(parent))
     stem = re.sub(r"[^\w.-]+", "-", name)[:60].strip(".-") or "table"
-    draft = None
     try:
+        for folder in {parent, parent.parent, Path(RESULTS).resolve()}:
+            _sweep(folder)
+        inside = own_folder or not out or (parent.exists() and not _is_replaceable(parent))
         final = parent / f"{stem}-{datetime.now():%Y%m%d-%H%M%S}" if inside else parent
         draft = Draft(_hidden_beside(final))
-        draft.path.mkdir()
-        yield draft
-        draft.path = _move_to_free_name(draft.path, final)
-    except BaseException as error:
-        if draft is not None:
-            shutil.rmtree(draft.path, ignore_errors=True)
-        if isinstance(error, OSError):
-            raise OutsiftError(
-                f"The results could not be written to {parent}: {error.strerror or error}. Nothing else was changed."
-            ) from error
-        raise
+        with _owning(draft.path):
+            draft.path.mkdir()
+            yield draft
+            draft.path = _move_to_free_name(draft.path, final)
+    except OSError as error:
+        raise OutsiftError(
+            f"The results could not be written to {parent}: {error.strerror or error}. Nothing else was changed."
+        ) from error
+
+
+@contextmanager
+def _owning(draft: Path) -> Iterator[None]:
+    """Lock the draft, and delete what is left of it afterwards. However a process ends, its lock is freed."""
+    lock = draft.with_suffix(".lock")
+    held = FileLock(lock, blocking=False)
+    held.acquire()
+    try:
+        yield
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+        held.release()
+        lock.unlink(missing_ok=True)
+
+
+def _sweep(folder: Path) -> None:
+    """Delete the drafts of runs that were killed, since they hold the user's rows."""
+    for draft in filter(os.path.isdir, folder.glob(_DRAFTS)):
+        with suppress(OSError), _owning(draft):  # a running writer holds its lock
+            pass
 
 
 def _is_replaceable(folder: Path) -> bool:
@@ -119,6 +145,8 @@ def _move_to_free_name(draft: Path, final: Path) -> Path:
     """Renaming fails on a folder that holds anything, so of two runs that race for one name, both are kept."""
     for attempt in itertools.count(1):
         target = final if attempt == 1 else final.with_name(f"{final.name}-{attempt}")
+        with suppress(OSError):
+            target.rmdir()  # Windows does not rename onto an empty folder either
         try:
             return draft.rename(target)
         except OSError:
