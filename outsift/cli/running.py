@@ -12,6 +12,7 @@ from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn, TimeEl
 from outsift.files import room_in
 from outsift.home import home
 from outsift.service.prefect_server import any_prefect
+from outsift.text import printable
 
 logger = logging.getLogger(__name__)
 
@@ -25,10 +26,11 @@ class _Bar(logging.Handler):
         self.task = progress.add_task("Reading", total=1)
 
     def emit(self, record: logging.LogRecord) -> None:
+        message = printable(record.getMessage())
         if hasattr(record, "done"):
-            self.progress.update(self.task, completed=record.done, description=record.getMessage())
+            self.progress.update(self.task, completed=record.done, description=message)
         elif record.levelno >= logging.INFO:
-            self.progress.console.print(record.getMessage(), markup=False, highlight=False, soft_wrap=True)
+            self.progress.console.print(message, markup=False, highlight=False, emoji=False, soft_wrap=True)
 
 
 @contextmanager

@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 from outsift.config.study import StudyConfig
 from outsift.errors import FinishedBadlyError, InputError, OutsiftError
 from outsift.files import check_out
+from outsift.naming import setting
 from outsift.study.entries import listed_entries
 
 
@@ -21,7 +22,7 @@ def check_study(config: StudyConfig) -> None:
     if not config.suite and all(entry.is_missing for entry in entries):
         raise InputError(
             f"None of the study's datasets exists: there is no file {entries[0].source}. "
-            "Check `datasets` and --data-dir."
+            f"Check the list of datasets and {setting('data_dir')}."
         )
     if config.scheduler:
         _check_scheduler(config.scheduler)
@@ -38,5 +39,5 @@ def _check_scheduler(address: str) -> None:
     except OSError as error:
         raise OutsiftError(
             f"The Dask scheduler at {address} cannot be reached ({error.strerror or error}). "
-            "Start it with `dask scheduler`, or leave --scheduler off to run on this machine."
+            f"Start it with `dask scheduler`, or leave {setting('scheduler')} off to run on this machine."
         ) from None

@@ -5,7 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from outsift.config.study import SLIDES_IDS, StudyConfig
+from outsift.data.sources.source import Source
 from outsift.errors import InputError
+from outsift.naming import setting
+from outsift.text import printable
 
 _SLIDES_NAMES = {str(number): name for name, number in SLIDES_IDS.items()}
 
@@ -20,16 +23,20 @@ class Entry:
     name: str = ""  # or the table's own
 
     @property
+    def shown(self) -> str:
+        return printable(self.listed)
+
+    @property
     def is_missing(self) -> bool:
         """Whether it should be a file, and there is none."""
-        return not (self.source.startswith(("openml:", "sklearn:")) or Path(self.source).exists())
+        return (path := Source.parse(self.source).path) is not None and not path.exists()
 
 
 def listed_entries(config: StudyConfig) -> list[Entry]:
     """The datasets that the settings name one by one. This asks no server."""
     if config.data_dir and not Path(config.data_dir).expanduser().is_dir():
         raise InputError(
-            f"There is no folder {config.data_dir}. Give --data-dir one that holds NAME.arff files."
+            f"There is no folder {config.data_dir}. Give {setting('data_dir')} one that holds NAME.arff files."
         )
     replaced = config.suite and config.datasets == list(SLIDES_IDS)
     return [] if replaced else [resolve(text, config.data_dir) for text in config.datasets]

@@ -21,6 +21,7 @@ from outsift.study.datasets import About, Failure, free_name
 from outsift.study.entries import Entry
 from outsift.study.grid import run_fold
 from outsift.study.influence import measure_influence
+from outsift.text import printable
 from outsift.threads import one_thread
 from outsift.version import code_fingerprint
 
@@ -112,7 +113,9 @@ class Collected:
         """Drop the whole dataset: a mean over some of its folds would not be comparable."""
         if dataset not in self.failures:
             self.failures[dataset] = Failure.of(dataset, error)
-            logger.warning("%s failed with %s. The other datasets go on.", dataset, type(error).__name__)
+            logger.warning(
+                "%s failed with %s. The other datasets go on.", printable(dataset), type(error).__name__
+            )
 
     def fail_to_read(self, entry: Entry, error: Exception) -> None:
         """Note an entry that gave no dataset."""

@@ -21,7 +21,7 @@ from outsift.tracking.run import Run
 from outsift.tracking.study_run import log_study
 
 
-@step("load dataset", task_run_name="load {entry.listed}")
+@step("load dataset", task_run_name="load {entry.shown}")
 def load(entry: Entry, config: StudyConfig, taken: Container[str]) -> tuple[datasets.About, LabelledRows]:
     return datasets.load_dataset(entry, config.folds, taken)
 

@@ -17,6 +17,7 @@ from outsift.report.wording import count
 from outsift.study.jobs import Job
 from outsift.tasks.study import run_job
 from outsift.tasks.study_pool import Pool
+from outsift.text import printable
 from outsift.version import code_fingerprint
 
 logger = logging.getLogger(__name__)
@@ -45,7 +46,7 @@ class DaskPool(Pool):
             # outsift's own Prefect listens on loopback, so only a worker on this machine can report a task run to it.
             if self.is_loopback_prefect and set(self._hosts.values()) != {socket.gethostname()}:
                 return self.client.submit(Job.run, job, key=f"outsift-{uuid4()}")
-            return self.runner.submit(run_job, {"title": job.title, "job": job})
+            return self.runner.submit(run_job, {"title": printable(job.title), "job": job})
 
     def check(self) -> None:
         with _explained(self.runner.address):

@@ -11,6 +11,7 @@ import pandas as pd
 from outsift.study.cache import FoldCache
 from outsift.study.jobs import Job, OtherCodeError
 from outsift.tasks.study import run_job
+from outsift.text import printable
 from outsift.threads import cores
 
 Outcome = tuple[Job, pd.DataFrame | Exception, bool]  # the flag says whether it came from the cache
@@ -27,7 +28,7 @@ class Pool:
 
     def submit(self, job: Job) -> Any:
         """Start the job, and return its future."""
-        return run_job.submit(job.title, job)
+        return run_job.submit(printable(job.title), job)
 
     def check(self) -> None:
         """Raise if no job can finish any more."""
