@@ -33,7 +33,7 @@ def load_input(config: CleanConfig, frame: Any = None) -> RunInput:
     """Read the source, or take `frame`; give the columns roles; and find the rows that a reviewer decided on."""
     if (checked := _checked.get()) and checked[0] == config:
         return checked[1]
-    table = load_table(config.source, config) if config.source else table_from_frame(frame)
+    table = load_table(config.source, config) if config.source else table_from_frame(frame, columns=config)
     dataset = infer_dataset(table.frame, config, table.default_target)
     if not config.source:
         dataset = replace(

@@ -18,6 +18,11 @@ class ReadOptions(Settings):
         title="Separator",
         description="What stands between cells: one character, `tab` or `space`.",
     )
+    quote: str = Field(
+        default="",
+        title="Quote",
+        description="What encloses a cell that holds the separator, if not \": ' or `none`.",
+    )
     encoding: str = Field(default="", title="Encoding", description="A text file's encoding, such as cp1252.")
     header_row: str = Field(
         default="auto",
@@ -35,8 +40,16 @@ class ReadOptions(Settings):
     @classmethod
     def _one_character(cls, value: str) -> str:
         value = {"tab": "\t", "\\t": "\t", "space": " "}.get(value, value)
-        if len(value) > 1 or not value.isascii() or value.isalnum() or value in {'"', "\r", "\n"}:
+        if len(value) > 1 or not value.isascii() or value.isalnum() or value in {'"', "'", "\0", "\r", "\n"}:
             raise ValueError("give one ASCII character such as ; or |, or the word tab or space.")
+        return value
+
+    @field_validator("quote")
+    @classmethod
+    def _known_quote(cls, value: str) -> str:
+        value = {"double": '"', "single": "'"}.get(value, value)
+        if value not in {"", '"', "'", "none"}:
+            raise ValueError("give \" or ', or the word double, single or none.")
         return value
 
     @field_validator("encoding")

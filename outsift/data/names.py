@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 
 from outsift.config.table import ColumnOptions
 from outsift.errors import InputError
+from outsift.naming import setting
 
 _TARGET_WORDS = {"label", "class", "target", "outcome", "y", "diagnosis", "result", "status", "category"}
 _SHOWN = 12
@@ -15,6 +16,11 @@ _SHOWN = 12
 def tidy(name: object) -> str:
     """A name as a person would type it."""
     return unicodedata.normalize("NFC", " ".join(str(name).split()))
+
+
+def folded(name: object) -> str:
+    """What all ways to type a name have in common."""
+    return tidy(name).casefold()
 
 
 def words(name: str) -> list[str]:
@@ -51,13 +57,31 @@ def resolve(options: ColumnOptions, names: Sequence[str]) -> dict[str, str]:
     chosen: dict[str, str] = {}
     for option, typed in options.named():
         name = known.get(typed) or known.get(tidy(typed))
+        if name is None and len(alike := [own for own in names if folded(own) == folded(typed)]) == 1:
+            name = alike[0]
         if name is None:
-            raise InputError(f"There is no column {typed!r} (given as --{option}). {_nearest(typed, names)}")
+            raise InputError(
+                f"There is no column {typed!r} (given as {setting(option)}). {_nearest(typed, names)}"
+            )
         if chosen.setdefault(name, option) != option:
             raise InputError(
-                f"The column {name!r} is given as both --{chosen[name]} and --{option}. Choose one of them."
+                f"The column {name!r} is given as both {setting(chosen[name])} and {setting(option)}. "
+                "Choose one of them."
             )
     return chosen
+
+
+def check_unambiguous(options: ColumnOptions, header: Iterable[object]) -> None:
+    """Refuse to take the first of several columns that share the target's name, or the id's, group's or time's."""
+    names = list(map(tidy, header))
+    for option, typed in options.named():
+        form = tidy if tidy(typed) in names else folded
+        places = [str(j) for j, name in enumerate(names, 1) if form(name) == form(typed)]
+        if len(places) > 1 and option not in {"ignore", "use"}:
+            raise InputError(
+                f"Columns {' and '.join(places)} are {'both' if len(places) == 2 else 'all'} named {typed!r} "
+                f"(given as {setting(option)}). Rename those that you do not mean."
+            )
 
 
 def likely_targets(levels: dict[str, int]) -> list[str]:
@@ -68,10 +92,10 @@ def likely_targets(levels: dict[str, int]) -> list[str]:
 
 def _nearest(typed: str, names: Sequence[str]) -> str:
     if "," in typed and all(part.strip() in names for part in typed.split(",")):
-        return "Repeat the option for each column."
-    folded = {name.casefold(): name for name in names}
-    close = difflib.get_close_matches(typed.casefold(), folded, n=3)
-    close += [name for name in folded if typed.casefold() in name and name not in close]
+        return "Name each column on its own."
+    known = {name.casefold(): name for name in names}
+    close = difflib.get_close_matches(typed.casefold(), known, n=3)
+    close += [name for name in known if typed.casefold() in name and name not in close]
     if close:
-        return f"Did you mean {' or '.join(repr(folded[name]) for name in close[:3])}?"
+        return f"Did you mean {' or '.join(repr(known[name]) for name in close[:3])}?"
     return f"The columns are {listing(names)}."

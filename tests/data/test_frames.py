@@ -7,6 +7,7 @@ import polars as pl
 import pyarrow as pa
 import pytest
 
+import outsift
 from outsift.data.sources.frames import table_from_frame
 from outsift.data.sources.source import Source
 from outsift.errors import InputError
@@ -74,3 +75,9 @@ def test_a_source_has_one_identity_and_a_harmless_name(tmp_path, monkeypatch):
 def test_a_source_needs_no_pandas():
     code = "import sys, outsift.data.sources.source; sys.exit('pandas' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_a_target_that_two_columns_share_is_refused():
+    frame = pd.DataFrame([[1, "u", "v"]], columns=["x", "label", "label"])
+    with pytest.raises(InputError, match="Columns 2 and 3"):
+        outsift.audit(frame, target="label")

@@ -172,7 +172,7 @@ def test_strong_measurements_stay():
         (noisy(30_000).assign(label=np.arange(30_000) // 10), {}, "limit is 2,000"),
         (noisy(), {"target": "Lable"}, "Did you mean 'label'"),
         (noisy(), {"target": ""}, "Likely columns: 'label'"),
-        (noisy(), {"ignore": ["a"], "use": ["a"]}, "both --ignore and --use"),
+        (noisy(), {"ignore": ["a"], "use": ["a"]}, "both `ignore` and `use`"),
         (noisy(), {"ignore": ["a", "b"]}, "No column is left"),
         (noisy().assign(when="soon"), {"time": "when"}, "dates or numbers"),
     ],

@@ -10,10 +10,12 @@ from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from outsift.data.sources import load_table
+from tests.data.sheets import SUFFIXES, save_sheet
 
 arff = pytest.importorskip("arff")
 NAMES = ["key", "size", "note", "label"]
 AWKWARD = ["007", "=1+1", "<script>", "NA", "a,b;c", 'say "x"', "it's", "two\nlines", " é ", "1.50", "50%"]
+AWKWARD += ["Total", "average", "note", "<r>x</r>", "\\", "1,2,3,4\nend"]
 rows = st.lists(
     st.tuples(
         st.integers(-(10**9), 10**9),
@@ -28,11 +30,15 @@ rows = st.lists(
 
 def store(path, table):
     frame = pd.DataFrame(table, columns=NAMES)
-    if path.suffix == ".xlsx":
-        with pd.ExcelWriter(
-            path, "xlsxwriter", engine_kwargs={"options": {"strings_to_formulas": False}}
-        ) as book:
-            frame.to_excel(book, index=False)
+    if path.suffix in SUFFIXES:
+        save_sheet(path, [NAMES, *table])
+    elif path.suffix == ".json":
+        frame.to_json(path, orient="records", indent=len(table) % 3, force_ascii=False)
+    elif path.suffix == ".data":
+        quoted = [[*row[:2], *('"' + cell.replace('"', '""') + '"' for cell in row[2:])] for row in table]
+        path.write_text(
+            "".join("{:>12} {:>14}  {:<15} {}\n".format(*row) for row in [NAMES, *quoted]), "utf-8"
+        )
     elif path.suffix == ".parquet":
         frame.to_parquet(path)
     elif path.suffix == ".jsonl":
@@ -49,24 +55,40 @@ def fetch(path):
         return [list(row) for row in openpyxl.load_workbook(path, data_only=True).active.values][1:]
     if path.suffix == ".parquet":
         return pd.read_parquet(path).to_numpy().tolist()
+    if path.suffix == ".json":
+        return [list(row.values()) for row in json.loads(path.read_bytes())]
     if path.suffix == ".jsonl":
         return [list(json.loads(line).values()) for line in path.read_text().splitlines()]
     if path.suffix == ".arff":
         return arff.loads(path.read_text("utf-8"))["data"]
-    separator = "\t" if ".tsv" in path.name else ","
+    separator = "\t" if ".tsv" in path.name else r"\s+" if path.suffix == ".data" else ","
     return pd.read_csv(path, sep=separator, dtype=str, keep_default_na=False).to_numpy().tolist()
 
 
 @pytest.mark.parametrize(
     "suffix",
-    [".csv", ".tsv", ".csv.gz", ".tsv.bz2", ".csv.xz", ".csv.zip", ".xlsx", ".parquet", ".jsonl", ".arff"],
+    [
+        ".csv",
+        ".tsv",
+        ".csv.gz",
+        ".tsv.bz2",
+        ".csv.xz",
+        ".csv.zip",
+        ".data",
+        *SUFFIXES,
+        ".parquet",
+        ".json",
+        ".jsonl",
+        ".arff",
+    ],
 )
 @settings(max_examples=15, phases=[Phase.generate])
 @given(table=rows, seed=st.integers(0, 99))
 def test_the_parts_are_the_input_but_for_a_relabel(tmp_path, suffix, table, seed):
     store(tmp_path / f"in{suffix}", table)
-    expected = fetch(tmp_path / f"in{suffix}")
+    expected = [list(row) for row in table] if suffix in SUFFIXES else fetch(tmp_path / f"in{suffix}")
     original = load_table(str(tmp_path / f"in{suffix}")).original
+    suffix = ".xlsx" if suffix in SUFFIXES else suffix
     assert original.suffix == suffix
     assert original.cells(np.arange(len(table))).note.tolist() == [row[2] for row in table]
     expected[1][3] = expected[2][3]

@@ -75,7 +75,7 @@ def test_a_code_page_is_named_and_kept(tmp_path):
     table = load(tmp_path, data)
     table.original.write(tmp_path / "out.csv", np.arange(4), "label", {})
     assert (table.frame.town[0], (tmp_path / "out.csv").read_bytes()) == ("Müller", data)
-    assert "--encoding" in table.notes[0]
+    assert "`encoding`" in table.notes[0]
 
 
 def test_a_file_without_a_header_keeps_its_first_row(tmp_path):
@@ -154,7 +154,7 @@ def test_sheets(tmp_path):
         for row in ([None, "A title"], [], [None, "x", name], [None, 1, "a"], [None, 2.5, "b"]):
             sheet.append(row)
     book.save(path)
-    with pytest.raises(InputError, match=r"'old', 'new'.*--sheet"):
+    with pytest.raises(InputError, match=r"'old', 'new'.*`sheet`"):
         load_table(path)
     assert load_table(path, ReadOptions(sheet="new")).frame.to_dict("list") == {
         "x": [1, 2.5],

@@ -13,31 +13,34 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from outsift.arrays import Ints
-from outsift.config.table import ReadOptions
+from outsift.config.table import ColumnOptions, ReadOptions
 from outsift.data.cells.values import typed_frame
 from outsift.data.limits import check_shape
-from outsift.data.names import unique_names
-from outsift.data.sources.formats.parquet import ParquetRows, without_views
+from outsift.data.names import check_unambiguous, unique_names
+from outsift.data.sources.formats.parquet import ParquetRows
 from outsift.data.sources.table import Original, Table
 from outsift.errors import InputError
 
 _SUFFIX = ".parquet"
 
 
-def table_from_frame(frame: Any, name: str = "table") -> Table:
+def table_from_frame(frame: Any, name: str = "table", columns: ColumnOptions | None = None) -> Table:
     """The columns keep their types, under unique text names. Rows are written back as Parquet."""
     original: Original
+    columns = columns or ColumnOptions()
     if isinstance(frame, pd.DataFrame):
         check_shape(*frame.shape)
+        check_unambiguous(columns, frame.columns)
         named = frame.set_axis(unique_names(frame.columns), axis=1)
         plain, original = named.reset_index(drop=True), FrameRows(named)
     else:
         table = _arrow_table(frame)
         check_shape(*table.shape)
+        check_unambiguous(columns, table.column_names)
         names = unique_names(table.column_names)
         table = table.rename_columns(names)
-        columns = dict(zip(names, without_views(table).columns, strict=True))
-        plain, original = typed_frame(columns, ReadOptions(), names), ParquetRows(table, names, _SUFFIX)
+        original = rows = ParquetRows.checked(table, names, _SUFFIX)
+        plain = typed_frame(rows.columns(), ReadOptions(), names)
     return Table(name, plain, _digest(plain), original)
 
 

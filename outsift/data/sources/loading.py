@@ -17,12 +17,13 @@ from outsift.data.sources.sklearn_source import TARGET, bundled_frame
 from outsift.data.sources.source import Source
 from outsift.data.sources.table import Table
 from outsift.errors import InputError
+from outsift.text import printable
 
 _FORMATS = {
     **dict.fromkeys((".csv", ".tsv", ".tab", ".txt", ".data", ".dat", ""), "delimited"),
-    **dict.fromkeys((".xlsx", ".xlsm"), "workbook"),
+    **dict.fromkeys((".xlsx", ".xlsm", ".xls", ".ods"), "workbook"),
     **dict.fromkeys((".parquet", ".pq"), "parquet"),
-    **dict.fromkeys((".jsonl", ".ndjson"), "jsonl"),
+    **dict.fromkeys((".json", ".jsonl", ".ndjson"), "json_objects"),
     ".arff": "arff",
 }
 
@@ -64,7 +65,7 @@ def _load_file(path: Path, options: ReadOptions, columns: ColumnOptions) -> Tabl
         endings = ", ".join(filter(None, _FORMATS))
         raise InputError(f"Cannot read {path.name}: its ending is none of {endings}. Export it as one.")
     packing = replace(packing, inner=packing.inner or ".csv")
-    return _read(data, Request(path.name, _digest(stored), packing, options, columns))
+    return _read(data, Request(printable(path.name), _digest(stored), packing, options, columns))
 
 
 def _digest(stored: bytes) -> str:

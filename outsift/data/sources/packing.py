@@ -19,13 +19,13 @@ import chardet
 from outsift.data.limits import check_bytes
 from outsift.data.names import listing
 from outsift.errors import InputError
+from outsift.naming import setting
 
 _STREAMS: dict[str, Callable[..., Any]] = {
     ".gz": partial(gzip.open, compresslevel=3),
     ".bz2": bz2.open,
     ".xz": lzma.open,
 }
-# Without this list, a few accents among many digits are taken for one of ninety rare code pages.
 _BLOCK = 2**24
 
 
@@ -97,10 +97,13 @@ def _only_member(stored: bytes, name: str) -> tuple[bytes, Packing]:
 
 def decode(data: bytes, name: str, encoding: str = "") -> Text:
     """Decode by the given encoding, or else by the one that chardet finds."""
+    # Among all ninety code pages, a few accents among many digits are taken for a rare one.
     era = chardet.EncodingEra.MODERN_WEB
     found = encoding or chardet.detect(data, encoding_era=era, max_bytes=len(data) + 1)["encoding"]
     if not found:
-        raise InputError(f"Cannot tell the encoding of {name}. If it is text, name it with --encoding.")
+        raise InputError(
+            f"Cannot tell the encoding of {name}. If it is text, name it with {setting('encoding')}."
+        )
     encoding = codecs.lookup(found).name.removesuffix("-sig")
     # Python writes these two in the machine's byte order, whichever the file had.
     if encoding in {"utf-16", "utf-32"}:
@@ -108,7 +111,9 @@ def decode(data: bytes, name: str, encoding: str = "") -> Text:
     try:
         text = data.decode(encoding)
     except UnicodeError as error:
-        raise InputError(f"{name} is not in {encoding}: {error}. Give another --encoding.") from None
+        raise InputError(
+            f"{name} is not in {encoding}: {error}. Give another {setting('encoding')}."
+        ) from None
     if text.startswith("\ufeff"):
         return Text(text[1:].encode(), encoding, "\ufeff".encode(encoding))
     return Text(data, "utf-8") if encoding in {"ascii", "utf-8"} else Text(text.encode(), encoding)

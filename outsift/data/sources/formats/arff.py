@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from outsift.arrays import Floats, Ints
 from outsift.data.cells import numerals
-from outsift.data.names import listing, unique_names
+from outsift.data.names import listing
 from outsift.data.sources.formats.arff_header import (
     QUOTED,
     Attribute,
@@ -50,7 +50,10 @@ class ArffRows(RecordRows):
             raise ValueError(f"has {len(cells)} values, but {width} attributes are declared")
         return dict(enumerate(cells[:width]))
 
-    def fields(self, record: str) -> list[str]:
+    def fields(self, index: Ints) -> list[list[str]]:
+        return [self._fields(self.records[i]) for i in index]
+
+    def _fields(self, record: str) -> list[str]:
         entries = self.entries(record)
         raw = [entries.get(j, _omitted(declared)) for j, declared in enumerate(self.attributes)]
         return ["" if value == "?" else unquote(value) for value in raw]
@@ -71,9 +74,8 @@ def read(data: bytes, request: Request) -> Table:
     records = Records.split(decode(data, request.name, request.options.encoding))
     filled = np.flatnonzero(~records.matching(r"^[\s\x1a]*(%|$)"))
     attributes, start = _header(records, filled, request.name)
-    names = unique_names(declared.name for declared in attributes)
+    names = request.accept([declared.name for declared in attributes], len(filled) - start).names
     rows = ArffRows(records, filled[start:], names, request.packing, attributes)
-    request.accept(names, len(rows.index))
     decoder = _Decoder(rows, request.name)
     matrix = np.zeros((len(names), len(rows.index)))
     for batch in batches(np.arange(len(rows.index)), max(500_000 // len(names), 500)):

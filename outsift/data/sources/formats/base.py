@@ -8,10 +8,19 @@ import pandas as pd
 
 from outsift.config.table import ColumnOptions, ReadOptions
 from outsift.data.limits import check_shape
-from outsift.data.names import resolve
+from outsift.data.names import check_unambiguous, resolve, unique_names
 from outsift.data.sources.packing import Packing
 from outsift.data.sources.table import Original, Table
 from outsift.errors import InputError
+
+
+@dataclass(frozen=True)
+class Outline:
+    """A table's columns, matched with those that the user named."""
+
+    names: list[str]  # each unique
+    as_text: set[str]  # not to be read as numbers or dates
+    target: int | None
 
 
 @dataclass(frozen=True)
@@ -24,13 +33,21 @@ class Request:
     options: ReadOptions
     columns: ColumnOptions
 
-    def accept(self, names: Sequence[str], n_rows: int) -> set[str]:
-        """Check a table's outline before its cells are read. Returns the columns to keep as text."""
-        check_shape(n_rows, len(names))
+    def accept(self, header: Sequence[str], n_rows: int) -> Outline:
+        """Check a table's outline before its cells are read."""
+        check_shape(n_rows, len(header))
+        self.check_rows(n_rows)
+        names = unique_names(header)
+        chosen = resolve(self.columns, names)
+        check_unambiguous(self.columns, header)
+        target = next((names.index(name) for name, option in chosen.items() if option == "target"), None)
+        return Outline(
+            names, {name for name, option in chosen.items() if option not in {"time", "use"}}, target
+        )
+
+    def check_rows(self, n_rows: int) -> None:
         if not n_rows:
             raise InputError(f"{self.name} has no rows of data. Export it again with its rows.")
-        chosen = resolve(self.columns, names)
-        return {name for name, option in chosen.items() if option not in {"time", "use"}}
 
     def table(
         self, frame: pd.DataFrame, original: Original, notes: Sequence[str] = (), target: str = ""

@@ -2,17 +2,18 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from outsift.arrays import Ints
 from outsift.data.cells.values import typed_frame
-from outsift.data.limits import check_bytes
-from outsift.data.names import unique_names
+from outsift.data.limits import check_bytes, check_nesting
 from outsift.data.sources.formats.base import Request
 from outsift.data.sources.table import Table
 from outsift.errors import InputError
@@ -28,21 +29,64 @@ class ParquetRows:
     names: list[str]
     suffix: str
 
+    @classmethod
+    def checked(cls, table: pa.Table, names: list[str], suffix: str) -> "ParquetRows":
+        """Refuse now, by writing one row to nowhere, what could not be written after all the work."""
+        for field in table.schema:
+            check_nesting(_depth(field.type), f"The column {field.name!r}")
+        try:
+            first = _without_views(table[:1])
+            pq.write_table(_as_stored(first.take(np.arange(len(first))), table.schema), pa.MockOutputStream())
+        except pa.ArrowException as error:
+            raise InputError(
+                f"The table could not be written back as Parquet: {error}. Convert or remove that column."
+            ) from None
+        return cls(table, names, suffix)
+
+    def columns(self) -> dict[str, pa.Array]:
+        return dict(zip(self.names, self._plain.columns, strict=True))
+
     def cells(self, rows: Ints) -> pd.DataFrame:
-        columns = without_views(self.table).take(np.asarray(rows, dtype=np.int64)).columns
-        texts = [["" if value is None else str(value) for value in own.to_pylist()] for own in columns]
-        return pd.DataFrame(dict(zip(self.names, texts, strict=True)), dtype="str")
+        columns = self._plain.take(np.asarray(rows, dtype=np.int64)).columns
+        return pd.DataFrame(dict(zip(self.names, map(_texts, columns), strict=True)), dtype="str")
 
     def write(self, path: Path, rows: Ints, target: str, relabels: Mapping[int, int]) -> None:
         rows, j = np.asarray(rows, dtype=np.int64), self.names.index(target)
         donors = np.arange(len(self.table))
         donors[list(relabels)] = list(relabels.values())
-        table = without_views(self.table)
+        table = self._plain
         table = table.take(rows).set_column(j, table.field(j), table.column(j).take(donors[rows]))
-        pq.write_table(table, path)
+        pq.write_table(_as_stored(table, self.table.schema), path)
+
+    @cached_property
+    def _plain(self) -> pa.Table:
+        return _without_views(self.table)
 
 
-def without_views(table: pa.Table) -> pa.Table:
+def _texts(column: pa.Array) -> list[str]:
+    try:
+        values = column.to_pylist()
+    except (OverflowError, ValueError):  # a time that Python cannot hold, such as one after 9999
+        values = column.to_pandas(date_as_object=False).astype("str").fillna("")
+    return ["" if value is None else str(value) for value in values]
+
+
+def _depth(kind: pa.DataType) -> int:
+    depth, level = 0, [kind]
+    while level := [own.field(i).type for own in level for i in range(own.num_fields)]:
+        depth += 1
+    return depth
+
+
+def _as_stored(table: pa.Table, schema: pa.Schema) -> pa.Table:
+    """Views come back where they are whole columns; within others Arrow cannot write them."""
+    for j, field in enumerate(schema):
+        if field.type.id in _PLAIN_TYPES:
+            table = table.set_column(j, field, table.column(j).cast(field.type))
+    return table
+
+
+def _without_views(table: pa.Table) -> pa.Table:
     """The table with plain strings for views of them, which polars makes and most of Arrow's functions refuse."""
     schema = pa.schema(map(_plain, table.schema), table.schema.metadata)
     return table if schema == table.schema else table.cast(schema)
@@ -66,13 +110,23 @@ def _plain(field: pa.Field) -> pa.Field:
 def read(data: bytes, request: Request) -> Table:
     """Dictionary columns are declared categories. A stored pandas index is a column like any other."""
     try:
-        file = pq.ParquetFile(pa.BufferReader(data))
+        file = pq.ParquetFile(pa.BufferReader(data), coerce_int96_timestamp_unit="us")
         groups = map(file.metadata.row_group, range(file.num_row_groups))
         check_bytes(sum(group.total_byte_size for group in groups), request.name)
-        names = unique_names(file.schema_arrow.names)
-        as_text = request.accept(names, file.metadata.num_rows)
-        table = file.read()
+        outline = request.accept(file.schema_arrow.names, file.metadata.num_rows)
+        table = _with_nanoseconds(file.read(), pq.ParquetFile(pa.BufferReader(data)))
+        table.validate(full=True)
     except (pa.ArrowException, OSError) as error:
         raise InputError(f"Cannot read {request.name} as Parquet: {error} Export it again.") from None
-    frame = typed_frame(dict(zip(names, without_views(table).columns, strict=True)), request.options, as_text)
-    return request.table(frame, ParquetRows(table, names, request.packing.inner))
+    rows = ParquetRows.checked(table, outline.names, request.packing.inner)
+    return request.table(typed_frame(rows.columns(), request.options, outline.as_text), rows)
+
+
+def _with_nanoseconds(table: pa.Table, file: pq.ParquetFile) -> pa.Table:
+    """Spark's INT96 times wrap around in nanoseconds after 2262, and lose digits in microseconds: take what fits."""
+    for j, field in enumerate(file.schema_arrow):
+        if pa.types.is_timestamp(field.type) and field.type != table.field(j).type:
+            furthest = pc.max(pc.abs(table.column(j).cast(pa.int64()))).as_py() or 0
+            if furthest < 2**63 // 1000:
+                table = table.set_column(j, field, file.read([field.name]).column(0))
+    return table

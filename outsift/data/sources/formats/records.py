@@ -14,8 +14,9 @@ import pyarrow.compute as pc
 from outsift.arrays import Bools, Ints
 from outsift.data.limits import check_shape
 from outsift.data.sources.packing import Packing, Text
+from outsift.naming import setting
 
-LINE_END = rb"(?:\r\n|\r|\n)"
+_LINE_END = rb"(?:\r\n|\r|\n)"
 _BLOCK = 2**24
 _BATCH = 20_000
 
@@ -28,17 +29,13 @@ class Records:
     bounds: Ints
 
     @classmethod
-    def split(cls, text: Text, record: bytes = b"", quote: bytes = b"") -> "Records":
-        """Cut into lines; but up to the last `quote`, by the pattern of a `record`, which may span lines."""
+    def split(cls, text: Text) -> "Records":
+        """Cut into lines."""
         data = text.utf8
         if not data.endswith((b"\n", b"\r")):
-            first = re.search(LINE_END, data)
+            first = re.search(_LINE_END, data)
             data += first[0] if first else b"\n"
         ends = np.concatenate([_line_ends(data, start) for start in range(0, len(data), _BLOCK)])
-        if quote and (last := data.rfind(quote)) >= 0:
-            line = np.searchsorted(ends, last, side="right")
-            matches = re.compile(record + LINE_END).finditer(data, 0, ends[line])
-            ends = np.append(np.fromiter((match.end() for match in matches), np.int64), ends[line + 1 :])
         return cls(replace(text, utf8=data), np.concatenate([[0], ends]))
 
     def __len__(self) -> int:
@@ -90,33 +87,37 @@ class RecordRows(ABC):
     packing: Packing
 
     @abstractmethod
-    def fields(self, record: str) -> list[str]:
-        """One record's cells as the user sees them, one per column."""
+    def fields(self, index: Ints) -> list[list[str]]:
+        """The given records' cells as the user sees them, one per column."""
 
     @abstractmethod
     def with_cell(self, record: str, donor: str, column: int) -> str:
         """The record with one cell taken from another. Neither has a line end."""
 
     @property
+    def between(self) -> str:
+        """What is written between two rows, besides their line ends."""
+        return ""
+
+    @property
     def suffix(self) -> str:
         return self.packing.suffix
 
     def cells(self, rows: Ints) -> pd.DataFrame:
-        fields = [self.fields(self.records[record]) for record in self.index[rows]]
-        return pd.DataFrame(fields, columns=self.names, dtype="str")
+        return pd.DataFrame(self.fields(self.index[rows]), columns=self.names, dtype="str")
 
     def write(self, path: Path, rows: Ints, target: str, relabels: Mapping[int, int]) -> None:
         records, strings = self.records, self.records.strings()
         encoding = records.text.encoding
         with self.packing.create(path) as file:
             file.write(records.text.bom + records.span(0, self.index[0]).encode(encoding))
-            for batch in batches(np.asarray(rows, dtype=np.int64)):
+            for part, batch in enumerate(batches(np.asarray(rows, dtype=np.int64))):
                 texts = strings.take(self.index[batch]).to_pylist()
                 for i in np.flatnonzero(np.isin(batch, list(relabels))):
                     own, donor = texts[i].rstrip("\r\n"), records[self.index[relabels[batch[i]]]]
                     changed = self.with_cell(own, donor.rstrip("\r\n"), self.names.index(target))
                     texts[i] = changed + texts[i][len(own) :]
-                file.write("".join(texts).encode(encoding))
+                file.write(self.between.join([""] * bool(part) + texts).encode(encoding))
             file.write(records.span(self.index[-1] + 1, len(records)).encode(encoding))
 
 
@@ -124,4 +125,4 @@ def encoding_notes(text: Text) -> list[str]:
     """A sentence on the encoding where it may be a guess."""
     if text.encoding.startswith("utf"):
         return []
-    return [f"The text was read as {text.encoding}. If letters look wrong, give --encoding."]
+    return [f"The text was read as {text.encoding}. If letters look wrong, give {setting('encoding')}."]
