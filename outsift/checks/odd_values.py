@@ -38,13 +38,13 @@ def find_odd_values(dataset: PreparedTable) -> dict[int, str]:
     labels = dataset.labels[rows]
     reasons = {row: reason for row, reason in dataset.unreadable.items() if dataset.labels[row] >= 0}
     for name, column in dataset.features.items():
-        if column.dtype.kind not in "iufM":
+        if column.dtype.kind not in "iufmM":
             continue
-        is_date = column.dtype.kind == "M"
-        values = (FeatureMatrix.of(column.to_frame()).values[:, 0] if is_date else column.to_numpy(float))[
+        is_time = column.dtype.kind in "mM"
+        values = (FeatureMatrix.of(column.to_frame()).values[:, 0] if is_time else column.to_numpy(float))[
             rows
         ]
-        low, high = _usual_range(values, sentinels=not is_date)
+        low, high = _usual_range(values, sentinels=not is_time)
         odd = (values < low) | (values > high)
         if odd.any():
             usual = column.iloc[rows[(values >= low) & (values <= high)]]
@@ -118,5 +118,7 @@ def _not_typical_of_class(odd: Bools, labels: Ints) -> Bools:
     return np.asarray(odd & ~((far > 1) & (far > sizes / 2))[labels])
 
 
-def _show(value: float | pd.Timestamp) -> str:
+def _show(value: float | pd.Timestamp | pd.Timedelta) -> str:
+    if isinstance(value, pd.Timedelta):
+        return str(value).removeprefix("0 days ")
     return str(value.date()) if isinstance(value, pd.Timestamp) else f"{value:.8g}"

@@ -36,7 +36,7 @@ class PreparedTable:
     # For each column set aside as a leak, the class that it implies for each row; −1 where it says nothing.
     leaks: Mapping[str, Ints] = field(default_factory=dict)
     notes: tuple[str, ...] = ()  # sentences for the user: merged spellings, blank labels, rare classes
-    # Rows with a word in a column of numbers, each with the reason. Such a cell counts as a gap.
+    # Rows with a bad cell among numbers or dates, each with the reason. Such a cell counts as a gap.
     unreadable: Mapping[int, str] = field(default_factory=dict)
     index: pd.Index | None = None  # of the caller's DataFrame, if the table came as one
 

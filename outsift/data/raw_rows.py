@@ -7,11 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from outsift.arrays import Array, Floats
-from outsift.data.cells import dates, numerals
-from outsift.data.columns.features import without_units
+from outsift.data.cells.notation import ANY_UNIT, Notation, Text
 from outsift.data.encoding import FeatureMatrix, Schema
 from outsift.data.prepared import PreparedTable
 from outsift.data.sources.table import Table
@@ -44,7 +42,7 @@ class RawRows:
         return cls(
             coded.schema,
             frozenset(name for name, dtype in features.dtypes.items() if dtype.kind == "M"),
-            likeliest("iuf", _numbers, numerals.MARKS),
+            likeliest("iuf", _numbers, ("point", "comma")),
             likeliest("M", _days, ("day-first", "month-first")),
         )
 
@@ -66,28 +64,17 @@ class RawRows:
         return self.schema.wrap(values)
 
 
-def _text(cells: Array) -> pa.Array:
-    return pa.array(pd.Series(cells, dtype=object).astype("str"), pa.string())
+def _read(cells: Array, notation: Notation) -> Floats:
+    text = Text("", pa.array(pd.Series(cells, dtype=object).astype("str"), pa.string()))
+    return FeatureMatrix.of(notation.read(text)[0].to_pandas().to_frame()).values[:, 0]
 
 
-def _numbers(cells: Array, mark: Any) -> Floats:
-    text = numerals.normalise(without_units(pc.utf8_trim_whitespace(_text(cells))))
-    numbers = numerals.parse(pc.if_else(numerals.readable(text, mark), text, None), mark)
-    return np.asarray(numbers.to_numpy(zero_copy_only=False), dtype=float)
+def _numbers(cells: Array, mark: str) -> Floats:
+    return _read(cells, Notation("number", mark, ANY_UNIT))
 
 
 def _days(cells: Array, order: str) -> Floats:
-    def read(text: pa.Array) -> Any:
-        found = dates.readings(text) if dates.looks_like_dates(text) else {}
-        return found.get(order, next(iter(found.values()), None))
-
-    text = _text(cells)
-    if (times := read(text)) is not None:
-        return FeatureMatrix.of(times.to_frame()).values[:, 0]
-    if len(cells) < 2:
-        return np.full(len(cells), np.nan)
-    # One unreadable cell must not cost the others their dates.
-    return np.concatenate([_days(half, order) for half in np.array_split(cells, 2)])
+    return _read(cells, Notation("date", order))
 
 
 def _level_codes(column: pd.Series, levels: tuple[Any, ...]) -> Floats:

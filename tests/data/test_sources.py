@@ -86,10 +86,10 @@ def test_a_file_without_a_header_keeps_its_first_row(tmp_path):
 @pytest.mark.parametrize(
     ("cell", "flag", "option", "value"),
     [
-        ("01/02/2024", "--date-order", {"date_order": "day-first"}, pd.Timestamp("2024-02-01")),
-        ("01/02/2024", "--date-order", {"date_order": "month-first"}, pd.Timestamp("2024-01-02")),
-        ("1,234", "--decimal", {"decimal": "comma"}, 1.234),
-        ("1.234", "--decimal", {"decimal": "comma"}, 1234),
+        ("01/02/2024", "date_order=", {"date_order": "day-first"}, pd.Timestamp("2024-02-01")),
+        ("01/02/2024", "date_order=", {"date_order": "month-first"}, pd.Timestamp("2024-01-02")),
+        ("1,234", "decimal=", {"decimal": "comma"}, 1.234),
+        ("1.234", "decimal=", {"decimal": "comma"}, 1234),
     ],
 )
 def test_an_ambiguous_cell_names_the_option_that_settles_it(tmp_path, cell, flag, option, value):

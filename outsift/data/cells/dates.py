@@ -1,51 +1,55 @@
-"""Dates as people and spreadsheets write them."""
+"""Dates as people and spreadsheets write them: `2024-03-31`, `31/3/24 14:30`, `31 Mar 2024` and `2024-03`."""
 
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from outsift.data.cells.numerals import without_gaps
+from outsift.arrays import Bools
+from outsift.data.cells.parsed import Parsed, matching, only
 
-_TIME = r"([ T,]+\d{1,2}:\d\d.{0,22})?$"
-_MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
-_YEAR_FIRST = r"^\d{4}[-/.]\d\d?[-/.]\d\d?" + _TIME
-_NAMED = rf"(?i)^(\d\d?[ .-]+{_MONTH}|{_MONTH}[ -]\d\d?)[ ,-]+(\d{{4}}|\d\d)" + _TIME
-_YEAR_LAST = r"^(\d\d?)[-/.] ?(\d\d?)[-/.] ?(\d{4}|\d\d)" + _TIME
+_DAY, _MONTH, _YEAR = r"(?:0?[1-9]|[12]\d|3[01])", r"(?:0?[1-9]|1[0-2])", r"(?:\d{4}|\d\d)"
+_NAME = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-zA-Z]{0,6}\.?"
+_THEN = r"[-/.] ?"
+_TIME = r"(?:[ T,]+\d{1,2}:\d\d.{0,22})?"
 
-
-def looks_like_dates(cells: pa.Array) -> bool:
-    """Whether there is a filled cell, and each has the shape of a date."""
-    cells = without_gaps(cells)
-    return bool(pc.all(pc.match_substring_regex(cells, f"{_YEAR_FIRST}|{_YEAR_LAST}|{_NAMED}")).as_py())
-
-
-def readings(cells: pa.Array) -> dict[str, pd.DatetimeIndex]:
-    """The cells as times in UTC, under each order of day and month in which they are all valid."""
-    cells = without_gaps(cells)
-    if not pc.any(pc.match_substring_regex(cells, _YEAR_LAST)).as_py():
-        times = _parse(cells)
-        return {} if times is None else {"day-first": times, "month-first": times}
-    # Python's rule for two-digit years, which unlike dateutil's does not depend on today's date.
-    for years, century in ((r"69|[7-9]\d", "19"), (r"\d\d", "20")):
-        short = rf"^(\d\d?[-/.] ?\d\d?[-/.] ?)({years})($|[ T,])"
-        cells = pc.replace_substring_regex(cells, short, rf"\1_{century}\2\3")
-        cells = pc.replace_substring(cells, "_", "")
-    found = {
-        order: _parse(pc.replace_substring_regex(cells, _YEAR_LAST, iso))
-        for order, iso in (("day-first", r"\3-\2-\1\4"), ("month-first", r"\3-\1-\2\4"))
-    }
-    # No country puts the month first between dots.
-    if found["day-first"] is not None and pc.all(pc.match_substring_regex(cells, r"^\d\d?\.")).as_py():
-        found["month-first"] = None
-    return {order: times for order, times in found.items() if times is not None}
+_ONLY_MONTH = rf"\d{{4}}[-/](?:0[1-9]|1[0-2])|{_MONTH}/(?:19|20)\d\d|{_NAME}[ -]\d{{4}}"
+_NAMED = rf"(?:{_DAY}[ .-]+{_NAME}|{_NAME}[ -]{_DAY})[ ,-]+{_YEAR}"
+_CLEAR = rf"\d{{4}}[-/.]{_MONTH}[-/.]{_DAY}|{_NAMED}"
+_FORMS = {
+    order: rf"^(?:(?:{_CLEAR}|{first}{_THEN}{second}{_THEN}{_YEAR}){_TIME}|{_ONLY_MONTH})$"
+    for order, first, second in (("day-first", _DAY, _MONTH), ("month-first", _MONTH, _DAY))
+}
+_YEAR_LAST = rf"^(\d\d?){_THEN}(\d\d?){_THEN}"
+_DAY_IS_MONTH = "^(?:" + "|".join(f"0?{number}{_THEN}0?{number}{_THEN}" for number in range(1, 13)) + ")"
+_AS_ISO = {"day-first": r"\3-\2-\1", "month-first": r"\3-\1-\2"}
+# Python's rule for two-digit years, which unlike dateutil's does not depend on today's date.
+_CENTURIES = ((r"\d{4}", ""), (r"69|[7-9]\d", "19"), (r"\d\d", "20"))
 
 
-def _parse(cells: pa.Array) -> pd.DatetimeIndex | None:
-    text = pd.Index(cells.to_pandas())
-    times = pd.to_datetime(text, format="ISO8601", utc=True, errors="coerce")
-    if times.isna().sum() > cells.null_count:
-        # The general parser would quietly swap a thirteenth month with the day.
-        if pc.any(pc.match_substring_regex(cells, r"^\d{4}[-/.](1[3-9]|[2-9]\d)")).as_py():
-            return None
-        times = pd.to_datetime(text, format="mixed", utc=True, errors="coerce")
-    return times.tz_localize(None).as_unit("us") if times.isna().sum() == cells.null_count else None
+def parse(cells: pa.Array) -> Parsed:
+    """Times are in UTC, a month counts as its first day, and a day that the month lacks is null."""
+    is_year_last = matching(cells, _YEAR_LAST)
+
+    def values(order: str, wanted: Bools) -> pa.Array:
+        text = only(cells, wanted)
+        for years, century in _CENTURIES if is_year_last.any() else ():
+            text = pc.replace_substring_regex(
+                text, rf"{_YEAR_LAST}({years})($|[ T,])", rf"{century}{_AS_ISO[order]}\4"
+            )
+        written = text.to_pandas()
+        times = _times(written, "ISO8601")
+        if (others := times.isna() & written.notna()).any():
+            times[others] = _times(written[others], "mixed")
+        return pa.array(times)
+
+    return Parsed(
+        {order: matching(cells, form) for order, form in _FORMS.items()},
+        is_year_last & ~matching(cells, _DAY_IS_MONTH),
+        ~matching(cells, f"^(?:{_ONLY_MONTH})$"),
+        values,
+    )
+
+
+def _times(written: pd.Series, form: str) -> pd.Series:
+    times = pd.to_datetime(written, format=form, utc=True, errors="coerce", cache=False)
+    return times.dt.tz_localize(None).dt.as_unit("us")

@@ -1,12 +1,15 @@
-"""Numbers as people and spreadsheets write them."""
+"""Numbers as people and spreadsheets write them: `1.234,5`, `(12)`, `-$1,200`, `12 kg`, `<0.2` and `3.5M`."""
 
-from typing import Literal
+import re
+from typing import NamedTuple
 
+import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-Mark = Literal["point", "comma"]
-MARKS: tuple[Mark, ...] = ("point", "comma")
+from outsift.arrays import Bools
+from outsift.data.cells.parsed import Parsed, mask, matching, only
 
 GAP_WORDS = frozenset(
     [
@@ -14,13 +17,33 @@ GAP_WORDS = frozenset(
         *("#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"),
     ]
 )
+SCALED = "×"  # stands for the unit of `3.5M`, which has a magnitude and no unit
+
 _GAPS = pa.array(sorted(GAP_WORDS))
-_SYMBOLS = {"point": (r"\.", ","), "comma": (",", r"\.")}
-PATTERNS = {
-    mark: rf"(?i)^[+-]?(((\d+|[1-9]\d{{0,2}}(([ ']\d{{3}})+|({group}\d{{2,3}})*{group}\d{{3}}))({point}\d*)?"
-    rf"|{point}\d+)(e[+-]?\d+)?|inf|infinity)$"
-    for mark, (point, group) in _SYMBOLS.items()
+_MARKS = {"point": (".", ","), "comma": (",", ".")}  # the decimal mark, and the one between thousands
+_FORMS = {
+    convention: rf"(?i)^[+-]?(((\d+|[1-9]\d{{0,2}}(([ ']\d{{3}})+|([{group}]\d{{2,3}})*[{group}]\d{{3}}))"
+    rf"([{point}]\d*)?|[{point}]\d+)(e[+-]?\d+)?|inf|infinity)$"
+    for convention, (point, group) in _MARKS.items()
 }
+_PARTS = (
+    r"^(?P<before>[^\d.,]{0,9})(?P<digits>[.,]?\d(?:[\d.,' ]*\d)?(?:[eE][+-]?\d+)?)(?P<after>\D{0,16}[23]?)$"
+)
+_AFFIXES = re.compile(
+    r"(?P<bound>[<>≤≥~≈]=? ?)?(?P<outer>[-+(]?)(?P<currency>[A-Z]{0,2}[$€£¥₹] ?|[A-Z]{3} )?(?P<inner>[-+(]?)"
+    r"#(?P<magnitude>(?:[kKMB]|bn|(?(currency)m|(?!)))\b)? ?"
+    r"(?P<unit>(?:[%‰$€£¥₹°]|[^\W\d_])[\w°/%.]*)?(?P<end>[-+)]?)"
+)
+_SIGNS = {"": 1, "+": 1, "-": -1, "()": -1}
+_MAGNITUDES = {"": 1, "k": 1e3, "K": 1e3, "m": 1e6, "M": 1e6, "B": 1e9, "bn": 1e9}
+
+
+class _Meaning(NamedTuple):
+    """Of what stands around the digits."""
+
+    factor: float  # 0 if the cell is no number
+    unit: str = ""
+    is_bare: bool = False
 
 
 def without_gaps(cells: pa.Array) -> pa.Array:
@@ -29,23 +52,37 @@ def without_gaps(cells: pa.Array) -> pa.Array:
     return pc.if_else(pc.is_in(pc.ascii_lower(cells), _GAPS), None, cells)
 
 
-def normalise(cells: pa.Array) -> pa.Array:
-    """Plain digits, spaces and minus signs; also for the accountants' (12) and 12-."""
-    if not pc.all(pc.string_is_ascii(cells), min_count=0).as_py():
-        cells = pc.replace_substring(pc.utf8_normalize(cells, "NFKC"), "−", "-")
-        cells = pc.replace_substring(cells, "’", "'")
-    return pc.replace_substring_regex(without_gaps(cells), r"^(?:\((\d[\d., ]*)\)|(\d[\d., ]*)-)$", r"-\1\2")
+def parse(cells: pa.Array) -> Parsed:
+    """A bound such as `<0.2` counts as its limit."""
+    fits = {convention: matching(cells, form) for convention, form in _FORMS.items()}
+    rest = ~(fits["point"] | fits["comma"]) & mask(cells.is_valid())
+    meanings, meaning = [_Meaning(1, is_bare=True)], np.zeros(len(cells), np.int64)
+    if rest.any():
+        parts = pc.extract_regex(cells.filter(rest), _PARTS)
+        before, digits, after = parts.flatten()
+        affixes = pc.binary_join_element_wise(before, after, pa.scalar("#", before.type))
+        affixes = affixes.fill_null("").dictionary_encode()
+        meanings += map(_meaning, affixes.dictionary.to_pylist())
+        meaning[rest] = affixes.indices.to_numpy() + 1
+        cells = pc.replace_with_mask(cells, rest, digits)
+        for convention, form in _FORMS.items():
+            fits[convention][rest] = matching(digits, form)
+    factors, units, is_bare = zip(*meanings, strict=True)
+    factor = np.array(factors, np.float64)[meaning]
 
+    def values(convention: str, wanted: Bools) -> pa.Array:
+        point, group = _MARKS[convention]
+        plain = pc.replace_substring_regex(only(cells, wanted), rf"^\+|[ '{group}]", "")
+        numbers = cast(plain if point == "." else pc.replace_substring(plain, point, "."))
+        return pc.multiply(numbers, factor if (abs(factor[wanted]) > 1).any() else factor.astype(np.int64))
 
-def readable(cells: pa.Array, mark: Mark) -> pa.Array:
-    """Which of the normalised cells are numbers under this decimal mark; null for a gap."""
-    return pc.match_substring_regex(cells, PATTERNS[mark])
-
-
-def parse(cells: pa.Array, mark: Mark) -> pa.Array:
-    """Normalised cells that are all `readable`, as numbers."""
-    cells = pc.replace_substring_regex(cells, rf"^\+|[ ']|{_SYMBOLS[mark][1]}", "")
-    return cast(pc.replace_substring(cells, ",", ".") if mark == "comma" else cells)
+    return Parsed(
+        {convention: own & (factor != 0) for convention, own in fits.items()},
+        matching(cells, "[.,]"),
+        np.array(is_bare)[meaning],
+        values,
+        pd.Categorical(units).take(meaning) if any(units) else None,
+    )
 
 
 def cast(cells: pa.Array) -> pa.Array:
@@ -58,8 +95,19 @@ def cast(cells: pa.Array) -> pa.Array:
     return numbers
 
 
-def are_codes(cells: pa.Array) -> bool:
-    """Whether reading the cells as numbers would lose leading zeros, or digits of a long key."""
-    if not pc.all(pc.ascii_is_decimal(cells)).as_py():
-        return False
-    return bool(pc.any(pc.match_substring_regex(cells, r"^(0\d|\d{19})")).as_py())
+def lose_digits(cells: pa.Array) -> Bools:
+    """The cells that, as numbers, would lose their leading zeros or the end of a long key."""
+    return matching(cells, r"^(0\d+|\d{19,})$")
+
+
+def _meaning(affixes: str) -> _Meaning:
+    """Of a cell with `#` in place of its digits."""
+    match = _AFFIXES.fullmatch(affixes)
+    if match is None:
+        return _Meaning(0)
+    part = match.groupdict("")
+    is_open_ended = part["end"] == "+"
+    sign = _SIGNS.get(part["outer"] + part["inner"] + part["end"].strip("+"), 0)
+    unit = part["currency"].strip() + re.sub(r"(?<=\w\w)s?\.?$", "", part["unit"], count=1)
+    unit = unit or (SCALED if part["magnitude"] else "")
+    return _Meaning(sign * _MAGNITUDES[part["magnitude"]], unit, not (unit or part["bound"] or is_open_ended))

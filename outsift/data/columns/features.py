@@ -1,21 +1,22 @@
-"""One column as something to learn from. Each cell is converted on its own: nothing is fitted."""
+"""Columns as something to learn from: numbers, dates, durations or categories."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from outsift.data.cells import numerals
-from outsift.data.cells.values import Ambiguous, from_python, interpret, to_pandas
+from outsift.arrays import Ints
+from outsift.data.cells.conventions import Conventions
+from outsift.data.cells.notation import Notation, Text
+from outsift.data.cells.survey import Survey, few, holds, survey
+from outsift.data.cells.values import from_python, settled, to_pandas
 
-MAX_WORD_SHARE = 0.05
-_MIN_DISTINCT_NUMBERS = 10
-_MAX_PLACEHOLDERS = 3  # so few different words among many numbers stand for a gap, however common they are
-_UNIT = r" ?[%$€£¥]$|[$€£¥] ?|^[A-Z]{3} | [\pL°][\pL°/23]{0,5}$"
+_MAX_BANDS = 9
+_NOTHING_TO_SAY = {"-", "None"}  # a person who writes these means a gap
+_KIND_WORDS = {"m": "durations or times of day, as days", "M": "dates and times, as days"}
 
 
 @dataclass(frozen=True)
@@ -24,27 +25,49 @@ class Feature:
 
     values: pd.Series | None
     is_text: bool = False  # categories that nobody declared
+    is_measure: bool = False  # written as only a measurement is, such as 3.5M
     remark: str = ""
-    words: Mapping[int, str] = field(default_factory=dict)  # by row, what stood in place of a number
+    faults: Mapping[int, str] = field(default_factory=dict)  # by row, why its cell is a bad one
 
 
-def as_feature(column: pd.Series) -> Feature:
-    """Numbers, times and declared categories stay. Text becomes numbers or dates if it reads as such."""
+def read_features(
+    frame: pd.DataFrame, names: Iterable[str], stated: Conventions
+) -> tuple[dict[str, Feature], Conventions]:
+    """The named columns, and the conventions under which their text was read."""
+    columns = {name: as_cells(frame[name]) for name in names}
+    surveys = {
+        name: own for name, cells in columns.items() if isinstance(cells, Text) and (own := survey(cells))
+    }
+    # A DataFrame has no separator to go by, and so has the standard of a comma-separated file.
+    conventions = stated | (settled(frame)[0] or Conventions.shown(surveys.values(), ","))
+    features = {}
+    for name, cells in columns.items():
+        if not isinstance(cells, Text):
+            features[name] = Feature(cells)
+            continue
+        measured = _measured(cells, surveys[name], conventions) if name in surveys else None
+        features[name] = measured or Feature(_categories(cells), is_text=True)
+    return features, conventions
+
+
+def as_cells(column: pd.Series) -> pd.Series | Text | None:
+    """Numbers, times and declared categories as they are, None for lists and the like, and the rest as text."""
     dtype = column.dtype
     if isinstance(dtype, pd.CategoricalDtype) or dtype.kind in "mM":
-        return Feature(column)
+        return column
     if dtype.kind in "iuf":
-        plain = isinstance(dtype, np.dtype)
-        return Feature(column if plain else pd.Series(column.to_numpy(np.float64, na_value=np.nan)))
+        return (
+            column if isinstance(dtype, np.dtype) else pd.Series(column.to_numpy(np.float64, na_value=np.nan))
+        )
     if dtype.kind == "b":
-        return Feature(column.astype("category"))
+        return column.astype("category")
     if dtype != np.dtype(object):
-        return _from_text(pa.array(column.astype("str").array))
+        return Text(str(column.name), pa.array(column.astype("str").array))
     cells = column.where(column.notna(), None).tolist()
     if any(issubclass(kind, list | dict | set | bytes | np.ndarray) for kind in set(map(type, cells))):
-        return Feature(None)
-    typed = pd.Series(to_pandas(from_python(cells)))
-    return as_feature(typed.astype("str") if typed.dtype == np.dtype(object) else typed)
+        return None
+    typed = pd.Series(to_pandas(from_python(cells)), name=column.name)
+    return as_cells(typed.astype("str") if typed.dtype == np.dtype(object) else typed)
 
 
 def describe(feature: Feature, values: pd.Series) -> str:
@@ -56,48 +79,42 @@ def describe(feature: Feature, values: pd.Series) -> str:
         if infinite := np.count_nonzero(np.isinf(cells)):
             parts.append(f"{infinite:,} infinite taken as gaps")
     else:
-        levels = "dates and times, as days" if kind in "mM" else f"{len(values.cat.categories):,} categories"
-        parts, gaps = [levels], values.isna().sum()
+        parts = [_KIND_WORDS.get(kind) or f"{len(values.cat.categories):,} categories"]
+        gaps = values.isna().sum()
     return ", ".join(filter(None, [*parts, feature.remark, f"{gaps:,} empty" if gaps else ""]))
 
 
-def without_units(cells: pa.Array) -> pa.Array:
-    """`12 kg`, `-$1,200` and `USD 5` with only their numbers."""
-    return pc.replace_substring_regex(cells, _UNIT, "")
-
-
-def _from_text(cells: pa.Array) -> Feature:
-    values, _ = interpret(cells)
-    if isinstance(values, Ambiguous):
-        if "point" in values.readings:
-            return as_feature(pd.Series(values.readings["point"]))
-    elif values.dtype.kind in "iufM":
-        return as_feature(pd.Series(values))
-    codes, distinct = pd.factorize(to_pandas(pc.utf8_trim_whitespace(cells)), sort=True)
-    text = pd.Categorical.from_codes(codes, distinct)
-    return _mostly_numbers(text) or Feature(pd.Series(text), is_text=True)
-
-
-def _mostly_numbers(text: Any) -> Feature | None:
-    """Many numbers with a unit beside them, or with a few words among them."""
-    if len(text.categories) < _MIN_DISTINCT_NUMBERS:
+def _measured(text: Text, found: Survey, conventions: Conventions) -> Feature | None:
+    """None if the values belie the form of the cells."""
+    notation = conventions.notation(found)
+    cells, unreadable = notation.read(text)
+    values = pd.Series(cells.to_numpy(zero_copy_only=False), copy=True)
+    if not (found.is_measure or len(unreadable)):
+        return Feature(values)
+    readable = text.counts > 0
+    readable[text.codes[unreadable]] = False
+    n_read = np.count_nonzero(readable)
+    merges_bands = (
+        found.is_measure and n_read <= _MAX_BANDS and values.nunique() < n_read
+    )  # as <=50K and >50K
+    if merges_bands or not holds(text, readable):
         return None
-    written = pa.array(text.categories.tolist(), pa.string())
-    with_digits = written.filter(pc.match_substring_regex(written, r"\d"))
-    units = pc.extract_regex(with_digits, f"(?P<unit>{_UNIT})").drop_null().field(0)
-    one_unit = len(pc.unique(pc.utf8_trim_whitespace(units))) == 1
-    levels = numerals.normalise(without_units(written) if one_unit else written)
-    mark = max(numerals.MARKS, key=lambda mark: pc.sum(numerals.readable(levels, mark), min_count=0).as_py())
-    readable = numerals.readable(levels, mark)
-    is_word = np.append(np.asarray(pc.invert(readable).fill_null(False)), False)[text.codes]
-    numbers = pc.if_else(readable, levels, None)
-    n_numbers = len(numbers) - numbers.null_count
-    are_rare = is_word.sum() <= max(MAX_WORD_SHARE * text.notna().sum(), 1)
-    are_placeholders = len(np.unique(text.codes[is_word])) <= min(_MAX_PLACEHOLDERS, n_numbers // 20)
-    if n_numbers < _MIN_DISTINCT_NUMBERS or not (are_rare or are_placeholders) or numerals.are_codes(numbers):
-        return None
-    values = np.append(numerals.parse(numbers, mark).to_numpy(zero_copy_only=False), np.nan)[text.codes]
-    odd_rows = np.flatnonzero(is_word).tolist() if are_rare else []
-    words = {row: text[row] for row in odd_rows if text[row] not in {"-", "None"}}
-    remark = f"{is_word.sum():,} cell(s) of text taken as gaps" if is_word.any() else ""
-    return Feature(pd.Series(values), remark=remark, words=words)
+    remark = f"{len(unreadable):,} cell(s) of text taken as gaps" if len(unreadable) else ""
+    return Feature(values, False, found.is_measure, remark, _faults(text, notation, unreadable))
+
+
+def _faults(text: Text, notation: Notation, unreadable: Ints) -> dict[int, str]:
+    """A word that many rows have is the column's way to write a gap, and no fault."""
+    rows = unreadable[text.counts[text.codes[unreadable]] <= few(int(text.counts.sum()))]
+    words = pc.utf8_trim_whitespace(text.written.take(text.codes[rows])).to_pylist()
+    others = f"{notation.kind}s" + (f" in {notation.unit}" if notation.unit else "")
+    return {
+        row: f"{text.name} is {word!r}, where the other rows have {others}."
+        for row, word in zip(rows.tolist(), words, strict=True)
+        if word not in _NOTHING_TO_SAY
+    }
+
+
+def _categories(text: Text) -> pd.Series:
+    codes, levels = pd.factorize(to_pandas(pc.utf8_trim_whitespace(text.written)), sort=True)
+    return pd.Series(pd.Categorical.from_codes(codes[text.codes], levels))

@@ -31,7 +31,11 @@ class Identifier:
 
 def identify(name: str, feature: Feature, values: pd.Series, numeric: pd.DataFrame) -> Identifier | None:
     """Whether a column is an id, a repeating id or free text. `numeric` holds some of the table's measurements."""
-    if values.dtype.kind in "mM" or (values.dtype.kind == "f" and not _is_whole(values)):
+    if (
+        feature.is_measure
+        or values.dtype.kind in "mM"
+        or (values.dtype.kind == "f" and not _is_whole(values))
+    ):
         return None
     filled = values.dropna() if values.hasnans else values
     distinct, is_number = filled.nunique(), values.dtype.kind in "iuf"

@@ -14,6 +14,7 @@ from outsift.data import limits
 from outsift.data.columns.probe import at_most, deal_folds, out_of_fold
 from outsift.data.names import listing
 from outsift.errors import InputError
+from outsift.naming import setting
 
 RARE_BELOW = 10  # a smaller class is named, and loses no row
 _MIN_ROWS_TO_TELL = 5
@@ -61,11 +62,13 @@ def read_labels(column: pd.Series, name: str) -> Labels:
 def check_classes(labels: Labels, name: str) -> None:
     """Refuse a target with fewer than two classes."""
     if not labels.classes:
-        raise InputError(f"The target {name!r} is blank in every row. Name the label column with --target.")
+        raise InputError(
+            f"The target {name!r} is blank in every row. Name the label column with {setting('target')}."
+        )
     if len(labels.classes) == 1:
         raise InputError(
             f"The target {name!r} has only one class, {labels.classes[0]!r}. Two or more are needed: "
-            "check --target, or export the other classes too."
+            f"check {setting('target')}, or export the other classes too."
         )
 
 
@@ -142,21 +145,21 @@ def _check_discrete(labels: Labels, name: str) -> None:
     if numeric and ((fractional and sparse) or (count > 20 and (fractional or np.median(sizes) < 5))):
         raise InputError(
             f"The target {name!r} looks continuous: it has {count:,} different numbers in {_rows(sizes.sum())}, "
-            f"such as {listing(labels.classes[:3])}. Cut it into classes first, or choose another --target."
+            f"such as {listing(labels.classes[:3])}. Cut it into classes first, or choose another {setting('target')}."
         )
     if count > limits.MAX_CLASSES:
         raise _too_many(count, name)
     if count > 20 and sparse:
         raise InputError(
             f"The target {name!r} has {count:,} different values in {_rows(sizes.sum())}, as an id or free "
-            "text would. Name the column of classes with --target."
+            f"text would. Name the column of classes with {setting('target')}."
         )
 
 
 def _too_many(count: int, name: str) -> InputError:
     return InputError(
         f"The target {name!r} has {count:,} classes, and the limit is {limits.MAX_CLASSES:,}. "
-        "Merge classes, or choose another --target."
+        f"Merge classes, or choose another {setting('target')}."
     )
 
 

@@ -1,5 +1,6 @@
 """What each column of a table is for."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -7,7 +8,9 @@ import pandas as pd
 
 from outsift.arrays import Floats, Ints
 from outsift.config.table import ColumnOptions
-from outsift.data.columns.features import Feature, as_feature, describe
+from outsift.data.cells.conventions import Conventions
+from outsift.data.cells.values import without_arrow
+from outsift.data.columns.features import Feature, describe, read_features
 from outsift.data.columns.identifiers import Identifier, identify, is_row_number
 from outsift.data.columns.labels import (
     RARE_BELOW,
@@ -23,6 +26,7 @@ from outsift.data.limits import check_shape
 from outsift.data.names import likely_targets, listing, resolve, unique_names
 from outsift.data.prepared import Column, PreparedTable, Role
 from outsift.errors import InputError
+from outsift.naming import setting
 
 _STATED: dict[str, Role] = {
     "target": "target",
@@ -48,25 +52,32 @@ def as_given(frame: pd.DataFrame, target: str) -> PreparedTable:
 
 
 def infer_dataset(frame: pd.DataFrame, options: ColumnOptions, default_target: str = "") -> PreparedTable:
-    """Give every column a role, unless the options do. Rows keep their positions, whatever the index."""
+    """Give every column a role, unless the options do. Rows keep their positions, whatever the index.
+
+    Options that are also `ReadOptions` can state the decimal mark and the date order.
+    """
     frame = _plain(frame)
     chosen = resolve(options, list(frame))
+    for name, option in chosen.items():
+        if option == "time" and frame[name].dtype == "category":  # whose levels would not be read
+            frame[name] = frame[name].astype("str")
     target = _find_target(frame, chosen, default_target)
     _check_rows_differ(frame, target)
     labels = read_labels(frame[target], target)
     check_classes(labels, target)
 
     columns = {
-        name: Column(_STATED[own], f"given as --{own}") for name, own in chosen.items() if own != "use"
+        name: Column(_STATED[own], f"given as {setting(own)}") for name, own in chosen.items() if own != "use"
     }
     columns[target] = Column("target")
-    converted = {name: as_feature(column) for name, column in frame.items() if name not in columns}
-    columns |= _infer_roles(converted, chosen)
+    to_read = [name for name in frame if name not in columns or columns[name].role == "time"]
+    converted, _ = read_features(frame, to_read, Conventions.stated(options))
+    columns |= _infer_roles({name: own for name, own in converted.items() if name not in columns}, chosen)
     learnt = [name for name in converted if columns[name].role == "feature"]
     _check_features(learnt, columns)
     features = pd.DataFrame({name: converted[name].values for name in learnt}, copy=False)
-    holder = {column.role: frame[name] for name, column in columns.items() if column.role != "feature"}
-    groups = _groups(holder["group"]) if "group" in holder else None
+    holder = {column.role: name for name, column in columns.items()}
+    groups = _groups(frame[holder["group"]]) if "group" in holder else None
 
     if not isinstance(frame[target].dtype, pd.CategoricalDtype):
         labels = merge_spellings(labels, features, groups)
@@ -80,23 +91,21 @@ def infer_dataset(frame: pd.DataFrame, options: ColumnOptions, default_target: s
         labels.classes,
         {name: columns[name] for name in frame},
         groups=groups,
-        times=_times(holder["time"]) if "time" in holder else None,
+        times=_times(frame[holder["time"]], converted[holder["time"]]) if "time" in holder else None,
         leaks={name: leak.implied for name, leak in leaks.items()},
         notes=(*label_notes(labels), *_group_notes(labels, groups)),
-        unreadable={
-            row: f"{name} is {word!r}, where the other rows have numbers."
-            for name in learnt
-            for row, word in converted[name].words.items()
-        },
+        unreadable=_faults(
+            own for name, own in converted.items() if name in learnt or name == holder.get("time")
+        ),
     )
-    return _with_ids(dataset, holder["id"]) if "id" in holder else dataset
+    return _with_ids(dataset, frame[holder["id"]]) if "id" in holder else dataset
 
 
 def _plain(frame: pd.DataFrame) -> pd.DataFrame:
     check_shape(*frame.shape)
     if not len(frame):
         raise InputError("The table has no rows. Export it again with its rows.")
-    return frame.set_axis(unique_names(frame.columns), axis=1).reset_index(drop=True)
+    return without_arrow(frame.set_axis(unique_names(frame.columns), axis=1).reset_index(drop=True))
 
 
 def _find_target(frame: pd.DataFrame, chosen: dict[str, str], default: str) -> str:
@@ -105,13 +114,16 @@ def _find_target(frame: pd.DataFrame, chosen: dict[str, str], default: str) -> s
         return named[0]
     if default in chosen:
         raise InputError(
-            f"{default!r} is the source's target, but is given as --{chosen[default]}. Give --target."
+            f"{default!r} is the source's target, but is given as {setting(chosen[default])}. "
+            f"Give {setting('target')}."
         )
     if default in frame:
         return default
     likely = likely_targets({name: own.astype("str").nunique() for name, own in frame.head(2000).items()})
     hint = f"Likely columns: {listing(likely, 5)}" if likely else f"The columns are {listing(list(frame))}"
-    raise InputError(f"The table does not say which column holds the labels: give --target. {hint}.")
+    raise InputError(
+        f"The table does not say which column holds the labels: give {setting('target')}. {hint}."
+    )
 
 
 def _check_rows_differ(frame: pd.DataFrame, target: str) -> None:
@@ -161,7 +173,7 @@ def _check_features(learnt: list[str], columns: dict[str, Column]) -> None:
         aside = [f"{name}: {own.why}" for name, own in columns.items() if own.role != "target"]
         raise InputError(
             f"No column is left to learn from, so all rows look equal ({listing(aside, 6)}). "
-            "Name a column with --use, or export more of them."
+            f"Name a column with {setting('use')}, or export more of them."
         )
 
 
@@ -171,7 +183,9 @@ def _groups(column: pd.Series) -> Ints:
     codes: Ints = pd.factorize(text.where(text != ""))[0].astype(np.int64)
     codes[codes < 0] = codes.max() + 1 + np.arange(np.count_nonzero(codes < 0))
     if codes.max() == 0:
-        raise InputError(f"The group column {column.name!r} has one value only. Choose another --group.")
+        raise InputError(
+            f"The group column {column.name!r} has one value only. Choose another {setting('group')}."
+        )
     return codes
 
 
@@ -183,25 +197,37 @@ def _group_notes(labels: Labels, groups: Ints | None) -> list[str]:
     if alone := [labels.classes[c] for c in spread.index[spread < 2] if labels.sizes[c] >= RARE_BELOW]:
         return [
             f"All rows of {listing(alone)} are in one group, and a group never vouches for itself, so those labels "
-            "could not be checked. To check them row by row, give the group column to --ignore."
+            f"could not be checked. To check them row by row, give the group column to {setting('ignore')}."
         ]
     return []
 
 
-def _times(column: pd.Series) -> Floats:
+def _times(column: pd.Series, feature: Feature) -> Floats:
     """A row without a time counts as the earliest, so that it is never judged as a later one."""
-    values = as_feature(column.astype("str") if column.dtype == "category" else column).values
+    values = feature.values
     if values is None or values.dtype.kind not in "iufmM" or values.nunique() < 2:
         raise InputError(
             f"The time column {column.name!r} must hold dates or numbers that differ, but has "
-            f"{listing(column.dropna().head(3).astype('str').tolist()) or 'none'}. Choose another --time."
+            f"{listing(column.dropna().head(3).astype('str').tolist()) or 'none'}. Choose another {setting('time')}."
         )
     times = FeatureMatrix.of(values.to_frame()).values[:, 0]
     return np.where(np.isnan(times), np.nanmin(times), times)
 
 
+def _faults(features: Iterable[Feature]) -> dict[int, str]:
+    reasons: dict[int, str] = {}
+    for feature in features:
+        for row, reason in feature.faults.items():
+            reasons[row] = f"{reasons.get(row, '')} {reason}".lstrip()
+    return reasons
+
+
 def _with_ids(dataset: PreparedTable, column: pd.Series) -> PreparedTable:
-    values = as_feature(column).values
+    # Ids keep their text, so no convention matters but for telling a row number.
+    (feature,) = read_features(column.to_frame(), [column.name], Conventions("point", "day-first"))[
+        0
+    ].values()
+    values = feature.values
     stable = values is not None and column.is_unique and not column.hasnans and not is_row_number(values)
     if column.dtype.kind == "f" and (column.dropna() % 1 == 0).all() and column.abs().max() < 2**53:
         column = column.astype("Int64")
