@@ -2,14 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from outsift.arrays import Array, Floats, Ints
-
-Role = Literal["target", "feature", "id", "group", "time", "leak", "ignored"]
+from outsift.data.columns.spec import ColumnSpec
+from outsift.data.columns.spec import Role as Role
 
 
 @dataclass(frozen=True)
@@ -29,6 +29,7 @@ class PreparedTable:
     labels: Ints  # index into `classes`; −1 for a blank label
     classes: tuple[Any, ...]  # each class as the user most often wrote it
     columns: Mapping[str, Column]  # every input column, in input order
+    spec: ColumnSpec  # gives `features` for these rows, and their like for new ones
     ids: Array | None = None  # the id column's cells
     ids_are_stable: bool = False  # false for a mere row number, which changes with the rows' order
     groups: Ints | None = None  # rows with one code must share a fold

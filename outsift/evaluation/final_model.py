@@ -4,8 +4,6 @@ from dataclasses import replace
 
 from outsift.data.labelled_rows import LabelledRows
 from outsift.data.prepared import PreparedTable
-from outsift.data.raw_rows import RawRows
-from outsift.data.sources.table import Table
 from outsift.evaluation.folds import stratified_sample
 from outsift.evaluation.verdict import MEAN, Evaluation
 from outsift.findings.flags import Findings
@@ -22,7 +20,7 @@ def best_classifier(evaluation: Evaluation) -> str:
 
 
 def train_final(
-    name: str, table: Table, dataset: PreparedTable, data: LabelledRows, findings: Findings, seed: int
+    name: str, dataset: PreparedTable, data: LabelledRows, findings: Findings, seed: int
 ) -> tuple[RowModel, int]:
     """The model, and the number of rows that it learnt from: those kept, with a reviewer's labels."""
     labels = dataset.labels.copy()
@@ -31,4 +29,4 @@ def train_final(
     if len(kept) > MAX_ROWS:
         kept = kept.take(stratified_sample(kept.labels, None, MAX_ROWS, seed))
     classifier = make_classifier(name, seed).fit(kept.X, kept.labels)
-    return RowModel(RawRows.of(table, dataset), classifier, dataset.classes), len(kept)
+    return RowModel(dataset.spec, classifier, dataset.classes), len(kept)

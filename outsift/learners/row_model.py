@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from outsift.arrays import Array
+from outsift.data.columns.spec import ColumnSpec
 from outsift.data.raw_rows import RawRows
 
 
@@ -14,10 +15,11 @@ from outsift.data.raw_rows import RawRows
 class RowModel:
     """A fitted classifier that takes rows as they are in the export, and gives labels as they are written there."""
 
-    rows: RawRows
+    rows: ColumnSpec | RawRows
     classifier: Any
     classes: tuple[Any, ...]
 
     def predict(self, frame: pd.DataFrame) -> Array:
         """Columns that are no features, such as ids, may be there or not."""
-        return np.asarray(np.array(self.classes)[self.classifier.predict(self.rows.code(frame))])
+        coded = self.rows.schema.code(self.rows.encode(frame))
+        return np.asarray(np.array(self.classes)[self.classifier.predict(coded)])

@@ -36,6 +36,6 @@ def log_heat_map(run: Run, outcome: Outcome) -> None:
 def retrain_and_log(run: Run, outcome: Outcome) -> None:
     given, name = outcome.given, best_classifier(outcome.evaluation)
     model, n_rows = train_final(
-        name, given.table, given.dataset, outcome.reference.rows, outcome.findings, outcome.config.seed
+        name, given.dataset, outcome.reference.rows, outcome.findings, outcome.config.seed
     )
     log_model(run, model, name, n_rows)

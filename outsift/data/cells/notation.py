@@ -18,7 +18,7 @@ from outsift.naming import setting
 Kind = Literal["number", "date", "duration"]
 PARSERS = {"number": numerals.parse, "date": dates.parse, "duration": durations.parse}
 SETTINGS = {"number": "decimal", "date": "date_order"}
-ANY_UNIT = "*"
+ANY_UNIT = "*"  # for a stored model that kept none
 
 
 class Text:

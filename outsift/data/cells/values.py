@@ -1,9 +1,10 @@
-"""From the columns that a file holds to a DataFrame."""
+"""From the columns that a file holds to a DataFrame, and from those of a DataFrame to cells."""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
@@ -51,6 +52,26 @@ def settled(frame: pd.DataFrame) -> tuple[Conventions | None, Mapping[str, str]]
         return None, {}
     conventions, departures = frame.attrs[_SETTLED]
     return Conventions(**conventions), departures
+
+
+def as_cells(column: pd.Series) -> pd.Series | Text | None:
+    """Numbers, times and declared categories as they are, None for lists and the like, and the rest as text."""
+    dtype = column.dtype
+    if isinstance(dtype, pd.CategoricalDtype) or dtype.kind in "mM":
+        return column
+    if dtype.kind in "iuf":
+        return (
+            column if isinstance(dtype, np.dtype) else pd.Series(column.to_numpy(np.float64, na_value=np.nan))
+        )
+    if dtype.kind == "b":
+        return column.astype("category")
+    if dtype != np.dtype(object):
+        return Text(str(column.name), pa.array(column.astype("str").array))
+    cells = column.where(column.notna(), None).tolist()
+    if any(issubclass(kind, list | dict | set | bytes | np.ndarray) for kind in set(map(type, cells))):
+        return None
+    typed = pd.Series(to_pandas(from_python(cells)), name=column.name)
+    return as_cells(typed.astype("str") if typed.dtype == np.dtype(object) else typed)
 
 
 def without_arrow(frame: pd.DataFrame) -> pd.DataFrame:

@@ -5,14 +5,14 @@ from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 import pyarrow.compute as pc
 
 from outsift.arrays import Ints
 from outsift.data.cells.conventions import Conventions
 from outsift.data.cells.notation import Notation, Text
 from outsift.data.cells.survey import Survey, few, holds, survey
-from outsift.data.cells.values import from_python, settled, to_pandas
+from outsift.data.cells.values import as_cells, settled
+from outsift.data.columns.spec import DTYPE_KINDS, ColumnType, encode
 
 _MAX_BANDS = 9
 _NOTHING_TO_SAY = {"-", "None"}  # a person who writes these means a gap
@@ -24,6 +24,7 @@ class Feature:
     """`values` hold numbers, times or categories; None where the cells are lists, records or bytes."""
 
     values: pd.Series | None
+    type: ColumnType = ()
     is_text: bool = False  # categories that nobody declared
     is_measure: bool = False  # written as only a measurement is, such as 3.5M
     remark: str = ""
@@ -38,36 +39,30 @@ def read_features(
     surveys = {
         name: own for name, cells in columns.items() if isinstance(cells, Text) and (own := survey(cells))
     }
+    of_file, departures = settled(frame)
     # A DataFrame has no separator to go by, and so has the standard of a comma-separated file.
-    conventions = stated | (settled(frame)[0] or Conventions.shown(surveys.values(), ","))
+    conventions = stated | (of_file or Conventions.shown(surveys.values(), ","))
     features = {}
     for name, cells in columns.items():
-        if not isinstance(cells, Text):
-            features[name] = Feature(cells)
-            continue
-        measured = _measured(cells, surveys[name], conventions) if name in surveys else None
-        features[name] = measured or Feature(_categories(cells), is_text=True)
+        if cells is None:
+            features[name] = Feature(None)
+        elif isinstance(cells, Text):
+            measured = _measured(cells, surveys[name], conventions) if name in surveys else None
+            features[name] = measured or _categories(cells)
+        else:
+            its = Conventions(departures[name], departures[name]) if name in departures else conventions
+            declared = declared_type(cells, its)
+            features[name] = Feature(encode(cells, declared)[0], declared)
     return features, conventions
 
 
-def as_cells(column: pd.Series) -> pd.Series | Text | None:
-    """Numbers, times and declared categories as they are, None for lists and the like, and the rest as text."""
-    dtype = column.dtype
-    if isinstance(dtype, pd.CategoricalDtype) or dtype.kind in "mM":
-        return column
-    if dtype.kind in "iuf":
-        return (
-            column if isinstance(dtype, np.dtype) else pd.Series(column.to_numpy(np.float64, na_value=np.nan))
-        )
-    if dtype.kind == "b":
-        return column.astype("category")
-    if dtype != np.dtype(object):
-        return Text(str(column.name), pa.array(column.astype("str").array))
-    cells = column.where(column.notna(), None).tolist()
-    if any(issubclass(kind, list | dict | set | bytes | np.ndarray) for kind in set(map(type, cells))):
-        return None
-    typed = pd.Series(to_pandas(from_python(cells)), name=column.name)
-    return as_cells(typed.astype("str") if typed.dtype == np.dtype(object) else typed)
+def declared_type(column: pd.Series, conventions: Conventions) -> ColumnType:
+    """Of a column that is no text. Levels that JSON cannot hold, such as intervals, become their text."""
+    if column.dtype == "category":
+        levels = column.dtype.categories.tolist()
+        return tuple(level if isinstance(level, int | float) else str(level) for level in levels)
+    kind = next(kind for kind, dtypes in DTYPE_KINDS.items() if column.dtype.kind in dtypes)
+    return Notation(kind, conventions.of(kind))
 
 
 def describe(feature: Feature, values: pd.Series) -> str:
@@ -87,10 +82,9 @@ def describe(feature: Feature, values: pd.Series) -> str:
 def _measured(text: Text, found: Survey, conventions: Conventions) -> Feature | None:
     """None if the values belie the form of the cells."""
     notation = conventions.notation(found)
-    cells, unreadable = notation.read(text)
-    values = pd.Series(cells.to_numpy(zero_copy_only=False), copy=True)
+    values, unreadable = encode(text, notation)
     if not (found.is_measure or len(unreadable)):
-        return Feature(values)
+        return Feature(values, notation)
     readable = text.counts > 0
     readable[text.codes[unreadable]] = False
     n_read = np.count_nonzero(readable)
@@ -100,7 +94,7 @@ def _measured(text: Text, found: Survey, conventions: Conventions) -> Feature | 
     if merges_bands or not holds(text, readable):
         return None
     remark = f"{len(unreadable):,} cell(s) of text taken as gaps" if len(unreadable) else ""
-    return Feature(values, False, found.is_measure, remark, _faults(text, notation, unreadable))
+    return Feature(values, notation, False, found.is_measure, remark, _faults(text, notation, unreadable))
 
 
 def _faults(text: Text, notation: Notation, unreadable: Ints) -> dict[int, str]:
@@ -115,6 +109,7 @@ def _faults(text: Text, notation: Notation, unreadable: Ints) -> dict[int, str]:
     }
 
 
-def _categories(text: Text) -> pd.Series:
-    codes, levels = pd.factorize(to_pandas(pc.utf8_trim_whitespace(text.written)), sort=True)
-    return pd.Series(pd.Categorical.from_codes(codes[text.codes], levels))
+def _categories(text: Text) -> Feature:
+    levels = tuple(pc.utf8_trim_whitespace(text.written).drop_null().unique().sort().to_pylist())
+    levels = levels[1:] if levels[:1] == ("",) else levels
+    return Feature(encode(text, levels)[0], levels, is_text=True)

@@ -10,7 +10,7 @@ from outsift.arrays import Floats, Ints
 from outsift.config.table import ColumnOptions
 from outsift.data.cells.conventions import Conventions
 from outsift.data.cells.values import without_arrow
-from outsift.data.columns.features import Feature, describe, read_features
+from outsift.data.columns.features import Feature, declared_type, describe, read_features
 from outsift.data.columns.identifiers import Identifier, identify, is_row_number
 from outsift.data.columns.labels import (
     RARE_BELOW,
@@ -21,6 +21,7 @@ from outsift.data.columns.labels import (
     read_labels,
 )
 from outsift.data.columns.leaks import find_leaks
+from outsift.data.columns.spec import ColumnSpec, ColumnType
 from outsift.data.encoding import FeatureMatrix
 from outsift.data.limits import check_shape
 from outsift.data.names import likely_targets, listing, resolve, unique_names
@@ -48,7 +49,9 @@ def as_given(frame: pd.DataFrame, target: str) -> PreparedTable:
         if dtype.kind not in "iufmM":
             features[name] = features[name].astype("category")
     columns = {name: Column("target" if name == target else "feature") for name in frame}
-    return PreparedTable(features, target, labels.codes, labels.classes, columns)
+    types = {name: declared_type(column, Conventions()) for name, column in features.items()}
+    spec = _spec(columns, types, Conventions())
+    return PreparedTable(features, target, labels.codes, labels.classes, columns, spec)
 
 
 def infer_dataset(frame: pd.DataFrame, options: ColumnOptions, default_target: str = "") -> PreparedTable:
@@ -71,7 +74,7 @@ def infer_dataset(frame: pd.DataFrame, options: ColumnOptions, default_target: s
     }
     columns[target] = Column("target")
     to_read = [name for name in frame if name not in columns or columns[name].role == "time"]
-    converted, _ = read_features(frame, to_read, Conventions.stated(options))
+    converted, conventions = read_features(frame, to_read, Conventions.stated(options))
     columns |= _infer_roles({name: own for name, own in converted.items() if name not in columns}, chosen)
     learnt = [name for name in converted if columns[name].role == "feature"]
     _check_features(learnt, columns)
@@ -84,12 +87,14 @@ def infer_dataset(frame: pd.DataFrame, options: ColumnOptions, default_target: s
         check_classes(labels, target)
     leaks = {name: leak for name, leak in find_leaks(features, labels, groups).items() if name not in chosen}
     columns |= {name: Column("leak", leak.why) for name, leak in leaks.items()}
+    columns = {name: columns[name] for name in frame}
     dataset = PreparedTable(
         features.drop(columns=list(leaks)),
         target,
         labels.codes,
         labels.classes,
-        {name: columns[name] for name in frame},
+        columns,
+        _spec(columns, {name: own.type for name, own in converted.items()}, conventions),
         groups=groups,
         times=_times(frame[holder["time"]], converted[holder["time"]]) if "time" in holder else None,
         leaks={name: leak.implied for name, leak in leaks.items()},
@@ -99,6 +104,13 @@ def infer_dataset(frame: pd.DataFrame, options: ColumnOptions, default_target: s
         ),
     )
     return _with_ids(dataset, frame[holder["id"]]) if "id" in holder else dataset
+
+
+def _spec(columns: dict[str, Column], types: dict[str, ColumnType], conventions: Conventions) -> ColumnSpec:
+    roles = {name: own.role for name, own in columns.items()}
+    return ColumnSpec(
+        roles, {name: types[name] for name in types if roles[name] in {"feature", "time"}}, conventions
+    )
 
 
 def _plain(frame: pd.DataFrame) -> pd.DataFrame:
