@@ -21,7 +21,10 @@ def _fields(**children):
 
 
 class OpenMLServer:
-    """Use as a context manager. `faults` holds what happens to the next requests: "stall", "busy" or "damage"."""
+    """Use as a context manager.
+
+    `faults` holds what happens to the next requests: "stall", "busy", "damage", or a status with its page.
+    """
 
     def __init__(self):
         self.replies, self.requests, self.faults = {}, [], []
@@ -31,11 +34,12 @@ class OpenMLServer:
         class Handler(BaseHTTPRequestHandler):
             def do_GET(self):
                 if answer := outer._answer(self.path):
+                    body = answer[1] if isinstance(answer[1], bytes) else answer[1].encode()
                     self.send_response(answer[0])
                     self.send_header("Content-Type", "text/plain; charset=utf-8")
-                    self.send_header("Content-Length", str(len(answer[1].encode())))
+                    self.send_header("Content-Length", str(len(body)))
                     self.end_headers()
-                    self.wfile.write(answer[1].encode())
+                    self.wfile.write(body)
 
             def log_message(self, *_):
                 pass
@@ -58,7 +62,7 @@ class OpenMLServer:
             "data_set_description",
             **{"id": number, "name": name, "version": 1, "format": "ARFF", "url": "-"},
             default_target_attribute=target,
-            md5_checksum=hashlib.md5(arff.encode()).hexdigest(),
+            md5_checksum=hashlib.md5(arff if isinstance(arff, bytes) else arff.encode()).hexdigest(),
             **description,
         )
         self.replay(number, name, xml, arff)
@@ -83,6 +87,8 @@ class OpenMLServer:
     def _answer(self, path):
         self.requests.append(path)
         fault = self.faults.pop(0) if self.faults else ""
+        if isinstance(fault, tuple):
+            return fault
         if fault == "stall":
             self._closing.wait(60)
             return None

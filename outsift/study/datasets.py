@@ -11,6 +11,7 @@ from outsift.data.encoding import FeatureMatrix, Schema
 from outsift.data.labelled_rows import LabelledRows
 from outsift.data.sources import load_table
 from outsift.errors import InputError
+from outsift.naming import setting
 from outsift.study.entries import Entry
 
 ALL = "all"  # in a table, the mean over the datasets, the rates or the classifiers
@@ -53,8 +54,8 @@ def load_dataset(entry: Entry, n_folds: int, taken: Container[str]) -> tuple[Abo
         table = load_table(entry.source, columns=ColumnOptions.checked(target=entry.target))
         dataset = as_given(table.frame, entry.target or table.default_target or table.frame.columns[-1])
     except InputError as error:
-        # The remedies name a flag of `clean`.
-        raise InputError(str(error).replace("--target", "SOURCE::COLUMN")) from None
+        # The remedies name a setting of `clean`.
+        raise InputError(str(error).replace(setting("target"), "SOURCE::COLUMN")) from None
     data = _without_text(LabelledRows.of(dataset))
     if len(data) < 2 * n_folds:
         raise InputError(

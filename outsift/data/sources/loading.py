@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from outsift.config.table import ColumnOptions, ReadOptions
 from outsift.data.limits import check_bytes
-from outsift.data.names import listing
+from outsift.data.names import listing, resolve
 from outsift.data.sources.formats.base import Request
 from outsift.data.sources.openml_source import fetch_dataset
 from outsift.data.sources.packing import Packing, unpack
@@ -17,6 +17,7 @@ from outsift.data.sources.sklearn_source import TARGET, bundled_frame
 from outsift.data.sources.source import Source
 from outsift.data.sources.table import Table
 from outsift.errors import InputError
+from outsift.naming import setting
 from outsift.text import printable
 
 _FORMATS = {
@@ -47,7 +48,7 @@ def load_table(
         data = frame.to_csv(index=False, lineterminator="\n").encode()
         request = Request(source.key, _digest(data), Packing(".csv"), ReadOptions(separator=","), columns)
         return replace(_read(data, request), frame=frame, default_target=TARGET)
-    return _load_openml(source.key, columns)
+    return _load_openml(source.key, options, columns)
 
 
 def _load_file(path: Path, options: ReadOptions, columns: ColumnOptions) -> Table:
@@ -79,18 +80,24 @@ def _read(data: bytes, request: Request) -> Table:
     return table
 
 
-def _load_openml(key: str, columns: ColumnOptions) -> Table:
+def _load_openml(key: str, options: ReadOptions, columns: ColumnOptions) -> Table:
     dataset = fetch_dataset(key)
-    table = _load_file(dataset.path, ReadOptions(encoding="utf-8"), columns)
-    # Several targets come as one comma-separated text, which names no column.
-    target = dataset.target if dataset.target in table.frame else ""
-    wanted = {target, *(name for _, name in columns.named())}
-    dropped = [name for name in table.frame if name in dataset.excluded and name not in wanted]
-    note = f"OpenML marks {listing(dropped)} as a row id or as not to be used, so nothing is learnt from it."
+    table = _load_file(dataset.path, options, columns)
+    targets = dataset.targets(table.frame.columns)
+    if len(targets) > 1 and not columns.target:
+        raise InputError(
+            f"OpenML gives {dataset.name!r} {len(targets)} targets: {listing(targets)}. "
+            f"Choose one with {setting('target')}."
+        )
+    # One of several targets is an answer, like the one that was chosen, and so no feature.
+    excluded = {*dataset.excluded, *targets} if len(targets) > 1 else set(dataset.excluded) - set(targets)
+    named = resolve(columns, list(table.frame))
+    dropped = [name for name in table.frame if name in excluded and name not in named]
+    note = f"Nothing is learnt from {listing(dropped)}, which OpenML marks as a row id, a target or not to be used."
     return replace(
         table,
         name=dataset.name,
         frame=table.frame.drop(columns=dropped),
-        default_target=target,
-        notes=(note,) if dropped else (),
+        default_target=targets[0] if len(targets) == 1 else "",
+        notes=(*table.notes, note) if dropped else table.notes,
     )

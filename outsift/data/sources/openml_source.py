@@ -7,6 +7,7 @@ import re
 import subprocess
 import sys
 import tempfile
+from collections.abc import Container
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -17,7 +18,7 @@ from outsift.files import replace_file
 from outsift.home import home
 
 SERVER = "https://www.openml.org"
-TIMEOUT_SECONDS = 20.0  # of silence on a connection
+TIMEOUT_SECONDS = 20.0  # for a description, and of silence in a download
 DEADLINE_SECONDS = 1800.0  # for one whole fetch
 
 
@@ -27,20 +28,29 @@ class OpenMLDataset:
 
     name: str
     path: Path
-    target: str
+    target: str  # several have commas between them
     excluded: tuple[str, ...]  # the row id and the attributes to ignore
+
+    def targets(self, columns: Container[str]) -> list[str]:
+        """Those that the file has."""
+        names = [self.target] if self.target in columns else _names(self.target)
+        return [name for name in names if name in columns]
 
 
 def fetch_dataset(key: str) -> OpenMLDataset:
     """By id, or by name, which stands for the oldest active version."""
     reply = _cached("dataset", key)
-    ignored = [name.strip("\"' ") for entry in reply["ignore"] for name in (entry, *entry.split(","))]
+    ignored = [name for entry in reply["ignore"] for name in (entry.strip("\"' "), *_names(entry))]
     return OpenMLDataset(reply["name"], _data_file(reply), reply["target"], (reply["row_id"], *ignored))
 
 
 def suite_ids(suite: str) -> list[int]:
     """The ids of the datasets in a benchmark suite, such as `99` or `OpenML-CC18`."""
     return list(_cached("suite", str(suite))["ids"])
+
+
+def _names(listed: str) -> list[str]:
+    return [name.strip("\"' ") for name in listed.split(",")]
 
 
 def _server() -> str:
@@ -89,6 +99,11 @@ def _fetch(kind: str, key: str, folder: Path) -> dict[str, Any]:
     if "refused" in reply:
         raise InputError(
             f"OpenML has no {kind} {key!r} to give: {reply['refused'].rstrip('.')}. Check the id or the name."
+        )
+    if "faulty" in reply:
+        raise OutsiftError(
+            f"OpenML at {_server()} answers, but fails to give the {kind} {key!r} ({reply['faulty']}). "
+            "Try again later, or give a file instead."
         )
     if "unreachable" in reply:
         raise OutsiftError(
