@@ -5,6 +5,7 @@ import os
 import re
 import sys
 from dataclasses import dataclass
+from pathlib import Path
 
 from filelock import FileLock, Timeout
 
@@ -31,6 +32,7 @@ class Service:
 
     prefect: str
     mlflow: str
+    results: str = ""  # of the server that hands out the runs' files
 
 
 def service_lock() -> FileLock:
@@ -65,9 +67,19 @@ def is_own_prefect(api_url: str | None) -> bool:
     return not api_url or api_url == os.environ.get(_OWN_PREFECT)
 
 
-def own_tracking_uri() -> str:
+def own_tracking_file() -> Path:
     """The MLflow database in outsift's home."""
-    return f"sqlite:///{(home() / 'mlflow' / 'mlflow.db').as_posix()}"
+    return home() / "mlflow" / "mlflow.db"
+
+
+def own_artifacts() -> Path:
+    """Where the files of that database's runs are."""
+    return own_tracking_file().with_name("artifacts")
+
+
+def own_tracking_uri() -> str:
+    """The database, as MLflow names it."""
+    return f"sqlite:///{own_tracking_file().as_posix()}"
 
 
 def set_defaults(variables: dict[str, str]) -> None:

@@ -6,6 +6,8 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+from outsift.environment import NO_USAGE_REPORTS
+
 settings.register_profile(
     "seeded",
     derandomize=True,
@@ -23,7 +25,7 @@ def pytest_configure(config):
     config.add_cleanup(lambda: shutil.rmtree(home, ignore_errors=True))
     for name in [name for name in os.environ if name.startswith(("PREFECT_", "MLFLOW_", "OUTSIFT_OWN"))]:
         del os.environ[name]
-    os.environ.update(OUTSIFT_HOME=home, PREFECT_HOME=f"{home}/prefect")
+    os.environ.update(OUTSIFT_HOME=home, PREFECT_HOME=f"{home}/prefect", **NO_USAGE_REPORTS)
     Path(home, "prefect").mkdir()
 
 

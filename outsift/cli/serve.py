@@ -9,6 +9,7 @@ from outsift.config.serve import ServeConfig
 from outsift.errors import InputError
 from outsift.home import home
 from outsift.service.stack import serving
+from outsift.text import printable
 
 
 def run(config: ServeConfig) -> None:
@@ -30,7 +31,12 @@ def run(config: ServeConfig) -> None:
             f"Schedule {schedule.name}: {schedule.cron or f'every {schedule.interval}'} ({schedule.timezone})"
             for schedule in config.schedules
         ]
-        print(*lines, f"Relative paths start at {Path.cwd()}. Press Ctrl-C to stop.", sep="\n", flush=True)
+        print(
+            *lines,
+            f"Relative paths start at {printable(str(Path.cwd()))}. Press Ctrl-C to stop.",
+            sep="\n",
+            flush=True,
+        )
         stack.watch()
 
 
@@ -39,7 +45,7 @@ def _hand_to_pool(config: ServeConfig) -> None:
         raise InputError(
             "A work pool lives on your team's Prefect server. Set PREFECT_API_URL to its address."
         )
-    from outsift.flows.deployments import register
+    from outsift.flows.deployments import hand_to_pool
 
-    for deployment in register(config):
-        print(f"{deployment.full_name} runs on the work pool {config.work_pool}.")
+    for name in hand_to_pool(config):
+        print(f"{name} runs on the work pool {printable(config.work_pool)}.")

@@ -1,7 +1,7 @@
 """The settings of `serve`."""
 
 import re
-from datetime import datetime, timedelta
+from datetime import timedelta
 from typing import Annotated, Any, Self
 from zoneinfo import available_timezones
 
@@ -9,21 +9,16 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from outsift.config.base import Settings
 from outsift.config.clean import CleanConfig
+from outsift.config.cron import PlainCron
 from outsift.config.study import StudyConfig
 from outsift.errors import InputError
+from outsift.naming import setting
 
 _UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
 
 
 def _cron(value: str) -> str:
-    from cronsim import CronSim, CronSimError
-
-    try:
-        if len(value.split()) != 5:
-            raise CronSimError("it needs five fields")
-        CronSim(value, datetime.now())
-    except CronSimError as error:
-        raise InputError(f'Not a cron line ({error}). Mondays at six is "0 6 * * 1".') from None
+    PlainCron.parse(value)
     return value
 
 
@@ -65,8 +60,15 @@ class Schedule(Settings):
 class ServeConfig(Settings):
     """Run the Prefect dashboard, the MLflow UI and the schedules."""
 
-    prefect_port: int = Field(4200, ge=1, le=65535, description="The port of the Prefect dashboard.")
-    mlflow_port: int = Field(5000, ge=1, le=65535, description="The port of the MLflow UI.")
+    prefect_port: int = Field(
+        4200,
+        ge=1,
+        le=65535,
+        description="The port of the Prefect dashboard. A busy default gives way to the next.",
+    )
+    mlflow_port: int = Field(
+        5000, ge=1, le=65535, description="The port of the MLflow UI. A busy default gives way to the next."
+    )
     max_runs: int = Field(2, ge=1, description="How many runs may go on at once. Others wait.")
     work_pool: str = Field(
         "", description="Hand the deployments to this pool on the server in PREFECT_API_URL, and exit."
@@ -78,8 +80,8 @@ class ServeConfig(Settings):
         names = ["clean", "study", *(schedule.name for schedule in self.schedules)]
         if repeated := [name for name in names if names.count(name) > 1]:
             raise InputError(f"The name {repeated[0]!r} is taken. Give each schedule a name of its own.")
-        if self.prefect_port == self.mlflow_port:
+        if self.prefect_port == self.mlflow_port and {"prefect_port", "mlflow_port"} <= self.model_fields_set:
             raise InputError(
-                f"Prefect and MLflow cannot share port {self.mlflow_port}. Change --mlflow-port."
+                f"Prefect and MLflow cannot share port {self.mlflow_port}. Change {setting('mlflow_port')}."
             )
         return self

@@ -1,16 +1,18 @@
 """The `clean` flow."""
 
 from dataclasses import dataclass, replace
-from datetime import datetime
 from pathlib import Path
+from typing import Annotated
 
 from prefect import flow
 from prefect.runtime import flow_run
 from prefect.task_runners import ThreadPoolTaskRunner
 
 from outsift.config.clean import CleanConfig
+from outsift.data.sources.source import Source
 from outsift.files import check_out
 from outsift.inputs import load_input
+from outsift.naming import setting
 from outsift.pipeline import Outcome, run_pipeline
 from outsift.report import history
 from outsift.report.audit import Audit, check_share_flagged
@@ -18,16 +20,14 @@ from outsift.report.markdown import overview
 from outsift.report.summary import Summary, now, summarise
 from outsift.tasks import publish
 from outsift.tasks.clean import TaskSteps
+from outsift.tasks.origin import checked_as_a_form, firing_schedule, from_deployment, run_name
 from outsift.tasks.progress import Progress
-from outsift.tasks.tracked import from_deployment, links_of, publish_overview, results_are_safe, tracked_run
+from outsift.tasks.tracked import links_of, publish_results, results_are_safe, tracked_run
 from outsift.threads import cores
-from outsift.tracking.clean_run import log_outcome
+from outsift.tracking.clean_run import can_repeat, log_again, log_outcome
 from outsift.tracking.run import Run
 
-_ROWS_STAY_HERE = (
-    "The report, the scores and the model hold cells of the table, so they were not sent to the tracking server. "
-    "Set upload_rows to send them."
-)
+_ROWS_STAY_HERE = "The report, the scores and the model hold cells of the table, so MLflow did not get them."
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class CleanResult:
 
 def _run_name() -> str:
     config = flow_run.parameters["config"]
-    return f"{Path(config.source).name} {config.detector} {datetime.now():%Y-%m-%d %H:%M}"
+    return run_name(f"{Source.parse(config.source).name} {config.detector}")
 
 
 @flow(
@@ -49,25 +49,24 @@ def _run_name() -> str:
     task_runner=ThreadPoolTaskRunner(max_workers=cores()),
     persist_result=False,
 )
-def clean_flow(config: CleanConfig) -> CleanResult:
+def clean_flow(config: Annotated[CleanConfig, checked_as_a_form(CleanConfig)]) -> CleanResult:
     """Find the wrong rows of a labelled table, remove them, and test whether that helped."""
-    with tracked_run(config.experiment, config.model_dump()) as run:
+    with tracked_run(config) as run:
         step = TaskSteps(Progress())
         check_out(config.out)
         given = step("load", load_input, config)
         if config.decisions:
             step("store decisions", given.reviewed.store)
         inputs = history.Inputs.of(given.table, given.reviewed.matched.digest, config)
-        last = history.last_run(config)
-        if config.skip_unchanged and last and last.can_stand_for(inputs):
-            result = _repeat(last, config, run)
+        last = history.last_run(config, firing_schedule())
+        if last and (earlier := _repeatable(last, inputs, config, run)):
+            result = _repeat(last, earlier, config, run, step)
         else:
             result = _publish(run_pipeline(given, config, step), inputs, last, run, step)
         with results_are_safe(result.folder):
             step(
                 "log to MLflow", log_outcome, run, result.summary, result.folder, _may_hold_rows(run, config)
             )
-        publish_overview("clean-summary", overview(result.summary), run)
         step.progress(1, "Done")
         check_share_flagged(result.summary, config.fail_above, result.folder)
     return result
@@ -78,10 +77,18 @@ def _publish(
 ) -> CleanResult:
     config, summary = outcome.config, summarise(outcome)
     rows, flagged = history.hash_rows(outcome.given.table), outcome.findings.rows["flagged"].to_numpy()
-    changes = history.changes_since(last, inputs, summary.verdict, rows, flagged)
+    changes = history.changes_since(last, config, inputs, summary.verdict, rows, flagged)
+    if not _may_hold_rows(run, config):
+        summary = replace(
+            summary,
+            skipped=(*summary.skipped, f"{_ROWS_STAY_HERE} To send them, use {setting('upload_rows')}."),
+        )
     audit = Audit(outcome, _of_this_run(summary, changes, config, run))
     folder = step("write results", lambda: audit.save(config.out, own_folder=from_deployment()))
-    history.remember(config, inputs, audit.summary, folder, rows, flagged)
+    history.remember(
+        config, firing_schedule(), history.Record.of(config, inputs, audit.summary, folder, rows, flagged)
+    )
+    publish_results("clean-summary", overview(audit.summary), run, folder)
 
     step.progress(0.92, "Logging to MLflow")
     with results_are_safe(folder):
@@ -91,25 +98,36 @@ def _publish(
     return CleanResult(folder, audit.summary)
 
 
-def _repeat(last: history.Record, config: CleanConfig, run: Run) -> CleanResult:
-    earlier = Summary.read(Path(last.folder, "summary.json"))
+def _repeatable(
+    last: history.Record, inputs: history.Inputs, config: CleanConfig, run: Run
+) -> Summary | None:
+    """The last run's summary, if copies of its files and its model are all that this run would give."""
+    if not (config.skip_unchanged and last.can_stand_for(config, inputs)):
+        return None
+    earlier, with_rows = Summary.read(Path(last.folder, "summary.json")), _may_hold_rows(run, config)
+    had_rows = not any(each.startswith(_ROWS_STAY_HERE) for each in earlier.skipped)
+    with_model = with_rows and bool(earlier.evaluation.gains)
+    return earlier if had_rows == with_rows and can_repeat(run, earlier.mlflow.run_id, with_model) else None
+
+
+def _repeat(
+    last: history.Record, earlier: Summary, config: CleanConfig, run: Run, step: TaskSteps
+) -> CleanResult:
     run.log(tags={"repeats_run": earlier.mlflow.run_id})
     change = f"Nothing has changed since the run of {last.when}, so its results are repeated."
     summary = _of_this_run(earlier, (change,), config, run)
-    return CleanResult(publish.write_again(last, summary, config), summary)
+    folder = step("repeat results", publish.write_again, last, earlier, summary, config)
+    history.remember(config, firing_schedule(), last)
+    publish_results("clean-summary", overview(summary), run, folder)
+    with results_are_safe(folder):
+        step("log the same model", log_again, run, earlier.mlflow.run_id)
+    return CleanResult(folder, summary)
 
 
 def _may_hold_rows(run: Run, config: CleanConfig) -> bool:
-    return run.store.is_local or config.upload_rows
+    return run.is_local or config.upload_rows
 
 
 def _of_this_run(summary: Summary, changes: tuple[str, ...], config: CleanConfig, run: Run) -> Summary:
-    skipped = tuple(step for step in summary.skipped if step != _ROWS_STAY_HERE)
-    return replace(
-        summary,
-        created=now(),
-        skipped=skipped if _may_hold_rows(run, config) else (*skipped, _ROWS_STAY_HERE),
-        changes=changes,
-        settings=config.model_dump(mode="json"),
-        mlflow=links_of(run),
-    )
+    settings = config.model_dump(mode="json")
+    return replace(summary, created=now(), changes=changes, settings=settings, mlflow=links_of(run))

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 
 import httpx
 from prefect import get_client
+from prefect.client.orchestration import SyncPrefectClient
 from prefect.events.worker import EventsWorker
 from prefect.logging.handlers import APILogWorker
 from prefect.settings import get_current_settings
@@ -14,12 +15,12 @@ from outsift.errors import OutsiftError
 
 
 @contextmanager
-def connected() -> Iterator[None]:
+def connected() -> Iterator[SyncPrefectClient]:
     """Check that the server answers, and at the end deliver the task states and logs that are still queued."""
     try:
         with get_client(sync_client=True) as client:
             client.read_flows(limit=1)  # the health check would pass with wrong credentials too
-        yield
+            yield client
     except httpx.HTTPError as error:
         cause = str(error).partition("\n")[0]
         raise OutsiftError(

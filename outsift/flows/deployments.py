@@ -1,57 +1,89 @@
-"""The deployments, and the process that runs them: `python -m outsift.flows.deployments`."""
+"""The deployments: one of each flow to start from the dashboard, and one per schedule."""
 
-import logging
-import os
-import sys
-import threading
-import time
+from collections.abc import Callable
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from prefect import Flow, get_client, serve
-from prefect.client.schemas.filters import DeploymentFilter, DeploymentFilterTags
+from prefect import Flow
+from prefect.client.orchestration import SyncPrefectClient
+from prefect.client.schemas.filters import FlowRunFilter
+from prefect.client.schemas.responses import DeploymentResponse
+from prefect.client.schemas.schedules import IntervalSchedule
 from prefect.deployments.runner import RunnerDeployment
 from prefect.exceptions import ObjectNotFound
 from prefect.schedules import Cron, Interval
-from prefect.settings import get_current_settings
 from prefect.types.entrypoint import EntrypointType
 
+from outsift.config.cron import PlainCron
 from outsift.config.serve import Schedule, ServeConfig
-from outsift.environment import is_own_prefect, redacted
 from outsift.errors import InputError
-from outsift.flows import clean_flow, study_flow
+from outsift.flows import clean_flow, ownership, study_flow
 from outsift.flows.connection import connected
-from outsift.tasks.orphans import close_orphans
-
-logger = logging.getLogger(__name__)
-
-_TAG = "outsift"
-_SECONDS_BETWEEN_SWEEPS = 15
+from outsift.tasks.origin import SCHEDULED_TAG, schedule_name
 
 
-def deployments(config: ServeConfig) -> list[RunnerDeployment]:
-    """One of each flow to start from the dashboard, and one per schedule."""
-    by_hand = [_deployment(flow, flow.name, config) for flow in (clean_flow, study_flow)]
-    return by_hand + [_scheduled(schedule, config) for schedule in config.schedules]
+def hand_to_pool(config: ServeConfig) -> list[str]:
+    """Register the deployments on a work pool, and return their names."""
+    with connected() as client:
+        try:
+            client.read_work_pool(config.work_pool)
+        except ObjectNotFound:
+            raise InputError(
+                f"There is no work pool {config.work_pool!r}. Create it with: prefect work-pool create --type process"
+            ) from None
+        return register(client, config, RunnerDeployment.apply)
 
 
-def _scheduled(schedule: Schedule, config: ServeConfig) -> RunnerDeployment:
-    when = (
-        Interval(schedule.interval, timezone=schedule.timezone)
-        if schedule.interval
-        else Cron(str(schedule.cron), timezone=schedule.timezone)
-    )
-    flow, settings = (clean_flow, schedule.clean) if schedule.clean else (study_flow, schedule.study)
-    return _deployment(flow, schedule.name, config, schedule=when, parameters={"config": settings})
+def register(
+    client: SyncPrefectClient, config: ServeConfig, apply: Callable[[RunnerDeployment], Any]
+) -> list[str]:
+    """Make this home's deployments those of `config`, and return their names. Others' are left alone."""
+    earlier = ownership.own_deployments(client, config.work_pool)
+    by_name = {(found.entrypoint, schedule_name(found.name)): found for found in earlier}
+    wanted: list[tuple[Flow[..., Any], Schedule | None]] = [(clean_flow, None), (study_flow, None)]
+    wanted += [(clean_flow if schedule.clean else study_flow, schedule) for schedule in config.schedules]
+    names, ids = [], set()
+    for flow, schedule in wanted:
+        name = schedule.name if schedule else flow.name
+        before = by_name.get((f"{flow.fn.__module__}.{flow.fn.__name__}", name))
+        if before and not before.work_pool_name:
+            client.pause_deployment(before.id)  # which drops the runs that fell due since a kill
+        deployment = _deployment(
+            flow, before.name if before else ownership.new_name(name), config, schedule, before
+        )
+        ids.add(apply(deployment))
+        names.append(deployment.full_name)
+        if before and schedule:
+            _make_up_a_missed_run(client, before, schedule)
+    for found in earlier:
+        if found.id not in ids and ownership.runs_from_here(found, config.work_pool):
+            client.delete_deployment(found.id)
+    return names
 
 
-def _deployment(flow: Flow[..., Any], name: str, config: ServeConfig, **options: Any) -> RunnerDeployment:
-    # The default entry point is a file's path, which would depend on the working folder.
+def _deployment(
+    flow: Flow[..., Any],
+    name: str,
+    config: ServeConfig,
+    schedule: Schedule | None,
+    before: DeploymentResponse | None,
+) -> RunnerDeployment:
+    options: dict[str, Any] = {}
+    if schedule:
+        options["parameters"] = {"config": schedule.clean or schedule.study}
+        if schedule.interval:
+            options["schedule"] = Interval(schedule.interval, _anchor(before), schedule.timezone)
+        else:
+            cron = PlainCron.parse(str(schedule.cron))
+            options["schedule"] = Cron(cron.line, schedule.timezone, cron.day_or)
     return RunnerDeployment.from_flow(
         flow,
         name,
-        tags=[_TAG],
+        paused=False,
+        tags=ownership.tags(),
         work_pool_name=config.work_pool or None,
+        # The default entry point is a file's path, which would depend on the working folder.
         entrypoint_type=EntrypointType.MODULE_PATH,
         # A worker would otherwise run the flow in a temporary folder, and delete the results with it.
         job_variables={"working_dir": str(Path.cwd())} if config.work_pool else None,
@@ -59,44 +91,23 @@ def _deployment(flow: Flow[..., Any], name: str, config: ServeConfig, **options:
     )
 
 
-def register(config: ServeConfig) -> list[RunnerDeployment]:
-    """Create or update the deployments on the server."""
-    with connected(), get_client(sync_client=True) as client:
-        try:
-            if config.work_pool:
-                client.read_work_pool(config.work_pool)
-        except ObjectNotFound:
-            raise InputError(
-                f"There is no work pool {config.work_pool!r}. Create it with: prefect work-pool create --type process"
-            ) from None
-        wanted = deployments(config)
-        ids = [deployment.apply() for deployment in wanted]
-        # On a team's server, the other deployments may be a colleague's.
-        if is_own_prefect(get_current_settings().api.url):
-            ours = DeploymentFilter(tags=DeploymentFilterTags(all_=[_TAG]))
-            for old in client.read_deployments(deployment_filter=ours):
-                if old.id not in ids:
-                    client.delete_deployment(old.id)
-    return wanted
+def _anchor(before: DeploymentResponse | None) -> datetime | None:
+    """When the clock of an interval was first started."""
+    clocks = [each.schedule for each in before.schedules] if before else []
+    return next((clock.anchor_date for clock in clocks if isinstance(clock, IntervalSchedule)), None)
 
 
-def _sweep() -> None:
-    while True:
-        try:
-            close_orphans()
-        except Exception as error:  # a server that is away now may be back for the next sweep
-            logger.warning("Could not look for killed runs: %s", redacted(str(error)))
-        time.sleep(_SECONDS_BETWEEN_SWEEPS)
-
-
-def main(config: ServeConfig, ready_line: str) -> None:
-    """Register the deployments, say so on standard output, and run them until stopped."""
-    wanted = register(config)
-    threading.Thread(target=_sweep, daemon=True).start()
-    os.write(1, f"{ready_line}\n".encode())
-    # Pausing the schedules on the way out keeps runs from piling up while nothing is there to run them.
-    serve(*wanted, limit=config.max_runs, print_starting_message=False, pause_on_shutdown=True)
-
-
-if __name__ == "__main__":
-    main(ServeConfig.model_validate_json(sys.argv[1]), sys.argv[2])
+def _make_up_a_missed_run(client: SyncPrefectClient, before: DeploymentResponse, schedule: Schedule) -> None:
+    """A laptop may be off whenever an interval ends, so a whole interval without a run starts one."""
+    anchor, now = _anchor(before), datetime.now(UTC)
+    if not (schedule.interval and anchor and anchor < now - schedule.interval and before.schedules[0].active):
+        return
+    lately = FlowRunFilter.model_validate(
+        {
+            "deployment_id": {"any_": [before.id]},
+            "tags": {"all_": [SCHEDULED_TAG]},
+            "expected_start_time": {"after_": now - schedule.interval, "before_": now},
+        }
+    )
+    if not client.read_flow_runs(flow_run_filter=lately, limit=1):
+        client.create_flow_run_from_deployment(before.id, tags=[SCHEDULED_TAG])

@@ -1,41 +1,38 @@
-"""Prefect's server as outsift runs it: `python -m outsift.flows.server PORT [--temporary]`."""
+"""Prefect's server as outsift runs it: `python -m outsift.flows.server PORT [--temporary]`.
+
+This is the one module that uses the insides of that server.
+"""
 
 import sys
 from typing import Any
 
-import uvicorn
 from prefect.server.api.server import create_app
+from prefect.server.database.configurations import AioSqliteConfiguration
+from prefect.server.database.dependencies import set_database_config
+from prefect.settings import get_current_settings
+
+from outsift.flows.guard import serve_guarded
+from outsift.flows.results import ROUTE
 
 
-def same_origin_only(app: Any, port: int) -> Any:
-    """Refuse what another site's page sends, also under a name of its own that resolves to this machine.
+class _WritersWait(AioSqliteConfiguration):
+    """Every transaction takes SQLite's write lock as it begins, and so waits its turn.
 
-    Prefect's CORS setting only hides the replies from such a page: the requests would still take effect.
+    One that reads first, as a submission from the form does, fails at once if another has written in between.
     """
-    hosts = {f"{name}:{port}".encode() for name in ("127.0.0.1", "localhost")}
-    origins = {None, *(b"http://" + host for host in hosts)}
 
-    async def guarded(scope: Any, receive: Any, send: Any) -> None:
-        headers = dict(scope.get("headers", ()))
-        if scope["type"] == "lifespan" or (
-            headers.get(b"host") in hosts and headers.get(b"origin") in origins
-        ):
-            await app(scope, receive, send)
-        elif scope["type"] == "websocket":
-            await send({"type": "websocket.close"})
-        else:
-            await send({"type": "http.response.start", "status": 403})
-            await send({"type": "http.response.body", "body": b"Requests from other sites are refused."})
-
-    return guarded
+    def begin_transaction(self, session: Any, with_for_update: bool = False) -> Any:
+        return super().begin_transaction(session, with_for_update=True)
 
 
 def main(port: int, temporary: bool) -> None:
     """Serve on loopback. A temporary server has neither the dashboard nor the scheduler."""
-    app = same_origin_only(create_app(ephemeral=temporary, final=True), port)
-    uvicorn.run(
-        app, host="127.0.0.1", port=port, log_level="warning", lifespan="on", timeout_graceful_shutdown=3
-    )
+    database = get_current_settings().server.database.connection_url
+    if database and (url := database.get_secret_value()).startswith("sqlite"):
+        set_database_config(_WritersWait(connection_url=url))
+    app = create_app(ephemeral=temporary, final=True)
+    app.router.routes.insert(0, ROUTE)  # the dashboard answers every path that is left
+    serve_guarded(app, port)
 
 
 if __name__ == "__main__":

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import datetime
 from pathlib import Path
+from typing import Annotated
 
 from prefect import flow
 from prefect.runtime import flow_run
@@ -22,9 +22,10 @@ from outsift.study.jobs import Collected, Job, jobs_of
 from outsift.study.report.summary import StudySummary, summarise_study
 from outsift.study.report.wording import failure_message, study_overview
 from outsift.tasks import study as steps
+from outsift.tasks.origin import checked_as_a_form, run_name
 from outsift.tasks.progress import Progress
 from outsift.tasks.study_pool import open_pool, run_jobs
-from outsift.tasks.tracked import links_of, publish_overview, tracked_run
+from outsift.tasks.tracked import links_of, publish_results, tracked_run
 from outsift.threads import cores
 
 _SLIDES = StudyConfig.checked()
@@ -42,7 +43,7 @@ class StudyResult:
 def _run_name() -> str:
     config = flow_run.parameters["config"]
     data = "slides" if config.datasets == _SLIDES.datasets else count(len(config.datasets), "dataset")
-    return f"{config.suite or data} {' '.join(config.detectors)} {datetime.now():%Y-%m-%d %H:%M}"
+    return run_name(f"{config.suite or data} {' '.join(config.detectors)}")
 
 
 @flow(
@@ -51,9 +52,9 @@ def _run_name() -> str:
     task_runner=ThreadPoolTaskRunner(max_workers=cores()),
     persist_result=False,
 )
-def study_flow(config: StudyConfig = _SLIDES) -> StudyResult:
+def study_flow(config: Annotated[StudyConfig, checked_as_a_form(StudyConfig)] = _SLIDES) -> StudyResult:
     """Compare detectors, weightings and removal rates over many datasets. By default, the RF-OEX slides' study."""
-    with tracked_run(config.experiment, config.model_dump()) as run:
+    with tracked_run(config) as run:
         progress = Progress()
         check_study(config)
         entries = all_entries(config)
@@ -70,9 +71,9 @@ def study_flow(config: StudyConfig = _SLIDES) -> StudyResult:
         summary = summarise_study(collected, tables, config, like_slides, links_of(run))
         progress(0.9, "Writing the results")
         folder = steps.write(summary, quote(tables), quote(truth), config)  # type: ignore[call-overload]
+        publish_results("study-summary", study_overview(summary), run, folder)
         progress(0.95, "Logging to MLflow")
         steps.log(run, summary, quote(tables), folder)  # type: ignore[call-overload]
-        publish_overview("study-summary", study_overview(summary), run)
         progress(1, "Done")
         if failures:
             raise DatasetsFailedError(failure_message(failures, len(summary.datasets), folder), folder)

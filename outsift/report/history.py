@@ -13,9 +13,11 @@ import pandas as pd
 
 from outsift.arrays import Array, Bools
 from outsift.config.clean import CleanConfig
+from outsift.data.sources.source import Source
 from outsift.data.sources.table import Table
 from outsift.files import replace_file
 from outsift.home import home
+from outsift.report.series import undated
 from outsift.report.summary import Summary
 from outsift.report.wording import count
 from outsift.version import code_fingerprint
@@ -61,14 +63,25 @@ class Record:
     files: dict[str, str]  # name → digest, to notice that someone has edited or deleted one
     row_hashes: Array
     flagged: Bools
+    source: str  # its name; "" in a record of version 0.1
+
+    @classmethod
+    def of(
+        cls, config: CleanConfig, inputs: Inputs, summary: Summary, folder: Path, rows: Array, flagged: Bools
+    ) -> "Record":
+        name = Source.parse(config.source).name
+        return cls(
+            inputs, summary.created, summary.verdict, str(folder), _digests(folder), rows, flagged, name
+        )
 
     @property
     def when(self) -> str:
         return f"{datetime.fromisoformat(self.created):%Y-%m-%d %H:%M} UTC"
 
-    def can_stand_for(self, inputs: Inputs) -> bool:
+    def can_stand_for(self, config: CleanConfig, inputs: Inputs) -> bool:
         """Whether a new run would give this run's files, and those are still as it wrote them."""
-        return inputs == self.inputs and self.files.items() <= _digests(Path(self.folder)).items()
+        same = (inputs, Source.parse(config.source).name) == (self.inputs, self.source)
+        return same and self.files.items() <= _digests(Path(self.folder)).items()
 
 
 def hash_rows(table: Table) -> Array:
@@ -76,55 +89,57 @@ def hash_rows(table: Table) -> Array:
     return np.asarray(pd.util.hash_pandas_object(table.frame, index=False))
 
 
-def last_run(config: CleanConfig) -> Record | None:
-    """The last run that this home saw finish on the same source and target."""
-    if not _path(config).exists():
+def last_run(config: CleanConfig, schedule: str = "") -> Record | None:
+    """The last run that this home saw finish on the same source and target, by that schedule if it has had one."""
+    path = next(filter(Path.exists, _paths(config, schedule)), None)
+    if path is None:
         return None
-    with np.load(_path(config)) as stored:
+    with np.load(path) as stored:
         facts = json.loads(stored["facts"].item())
         if facts.pop("format_version", None) != FORMAT_VERSION:
             return None  # from a later outsift: this run then counts as a first one
-        return Record(
-            Inputs(**facts.pop("inputs")), **facts, row_hashes=stored["rows"], flagged=stored["flagged"]
-        )
+        inputs, source = Inputs(**facts.pop("inputs")), str(stored.get("source", ""))
+        return Record(inputs, **facts, row_hashes=stored["rows"], flagged=stored["flagged"], source=source)
 
 
-def remember(
-    config: CleanConfig, inputs: Inputs, summary: Summary, folder: Path, rows: Array, flagged: Bools
-) -> None:
+def remember(config: CleanConfig, schedule: str, record: Record) -> None:
     """Make this the last run on its source."""
-    facts = {
-        "format_version": FORMAT_VERSION,
-        "inputs": vars(inputs),
-        "created": summary.created,
-        "verdict": summary.verdict,
-        "folder": str(folder),
-        "files": _digests(folder),
-    }
+    facts = {name: getattr(record, name) for name in ("created", "verdict", "folder", "files")}
+    facts |= {"format_version": FORMAT_VERSION, "inputs": vars(record.inputs)}
     content = io.BytesIO()
-    np.savez(content, facts=json.dumps(facts), rows=rows, flagged=flagged)
-    replace_file(_path(config), content.getvalue())
+    np.savez(
+        content, facts=json.dumps(facts), rows=record.row_hashes, flagged=record.flagged, source=record.source
+    )
+    for path in _paths(config, schedule):
+        replace_file(path, content.getvalue())
 
 
 def changes_since(
-    last: Record | None, inputs: Inputs, verdict: str, rows: Array, flagged: Bools
+    last: Record | None, config: CleanConfig, inputs: Inputs, verdict: str, rows: Array, flagged: Bools
 ) -> tuple[str, ...]:
     """Sentences on what differs from the last run; none for a first run."""
     if last is None:
         return ()
     before, differences = last.inputs, []
+    when = (
+        last.when
+        if last.source in ("", Source.parse(config.source).name)
+        else f"{last.when} on {last.source}"
+    )
     if inputs.data != before.data:
         added, gone = _lacking(rows, last.row_hashes), _lacking(last.row_hashes, rows)
         differences.append(f"the data ({count(added, 'row')} new or edited, {gone:,} gone or edited)")
-    if settings := [name for name, value in inputs.settings.items() if before.settings.get(name) != value]:
+    # A setting that the last run's outsift did not have was then at its default.
+    earlier = CleanConfig.checked(source=config.source).model_dump(mode="json") | before.settings
+    if settings := [name for name, value in inputs.settings.items() if earlier[name] != value]:
         differences.append(f"the settings ({', '.join(settings)})")
     differences += ["the review decisions"] * (inputs.decisions != before.decisions)
     differences += ["outsift or a library"] * (inputs.code != before.code)
     if not differences:
-        return (f"Nothing has changed since the run of {last.when}.",)
+        return (f"Nothing has changed since the run of {when}.",)
     now, then = rows[flagged], last.row_hashes[last.flagged]
     return (
-        f"Changed since the run of {last.when}: {'; '.join(differences)}.",
+        f"Changed since the run of {when}: {'; '.join(differences)}.",
         f"Newly flagged: {_lacking(now, then):,}. No longer flagged: {_lacking(then, now):,}."
         + (f" The verdict was “{last.verdict.replace('_', ' ')}”." if verdict != last.verdict else ""),
     )
@@ -138,11 +153,16 @@ def _lacking(these: Array, those: Array) -> int:
     return int(surplus.clip(lower=0).sum())
 
 
-def _path(config: CleanConfig) -> Path:
-    file = Path(config.source).expanduser()
-    source = str(file.resolve()) if file.exists() else config.source
-    key = hashlib.sha256(repr((source, config.sheet, config.target)).encode()).hexdigest()
-    return home() / "history" / f"{key[:32]}.npz"
+def _paths(config: CleanConfig, schedule: str) -> list[Path]:
+    """Where a run is recorded, the best match first: for its schedule, for its file, and for the file's series.
+
+    A schedule has a record of its own, so that a run by hand in between hides no change from it.
+    """
+    source = Source.parse(config.source)
+    series = undated(source.identity) if source.path else source.identity
+    keys = [(series, schedule)] * bool(schedule) + [source.identity, series]
+    digests = [hashlib.sha256(repr((key, config.sheet, config.target)).encode()).hexdigest() for key in keys]
+    return [home() / "history" / f"{digest[:32]}.npz" for digest in dict.fromkeys(digests)]
 
 
 def _digests(folder: Path) -> dict[str, str]:

@@ -41,6 +41,7 @@ def prefect_server(port: int, temporary: bool) -> Iterator[Callable[[], Child]]:
         yield ready
     if temporary:
         log.unlink()
+        log.with_suffix(".lock").unlink(missing_ok=True)
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 """Servers as child processes that cannot outlive their parent."""
 
+import errno
 import os
 import socket
 import subprocess
@@ -10,23 +11,23 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from filelock import FileLock
+
 from outsift.environment import redacted
-from outsift.errors import InputError, OutsiftError
+from outsift.errors import OutsiftError
 
 LOOPBACK = "127.0.0.1"
 _START_SECONDS = 300
 
 
-def free_port(port: int = 0, flag: str = "") -> int:
-    """Check that `port` is free, or for 0 find one that is. `flag` is the option that would change it."""
-    try:
-        with socket.create_server((LOOPBACK, port)) as probe:
-            return int(probe.getsockname()[1])
-    except OSError as error:
-        reason = os.strerror(error.errno or 0).lower()
-        raise InputError(
-            f"Port {port} cannot be used: {reason}. Free it, or choose another with {flag}."
-        ) from None
+def free_port(port: int = 0) -> int:
+    """`port`, or for 0 any free one. Raises `OSError` if it cannot be had."""
+    with socket.create_server((LOOPBACK, port)) as probe:
+        port = int(probe.getsockname()[1])
+    # A Mac lets one bind to loopback beside a server that listens on every address, as AirPlay does on 5000.
+    if _listens(port):
+        raise OSError(errno.EADDRINUSE, os.strerror(errno.EADDRINUSE))
+    return port
 
 
 @dataclass(frozen=True)
@@ -56,14 +57,21 @@ class Child:
                 )
             time.sleep(0.05)
 
-    def wait_for(self, port: int) -> None:
+    def wait_for(self, port: int) -> "Child":
         """Return once it listens on `port`."""
         self.wait_until(lambda: _listens(port))
+        return self
 
 
 def _listens(port: int) -> bool:
     with socket.socket() as probe:
         return probe.connect_ex((LOOPBACK, port)) == 0
+
+
+def outlast(log: Path) -> None:
+    """Wait for the child that last wrote this log. After its parent is killed, it takes some seconds to stop."""
+    with FileLock(log.with_suffix(".lock")):
+        pass
 
 
 @contextmanager
@@ -78,7 +86,7 @@ def child(name: str, arguments: list[str], log: Path, environment: Mapping[str, 
     with (
         log.open("wb") as output,
         subprocess.Popen(
-            [*python, "outsift.service.tether", *python, *arguments],
+            [*python, "outsift.service.tether", str(log.with_suffix(".lock")), *python, *arguments],
             stdin=subprocess.PIPE,
             stdout=output,
             stderr=output,

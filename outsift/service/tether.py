@@ -1,6 +1,7 @@
 """Run a command until this program's standard input closes, then end it and all that it started.
 
 The parent holds the other end of that pipe, and the system closes it however the parent ends, kill -9 included.
+The first argument names a file that stays locked until the last process is gone.
 """
 
 import contextlib
@@ -15,9 +16,16 @@ import psutil
 _GRACE_SECONDS = 10
 
 
-def main(command: list[str]) -> int:
+def main(lock: str, command: list[str]) -> int:
     """The command's exit code."""
     child = psutil.Popen(command, stdin=subprocess.DEVNULL)
+    from filelock import FileLock  # only now, so that the command does not wait for the import
+
+    with FileLock(lock):
+        return _attend(child)
+
+
+def _attend(child: psutil.Popen) -> int:
     over = threading.Event()
 
     def watch_input() -> None:
@@ -45,4 +53,4 @@ def main(command: list[str]) -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main(sys.argv[1:]))
+    sys.exit(main(sys.argv[1], sys.argv[2:]))

@@ -3,6 +3,8 @@
 import shutil
 from pathlib import Path
 
+from markupsafe import escape
+
 from outsift.config.clean import CleanConfig
 from outsift.evaluation.final_model import best_classifier, train_final
 from outsift.files import results_folder
@@ -10,19 +12,29 @@ from outsift.pipeline import Outcome
 from outsift.report.heat_map import proximity_heat_map
 from outsift.report.history import Record
 from outsift.report.summary import Summary
-from outsift.tasks.step import step
-from outsift.tasks.tracked import from_deployment
+from outsift.tasks.origin import from_deployment
+from outsift.tracking.clean_run import HEAT_MAP
 from outsift.tracking.model import log_model
 from outsift.tracking.run import Run
 
 
-@step("repeat results")
-def write_again(last: Record, summary: Summary, config: CleanConfig) -> Path:
+def write_again(last: Record, earlier: Summary, summary: Summary, config: CleanConfig) -> Path:
+    """Copy the last run's folder, with this run's summary and a report that agrees with it."""
     with results_folder(config.out, summary.name, from_deployment()) as folder:
         for name in last.files:
             shutil.copyfile(Path(last.folder, name), folder.path / name)
         (folder.path / "summary.json").write_bytes(summary.to_json())
+        report = folder.path / "report.html"
+        report.write_bytes(_restated(report.read_bytes().decode(), earlier, summary).encode())
     return folder.path
+
+
+def _restated(page: str, earlier: Summary, summary: Summary) -> str:
+    """Drawing the page anew would take the findings, which are what a repeat does not compute."""
+    for change in earlier.changes:
+        page = page.replace(f"<li>{escape(change)}</li>", "")
+    page = page.replace(earlier.mlflow.run_id, summary.mlflow.run_id)
+    return page.replace("</h1>", f"</h1>\n<p>{escape(' '.join(summary.changes))}</p>", 1)
 
 
 def log_heat_map(run: Run, outcome: Outcome) -> None:
@@ -30,7 +42,7 @@ def log_heat_map(run: Run, outcome: Outcome) -> None:
     picture = proximity_heat_map(
         outcome.rfoex.proximities_, reference.rows.labels, classes, reference.scores.score
     )
-    run.log_bytes("proximity.png", picture)
+    run.log_bytes(HEAT_MAP, picture)
 
 
 def retrain_and_log(run: Run, outcome: Outcome) -> None:

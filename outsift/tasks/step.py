@@ -8,12 +8,11 @@ from typing import Any, ParamSpec, TypeVar
 
 from prefect import Task, task
 from prefect.cache_policies import NO_CACHE
-from prefect.settings import get_current_settings
 
-from outsift.environment import is_own_prefect
 from outsift.errors import InputError, OutsiftError
 from outsift.files import replace_file
 from outsift.home import home
+from outsift.tasks.prefect_api import on_own_server
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
@@ -28,7 +27,7 @@ def step(name: str, **options: Any) -> Callable[[Callable[Arguments, Result]], T
             try:
                 return function(*args, **kwargs)
             except Exception as error:
-                if type(error) is OutsiftError or is_own_prefect(get_current_settings().api.url):
+                if type(error) is OutsiftError or on_own_server():
                     raise
                 withheld = _withheld(name, error)
             raise withheld  # outside the handler, so that it does not carry the first error along

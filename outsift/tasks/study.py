@@ -15,8 +15,9 @@ from outsift.study.entries import Entry
 from outsift.study.jobs import Collected, Job
 from outsift.study.report.folder import write_study
 from outsift.study.report.summary import StudySummary
+from outsift.tasks.origin import from_deployment
 from outsift.tasks.step import step
-from outsift.tasks.tracked import from_deployment, results_are_safe
+from outsift.tasks.tracked import results_are_safe
 from outsift.tracking.run import Run
 from outsift.tracking.study_run import log_study
 

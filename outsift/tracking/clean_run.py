@@ -1,30 +1,57 @@
 """What a `clean` run logs. The names are the same in every run, so that MLflow can compare any two."""
 
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
+from mlflow.exceptions import MlflowException
+
+from outsift.environment import set_defaults
 from outsift.evaluation.verdict import MEAN
-from outsift.report.markdown import overview
 from outsift.report.summary import Summary
+from outsift.tracking.model import copy_model
 from outsift.tracking.run import Run
+from outsift.tracking.store import explained
 
 _FILES_WITH_CELLS = ("report.html", "rows.parquet")
+HEAT_MAP = "proximity.png"
 
 
 def log_outcome(run: Run, summary: Summary, folder: Path, with_rows: bool) -> None:
     """Log the dataset, the metrics and the files; those that hold cells or ids only `with_rows`."""
     run.log_dataset(summary.name, summary.settings["source"], summary.input_digest, summary.n_rows)
-    back = f"\n\n[Prefect run]({summary.mlflow.prefect_url})" if summary.mlflow.prefect_url else ""
-    tags = {
-        "verdict": summary.verdict,
-        "input_digest": summary.input_digest,
-        "results_folder": str(folder),
-        "mlflow.note.content": overview(summary) + back,
-    }
-    run.log(metrics=metrics_of(summary), tags=tags)
+    run.log(
+        metrics=metrics_of(summary), tags={"verdict": summary.verdict, "input_digest": summary.input_digest}
+    )
     run.log_bytes("summary.json", (summary if with_rows else summary.without_cells()).to_json())
     for name in _FILES_WITH_CELLS if with_rows else ():
         if (folder / name).exists():
             run.log_file(folder / name)
+
+
+def can_repeat(run: Run, earlier_id: str, with_model: bool) -> bool:
+    """Whether the store still has all that a repeat would take from the earlier run."""
+    try:
+        models = [run.store.client.get_logged_model(each) for each in _model_ids(run, earlier_id)]
+        files = [file.path for file in run.store.client.list_artifacts(earlier_id)]
+    except MlflowException:
+        return False
+    return "summary.json" in files and bool(models) == with_model
+
+
+def log_again(run: Run, earlier_id: str) -> None:
+    """Copy what only a computation could give: the heat map and the model."""
+    client = run.store.client
+    set_defaults({"MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR": "false"})  # it would draw over outsift's own
+    with explained(run.store.uri), TemporaryDirectory() as folder:
+        if any(file.path == HEAT_MAP for file in client.list_artifacts(earlier_id)):
+            run.log_file(Path(client.download_artifacts(earlier_id, HEAT_MAP, folder)))
+        for model_id in _model_ids(run, earlier_id):
+            copy_model(run, model_id)
+
+
+def _model_ids(run: Run, earlier_id: str) -> list[str]:
+    outputs = run.store.client.get_run(earlier_id).outputs
+    return [output.model_id for output in outputs.model_outputs] if outputs else []
 
 
 def metrics_of(summary: Summary) -> dict[str, float]:

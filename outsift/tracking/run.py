@@ -9,12 +9,15 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from mlflow.entities import Dataset, DatasetInput, InputTag, Metric, Param, RunTag
+from mlflow.entities import Dataset, DatasetInput, InputTag, Metric, Param, RunInfo, RunTag
 
 from outsift.errors import OutsiftError, TooManyFlaggedError
-from outsift.tracking.store import Store, explained, open_store
+from outsift.tracking.store import AS_MODEL_TRAINING, Store, explained, is_local_file, open_store
 
+_MAX_TAG_LENGTH = 8000  # MLflow's
 _PARENT = "mlflow.parentRunId"
+_FLOW_RUN = "prefect_run_id"
+_DESCRIPTION = "mlflow.note.content"
 
 
 @dataclass(frozen=True)
@@ -24,11 +27,22 @@ class Run:
     store: Store
     experiment_id: str
     id: str
+    is_local: bool  # whether its records and its files both stay on this machine
+
+    @classmethod
+    def of(cls, store: Store, info: RunInfo) -> "Run":
+        """An experiment in a local database can still keep its files in a bucket."""
+        return cls(
+            store,
+            info.experiment_id,
+            info.run_id,
+            store.is_local and is_local_file(info.artifact_uri),
+        )
 
     @property
     def url(self) -> str:
         """The run's page, or "" where no server shows it."""
-        page = f"/#/experiments/{self.experiment_id}/runs/{self.id}?workflowType=machine_learning"
+        page = f"/#/experiments/{self.experiment_id}/runs/{self.id}{AS_MODEL_TRAINING}"
         return self.store.ui and self.store.ui + page
 
     def log(
@@ -46,6 +60,15 @@ class Run:
                 [Param(name, _as_text(value)) for name, value in (params or {}).items()],
                 [RunTag(name, value) for name, value in (tags or {}).items()],
             )
+
+    def describe(self, *paragraphs: str) -> None:
+        """Set the Markdown at the top of the run's page."""
+        self.log(tags={_DESCRIPTION: "\n\n".join(filter(None, paragraphs))[:_MAX_TAG_LENGTH]})
+
+    def description(self) -> str:
+        """What `describe` has set."""
+        with explained(self.store.uri):
+            return str(self.store.client.get_run(self.id).data.tags.get(_DESCRIPTION, ""))
 
     def log_dataset(self, name: str, source: str, digest: str, n_rows: int) -> None:
         """MLflow's own digest reads only a table's first rows. Ours is of all of it, cut to MLflow's 36 characters."""
@@ -71,7 +94,7 @@ class Run:
         """A new run under this one. The caller ends it."""
         with explained(self.store.uri):
             made = self.store.client.create_run(self.experiment_id, run_name=name, tags={_PARENT: self.id})
-        return Run(self.store, self.experiment_id, made.info.run_id)
+        return Run.of(self.store, made.info)
 
     def end(self, status: str = "FINISHED") -> None:
         """Set the final status. Where that is not FINISHED, children that still run get it too."""
@@ -85,12 +108,14 @@ class Run:
 
 
 @contextmanager
-def start_run(experiment: str, name: str) -> Iterator[Run]:
+def start_run(experiment: str, name: str, flow_run_id: str) -> Iterator[Run]:
     """A run that ends FINISHED, or FAILED on an error, or KILLED on Ctrl-C."""
     store = open_store()
     with explained(store.uri):
-        experiment_id = store.experiment_id(experiment)
-        run = Run(store, experiment_id, store.client.create_run(experiment_id, run_name=name).info.run_id)
+        made = store.client.create_run(
+            store.experiment_id(experiment), run_name=name, tags={_FLOW_RUN: flow_run_id}
+        )
+    run = Run.of(store, made.info)
     try:
         yield run
     except BaseException as error:
@@ -107,13 +132,15 @@ def start_run(experiment: str, name: str) -> Iterator[Run]:
     run.end()
 
 
-def end_if_running(run_id: str) -> None:
-    """Mark as KILLED a run whose process died."""
-    store = open_store()
+def still_running(flow_run_id: str = "") -> dict[str, Run]:
+    """The runs that have not ended, by the id of their flow run: all of them, or that one's."""
+    store, which = open_store(), f"= '{flow_run_id}'" if flow_run_id else "!= ''"
     with explained(store.uri):
-        info = store.client.get_run(run_id).info
-    if info.status == "RUNNING":
-        Run(store, info.experiment_id, run_id).end("KILLED")
+        experiments = [found.experiment_id for found in store.client.search_experiments()]
+        found = store.client.search_runs(
+            experiments, f"attributes.status = 'RUNNING' and tags.{_FLOW_RUN} {which}"
+        )
+    return {run.data.tags[_FLOW_RUN]: Run.of(store, run.info) for run in found}
 
 
 def _as_text(value: Any) -> str:

@@ -2,9 +2,11 @@
 
 import functools
 import os
+import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 from urllib.parse import urlsplit
 
 from filelock import FileLock
@@ -12,9 +14,23 @@ from mlflow import MlflowClient
 from mlflow.exceptions import MlflowException
 from sqlalchemy.exc import SQLAlchemyError
 
-from outsift.environment import own_tracking_uri, redacted, running_service, set_defaults
+from outsift.environment import own_artifacts, own_tracking_uri, redacted, running_service, set_defaults
 from outsift.errors import OutsiftError
 from outsift.home import home
+from outsift.naming import setting
+from outsift.tracking import database
+
+AS_MODEL_TRAINING = "?workflowType=machine_learning"  # or the page opens in a view for chatbots, with no runs
+
+
+def is_local_file(uri: str) -> bool:
+    """Whether it surely names a file on this machine.
+
+    A loopback server can be a tunnel, `//host/share` is another machine, and a bare word can be a service.
+    """
+    parts = urlsplit(uri.replace("\\", "/"))
+    is_path = Path(uri).is_absolute() or uri.startswith(".")
+    return not parts.netloc and (is_path or parts.scheme.partition("+")[0] in ("sqlite", "file"))
 
 
 @dataclass(frozen=True)
@@ -26,8 +42,13 @@ class Store:
 
     @property
     def is_local(self) -> bool:
-        """Only files are surely on this machine: a loopback server can be a tunnel, or store artifacts elsewhere."""
-        return urlsplit(self.uri).scheme in ("sqlite", "file", "")
+        """Whether its records stay on this machine."""
+        return is_local_file(self.uri)
+
+    @property
+    def is_own(self) -> bool:
+        """Whether it is the database in outsift's home."""
+        return self.uri == own_tracking_uri()
 
     @property
     def ui(self) -> str:
@@ -35,23 +56,33 @@ class Store:
         if self.uri.startswith("http"):
             return self.uri.rstrip("/")
         service = running_service()
-        return service.mlflow if service and self.uri == own_tracking_uri() else ""
+        return service.mlflow if service and self.is_own else ""
 
-    def check(self) -> None:
-        """Raise unless the store answers."""
+    def runs_page(self, names: list[str]) -> str:
+        """The page, under `ui`, that lists the runs of whichever of these experiments had the latest."""
         with explained(self.uri):
-            self.client.search_experiments(max_results=1)
+            found = [self.client.get_experiment_by_name(name) for name in dict.fromkeys(names)]
+            if self.is_own and not any(found):  # in a new home, the page that the first runs will fill
+                found = [self.client.get_experiment(self.experiment_id(names[0]))]
+            ids = [each.experiment_id for each in found if each and each.lifecycle_stage == "active"]
+            if not ids:
+                return f"/#/experiments{AS_MODEL_TRAINING}"
+            latest = self.client.search_runs(ids, max_results=1)
+        return f"/#/experiments/{latest[0].info.experiment_id if latest else ids[0]}/runs{AS_MODEL_TRAINING}"
 
     def experiment_id(self, name: str) -> str:
         """Find the experiment, or create it."""
         if found := self.client.get_experiment_by_name(name):
             if found.lifecycle_stage == "deleted":
                 raise OutsiftError(
-                    f"The MLflow experiment {name!r} was deleted. Restore it, or name another with --experiment."
+                    f"The MLflow experiment {name!r} was deleted. "
+                    f"Restore it, or name another with {setting('experiment')}."
                 )
+            if self.is_own:
+                database.keep_artifacts_in_files(found.experiment_id)
             return str(found.experiment_id)
         # A local store would otherwise put its artifacts in ./mlruns, wherever that is.
-        location = (home() / "mlflow" / "artifacts").as_uri() if self.is_local else None
+        location = own_artifacts().as_uri() if self.is_local else None
         try:
             return self.client.create_experiment(
                 name, location, {"mlflow.experimentKind": "custom_model_development"}
@@ -67,14 +98,14 @@ def explained(uri: str) -> Iterator[None]:
     """Turn a failure of the store into one message, which holds no credentials."""
     try:
         yield
-    except (MlflowException, SQLAlchemyError, OSError) as error:
+    except (MlflowException, SQLAlchemyError, sqlite3.Error, OSError) as error:
         cause = str(getattr(error, "orig", error)).partition("\n")[0][:400]
-        raise OutsiftError(
-            redacted(
-                f"MLflow at {uri} cannot be used. Check that it is running and has disk space, "
-                f"and check MLFLOW_TRACKING_URI and its credentials. It said: {cause}"
-            )
-        ) from None
+        remedy = (
+            "Its database is from another version of MLflow."
+            if "database schema" in cause
+            else "Check that it is running and has disk space, and check MLFLOW_TRACKING_URI and its credentials."
+        )
+        raise OutsiftError(redacted(f"MLflow at {uri} cannot be used. {remedy} It said: {cause}")) from None
 
 
 def open_store() -> Store:
@@ -93,4 +124,6 @@ def _open(uri: str) -> Store:
         (home() / "mlflow").mkdir(parents=True, exist_ok=True)
         # Two processes that create one database at the same time both crash.
         with FileLock(home() / "mlflow" / "create.lock"):
+            if uri == own_tracking_uri():
+                database.migrate()
             return Store(MlflowClient(uri), redacted(uri))

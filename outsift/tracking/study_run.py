@@ -13,10 +13,8 @@ from outsift.study.analysis import Tables
 from outsift.study.datasets import ALL
 from outsift.study.grid import DETECTION
 from outsift.study.report.summary import StudySummary
-from outsift.study.report.wording import study_overview
 from outsift.tracking.run import Run
 
-_MAX_TAG_LENGTH = 8000  # MLflow's
 _MAX_COMPARED = 100  # the link to more would fill the tag
 _CHILD_METRICS = (
     "accuracy", "accuracy_gain", "accuracy_gain_low", "accuracy_gain_high", "gain_over_random",
@@ -28,31 +26,25 @@ def log_study(run: Run, summary: StudySummary, tables: Tables, folder: Path) -> 
     """Log everything. Why a dataset failed can quote cells, so that goes only to a store on this machine."""
     for about in summary.datasets:
         run.log_dataset(about.name, about.source, about.digest, about.n_rows)
-    run.log(metrics=parent_metrics(summary, tables), tags={"results_folder": str(folder)})
+    run.log(metrics=parent_metrics(summary, tables))
     for kind, paths in (("tables", folder.glob("*.csv")), ("plots", folder.glob("plots/*"))):
         for path in paths:
             run.log_file(path, kind)
-    run.log_bytes("summary.json", (summary if run.store.is_local else summary.without_cells()).to_json())
-    if run.store.is_local or not summary.failed:
+    run.log_bytes("summary.json", (summary if run.is_local else summary.without_cells()).to_json())
+    if run.is_local or not summary.failed:
         run.log_file(folder / "report.html")
     overall = tables.gains[(tables.gains["dataset"] == ALL) & (tables.gains["rate"] != ALL)]
     arms = overall.groupby(["noise", "method", "rate"], sort=False)
     children = [_log_child(run, rows.set_index("classifier")) for _, rows in arms]
-    run.log(tags={"mlflow.note.content": _description(run, children, summary)})
+    if len(children) <= _MAX_COMPARED:
+        run.describe(_link_to_compare(run, children), run.description())
 
 
-def _description(run: Run, children: list[Run], summary: StudySummary) -> str:
+def _link_to_compare(run: Run, children: list[Run]) -> str:
     """The UI folds child runs away, so the parent's page leads straight to their comparison."""
     ids = {"runs": [child.id for child in children], "experiments": [run.experiment_id]}
     query = urlencode({name: json.dumps(each, separators=(",", ":")) for name, each in ids.items()})
-    parts = [
-        f"[Compare the {len(children)} child runs](#/compare-runs?{query}&workflowType=machine_learning)",
-        summary.mlflow.prefect_url and f"[Prefect run]({summary.mlflow.prefect_url})",
-        study_overview(summary),
-    ]
-    if len(children) > _MAX_COMPARED:
-        del parts[0]
-    return "\n\n".join(filter(None, parts))[:_MAX_TAG_LENGTH]
+    return f"[Compare the {len(children)} child runs](#/compare-runs?{query}&workflowType=machine_learning)"
 
 
 def parent_metrics(summary: StudySummary, tables: Tables) -> dict[str, float]:

@@ -1,9 +1,12 @@
 """`outsift serve` as a real process."""
 
+import json
+import re
 import subprocess
 import time
 from contextlib import contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 
 import httpx
 import psutil
@@ -26,12 +29,41 @@ class Served:
     process: psutil.Popen
     prefect: str
     mlflow: str
+    printed: str
+    tries: int = 1  # of a request that the server turns away as busy
+
+    def request(self, method, path, body=None):
+        for _ in range(self.tries):
+            reply = httpx.request(
+                method, f"{self.prefect}/api/{path}", json=body, trust_env=False, timeout=120
+            )
+            if reply.status_code != 503:
+                break
+        return reply.raise_for_status().content and reply.json()
 
     def prefect_api(self, path, **body):
-        return httpx.post(f"{self.prefect}/api/{path}", json=body, trust_env=False).raise_for_status().json()
+        return self.request("POST", path, body)
+
+    def deployments(self):
+        found = self.prefect_api("deployments/filter")
+        assert len({each["name"] for each in found}) == len(found)
+        return {each["name"]: each for each in found}
+
+    def submit(self, deployment="clean", run=None, **config):
+        """Start a run as the form does, and return its id."""
+        path = f"deployments/{self.deployments()[deployment]['id']}/create_flow_run"
+        return self.prefect_api(path, parameters={"config": config} if config else {}, **run or {})["id"]
 
     def flow_run(self, run_id):
-        return self.prefect_api("flow_runs/filter", flow_runs={"id": {"any_": [run_id]}})[0]
+        return self.request("GET", f"flow_runs/{run_id}")
+
+    def finished(self, run_id):
+        eventually(lambda: self.flow_run(run_id)["state_type"] in ("COMPLETED", "FAILED", "CRASHED"))
+        return self.flow_run(run_id)
+
+    def runs_of(self, deployment, *states):
+        where = {"deployment_id": {"any_": [self.deployments()[deployment]["id"]]}}
+        return self.prefect_api("flow_runs/filter", flow_runs=where | (in_state(*states) if states else {}))
 
     def mlflow_client(self):
         from outsift.tracking.store import MlflowClient
@@ -46,19 +78,33 @@ class Served:
         (run,) = self.mlflow_runs(f"tags.prefect_run_id = '{flow_run_id}'")
         return run
 
+    def summary_of(self, flow_run_id):
+        folder = self.mlflow_run_of(flow_run_id).data.tags["results_folder"]
+        return json.loads(Path(folder, "summary.json").read_bytes())
+
+
+def in_state(*states):
+    return {"state": {"type": {"any_": list(states)}}}
+
+
+def on_free_ports():
+    return [f"--prefect-port={free_port()}", f"--mlflow-port={free_port()}"]
+
 
 @contextmanager
 def serving(folder, environment, *arguments):
-    ports, output = [free_port(), free_port()], folder / "serve.txt"
-    command = [*OUTSIFT, "serve", *arguments, f"--prefect-port={ports[0]}", f"--mlflow-port={ports[1]}"]
+    """The addresses are those that it prints."""
+    output = folder / "serve.txt"
     with output.open("w") as file:
+        command = [*OUTSIFT, "serve", *arguments]
         process = psutil.Popen(command, cwd=folder, env=environment, stdout=file, stderr=subprocess.STDOUT)
     try:
         eventually(lambda: "Ctrl-C" in output.read_text() or process.poll() is not None)
-        addresses = [f"http://127.0.0.1:{port}" for port in ports]
-        assert all(address in output.read_text() for address in addresses), output.read_text()
-        yield Served(process, *addresses)
+        printed = output.read_text()
+        addresses = re.findall(r"^(?:Prefect|MLflow): +(http://127.0.0.1:\d+)", printed, re.MULTILINE)
+        assert len(addresses) == 2, printed
+        yield Served(process, *addresses, printed)
     finally:
         if process.poll() is None:
             process.terminate()
-            process.wait(60)
+            process.wait(120)

@@ -6,6 +6,7 @@ import re
 import signal
 import subprocess
 from pathlib import Path
+from uuid import uuid4
 
 import httpx
 import pandas as pd
@@ -13,8 +14,9 @@ import psutil
 import pytest
 from playwright.sync_api import expect
 
+from outsift.service.processes import free_port
 from tests.browser import new_page
-from tests.e2e.serving import eventually, serving
+from tests.e2e.serving import eventually, on_free_ports, serving
 from tests.processes import OUTSIFT, new_user, outsift
 from tests.tables import blobs
 
@@ -27,6 +29,9 @@ schedules:
     timezone: Europe/Prague
     clean: {source: scheduled.csv, target: label, out: scheduled, evaluate: false}
 """
+WEEKLY = (
+    "schedules: [{name: weekly, interval: 7d, clean: {source: NAME.csv, target: label, evaluate: false}}]"
+)
 QUICK = ["--target", "label", "--classifier", "j48", "--repeats", "1"]
 
 
@@ -43,7 +48,7 @@ def folder(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def served(folder):
-    with serving(folder, new_user(folder / "home"), "serve.yaml") as served:
+    with serving(folder, new_user(folder / "home"), "serve.yaml", *on_free_ports()) as served:
         yield served
 
 
@@ -58,6 +63,22 @@ def picture(page, name, width=1440, height=900):
         page.screenshot(path=Path(folder, name), clip={"x": 0, "y": 0, "width": width, "height": height})
 
 
+def follow_the_links(page, results, picture_name=None):
+    """From a dashboard's page on a run, to its cleaned table and its report."""
+    expect(page.get_by_text(f"The results are in {results}").first).to_be_visible(timeout=60_000)
+    if picture_name:
+        picture(page, picture_name)
+    with page.expect_download() as download:
+        page.get_by_role("link", name="cleaned.csv").first.click()
+    assert Path(download.value.path()).read_bytes() == (results / "cleaned.csv").read_bytes()
+    problems = []
+    page.goto(page.get_by_role("link", name="report.html").first.evaluate("link => link.href"))
+    page.on("console", lambda message: problems.append(message.text))
+    page.reload()
+    expect(page.get_by_role("heading", level=1)).to_contain_text("table")
+    assert (page.evaluate("origin"), problems) == ("null", [])  # its script runs, but not as the dashboard
+
+
 def test_a_browser_starts_a_run_and_compares_it_with_one_from_the_shell(served, folder):
     done = outsift("clean", "table.csv", "--target=label", "--detector=rfoex", "--out=shell", cwd=folder)
     assert done.returncode == 0, done.stderr
@@ -65,23 +86,31 @@ def test_a_browser_starts_a_run_and_compares_it_with_one_from_the_shell(served, 
     assert served.flow_run(shell["prefect_run_id"])["state_type"] == "COMPLETED"
     assert shell["url"].startswith(served.mlflow) and shell["url"] in done.stdout
 
-    (deployment,) = served.prefect_api("deployments/filter", deployments={"name": {"any_": ["clean"]}})
     with new_page(1440, 900) as page:
-        page.goto(f"{served.prefect}/deployments/deployment/{deployment['id']}/run")
+        page.goto(f"{served.prefect}/deployments/deployment/{served.deployments()['clean']['id']}/run")
+        page.locator("input[name=name]").fill("march-export")
         page.get_by_role("textbox", name="Table", exact=True).fill("table.csv")
         page.get_by_role("textbox", name="Target column").fill("label")
         picture(page, "dashboard-form.png")
         page.get_by_role("button", name="Submit").click()
-        of_deployment = {"id": {"any_": [deployment["id"]]}}
-        (started,) = eventually(lambda: served.prefect_api("flow_runs/filter", deployments=of_deployment))
+        (started,) = eventually(lambda: served.runs_of("clean"))
         flow_run_id = started["id"]
+        assert served.finished(flow_run_id)["name"] == "march-export"
+        assert served.mlflow_run_of(flow_run_id).info.run_name == "march-export"
+        results = Path(served.mlflow_run_of(flow_run_id).data.tags["results_folder"])
+
+        page.goto(f"{served.prefect}/runs/flow-run/{flow_run_id}?tab=Logs")
+        expect(page.get_by_text("15%: Scoring rows")).to_be_visible(timeout=60_000)
+        of_run = {"flow_run_id": {"any_": [flow_run_id]}}
+        for line in (f"The results are in {results}", f"{served.prefect}/results/{flow_run_id}/cleaned.csv"):
+            eventually(lambda line=line: line in str(served.prefect_api("logs/filter", logs=of_run)), 60)
         page.goto(f"{served.prefect}/runs/flow-run/{flow_run_id}?tab=Artifacts")
-        eventually(lambda: served.flow_run(flow_run_id)["state_type"] in ("COMPLETED", "FAILED", "CRASHED"))
-        page.reload()
-        expect(page.get_by_text("Completed").first).to_be_visible(timeout=60_000)
-        expect(page.get_by_text("clean-summary").first).to_be_visible(timeout=60_000)
-        picture(page, "dashboard-run.png")
-        assert served.flow_run(flow_run_id)["name"].startswith("table.csv consensus")
+        page.get_by_text("clean-summary").first.click()
+        follow_the_links(page, results, "dashboard-run.png")
+
+        page.goto(re.search(r"MLflow: +(\S+)", served.printed)[1])
+        page.get_by_role("link", name="march-export").click()
+        follow_the_links(page, results)
 
         runs = [served.mlflow_run_of(flow_run_id), served.mlflow_run_of(shell["prefect_run_id"])]
         ids = json.dumps([run.info.run_id for run in runs])
@@ -103,7 +132,7 @@ def test_a_browser_starts_a_run_and_compares_it_with_one_from_the_shell(served, 
     artifacts = served.prefect_api("artifacts/filter", artifacts={"flow_run_id": {"any_": [flow_run_id]}})
     by_type = {artifact["key"] or artifact["type"]: artifact["data"] for artifact in artifacts}
     assert by_type["progress"] == 100
-    assert "rows flagged" in by_type["clean-summary"]
+    assert "flagged" in by_type["clean-summary"]
     assert runs[0].info.run_id in by_type["mlflow-run"]
     assert flow_run_id in runs[0].data.tags["prefect_url"]
 
@@ -130,6 +159,107 @@ def test_a_cron_schedule_fires_by_itself_and_repeats_an_unchanged_result(served,
     pd.testing.assert_frame_equal(*(pd.read_parquet(path / "rows.parquet") for path in folders))
 
 
+def test_a_run_by_hand_hides_no_change_from_the_schedule(served, folder):
+    (fired, *_) = eventually(lambda: served.runs_of("each minute", "COMPLETED"))
+    assert fired["name"].startswith("scheduled.csv consensus 2")
+    served.prefect_api(f"deployments/{fired['deployment_id']}/pause_deployment")
+    eventually(lambda: not served.runs_of("each minute", "SCHEDULED", "PENDING", "RUNNING"))
+    with (folder / "scheduled.csv").open("a") as table:
+        table.write("secret-new,0.1,0.2,0.3,0.4,yes\n")
+
+    by_hand = served.submit(source="scheduled.csv", target="label", evaluate=False, seed=1)
+    assert re.fullmatch(r"scheduled.csv consensus .* \([a-z-]+\)", served.finished(by_hand)["name"])
+    as_scheduled = served.submit("each minute", {"tags": fired["tags"]})  # sooner than waiting for the minute
+    served.finished(as_scheduled)
+    assert served.summary_of(as_scheduled)["changes"][0].endswith(
+        ": the data (1 row new or edited, 0 gone or edited)."
+    )
+
+
+def test_errors_name_the_fields_of_the_form(served, folder):
+    (folder / "taken").mkdir()
+    (folder / "taken" / "summary.json").touch()
+    runs = {
+        "“Results folder”": served.submit(run={"name": "in\x1b[2Jred"}, source="table.csv", out="taken"),
+        "“Target column”": served.submit(source="table.csv"),
+        "“Rows to remove”": served.submit(source="table.csv", target="label", remove="90%"),
+    }
+    failed = {field: served.finished(run_id) for field, run_id in runs.items()}
+    for field, run in failed.items():
+        assert run["state_type"] == "FAILED"
+        assert field in run["state"]["message"] and "--" not in run["state"]["message"]
+    assert failed["“Results folder”"]["name"] == "in\\x1b[2Jred"
+
+
+def test_an_experiment_made_in_the_page_takes_runs(served, folder):
+    client = served.mlflow_client()
+    client.create_experiment("from the page")  # the request that the page makes
+    done = outsift("clean", "table.csv", *QUICK, "--experiment=from the page", "--out=page", cwd=folder)
+    assert done.returncode == 0, done.stderr
+    report = client.download_artifacts(summary_in(folder / "page")["mlflow"]["run_id"], "report.html")
+    assert Path(report).read_bytes() == (folder / "page" / "report.html").read_bytes()
+
+
+def test_only_a_runs_own_files_are_handed_out_and_not_to_other_sites(served, folder):
+    run_id = summary_in(folder / "page")["mlflow"]["prefect_run_id"]
+    (folder / "page" / "my notes.txt").touch()
+
+    def get(name, run_id=run_id, **headers):
+        return httpx.get(f"{served.prefect}/results/{run_id}/{name}", headers=headers, trust_env=False)
+
+    assert get("cleaned.csv").content == (folder / "page" / "cleaned.csv").read_bytes()
+    assert get("cleaned.csv").headers["Cross-Origin-Resource-Policy"] == "same-origin"
+    assert [get("my notes.txt").status_code, get("cleaned.csv", uuid4()).status_code] == [404, 404]
+    for headers in ({"Origin": served.mlflow}, {"Origin": "null"}, {"Host": "other.example"}):
+        assert get("cleaned.csv", **headers).status_code == 403
+    (folder / "page").rename(folder / "page moved")
+    assert "moved or deleted" in get("cleaned.csv").text
+
+
+def test_two_people_share_one_server_and_one_moves_to_a_work_pool(served, folder):
+    team = {"PREFECT_API_URL": f"{served.prefect}/api", "MLFLOW_TRACKING_URI": served.mlflow}
+    people = {name: new_user(folder / name / "home") | team for name in ("ada", "bob")}
+    for name in people:
+        (folder / name).mkdir()
+        (folder / name / "serve.yaml").write_text(WEEKLY.replace("NAME", name))
+        (folder / name / f"{name}.csv").write_bytes((folder / "table.csv").read_bytes())
+    hosts = served.deployments()
+
+    def theirs(name):
+        owner = (folder / name / "home" / "owner").read_text()
+        return [served.deployments()[f"{each} ({owner})"] for each in ("weekly", "clean", "study")]
+
+    with serving(folder / "ada", people["ada"], "serve.yaml", f"--prefect-port={free_port()}"):
+        with serving(folder / "bob", people["bob"], "serve.yaml", f"--prefect-port={free_port()}"):
+            run_id = served.submit(theirs("ada")[0]["name"])
+            assert [theirs(name)[0]["parameters"]["config"]["source"] for name in people] == [
+                "ada.csv",
+                "bob.csv",
+            ]
+        assert [[each["paused"] for each in theirs(name)] for name in people] == [[False] * 3, [True] * 3]
+        assert served.finished(run_id)["state_type"] == "COMPLETED"
+        link = re.search(
+            r"\[cleaned.csv\]\((\S+)\)", served.mlflow_run_of(run_id).data.tags["mlflow.note.content"]
+        )[1]
+        assert not link.startswith(served.prefect) and "secret-" in httpx.get(link, trust_env=False).text
+
+    before = theirs("bob")
+    served.prefect_api("work_pools/", name="pool", type="process")
+    done = outsift("serve", "serve.yaml", "--work-pool=pool", cwd=folder / "bob", env=people["bob"])
+    assert done.returncode == 0, done.stderr
+    assert [(each["id"], each["paused"], each["work_pool_name"]) for each in theirs("bob")] == [
+        (each["id"], False, "pool") for each in before
+    ]
+    assert [each["schedule"] for each in theirs("bob")[0]["schedules"]] == [
+        before[0]["schedules"][0]["schedule"]
+    ]
+    assert eventually(lambda: served.runs_of(before[0]["name"], "SCHEDULED"))
+    assert len(served.deployments()) == len(hosts) + 6
+    assert {name: served.deployments()[name]["tags"] for name in hosts} == {
+        name: hosts[name]["tags"] for name in hosts
+    }
+
+
 def test_a_teams_servers_get_neither_rows_nor_credentials(served, folder):
     team = {
         "PREFECT_API_URL": f"{served.prefect}/api",
@@ -140,7 +270,7 @@ def test_a_teams_servers_get_neither_rows_nor_credentials(served, folder):
         "clean", "table.csv", *QUICK, "--out=team", "--experiment=team", cwd=folder, env=environment
     )
     assert done.returncode == 0, done.stderr
-    assert served.mlflow in done.stderr and "Set upload_rows" in " ".join(done.stdout.split())
+    assert served.mlflow in done.stderr and "use --upload-rows" in " ".join(done.stdout.split())
     assert not list((folder / "colleague").rglob("*.db"))
 
     links = summary_in(folder / "team")["mlflow"]
@@ -150,6 +280,21 @@ def test_a_teams_servers_get_neither_rows_nor_credentials(served, folder):
     assert not [path for path in stored if b"secret-" in path.read_bytes()]
     assert not [path for path in (*stored, *(folder / "team").iterdir()) if b"hunter2" in path.read_bytes()]
     assert "hunter2" not in done.stdout + done.stderr
+
+
+def test_databricks_is_not_this_machine(served, folder):
+    """MLflow's own server stands in for the workspace: both speak the same API."""
+    workspace = {
+        "DATABRICKS_HOST": served.mlflow,
+        "DATABRICKS_TOKEN": "none",
+        "MLFLOW_ENABLE_DB_SDK": "false",
+    }
+    environment = new_user(folder / "home") | workspace | {"MLFLOW_TRACKING_URI": "databricks"}
+    done = outsift("clean", "table.csv", *QUICK, "--out=databricks", cwd=folder, env=environment)
+    assert done.returncode == 0, done.stderr
+    client, run_id = served.mlflow_client(), summary_in(folder / "databricks")["mlflow"]["run_id"]
+    assert {file.path for file in client.list_artifacts(run_id)} == {"proximity.png", "summary.json"}
+    assert not client.get_run(run_id).outputs.model_outputs
 
 
 def test_a_killed_run_is_closed_on_both_servers(served, folder):
@@ -176,13 +321,20 @@ def test_it_listens_on_loopback_and_refuses_other_sites(served):
 
 def test_a_busy_port_and_a_second_service_are_named(served, folder):
     port = served.prefect.rpartition(":")[2]
-    busy = outsift("serve", "--prefect-port", port, cwd=folder, env=new_user(folder / "other"))
+    busy = outsift(
+        "serve",
+        "--prefect-port",
+        port,
+        f"--mlflow-port={free_port()}",
+        cwd=folder,
+        env=new_user(folder / "other"),
+    )
     assert (busy.returncode, f"Port {port} " in busy.stderr, "--prefect-port" in busy.stderr) == (
         2,
         True,
         True,
     )
-    second = outsift("serve", cwd=folder)
+    second = outsift("serve", *on_free_ports(), cwd=folder)
     assert (second.returncode, f"already runs at {served.prefect}" in second.stderr) == (2, True)
 
 

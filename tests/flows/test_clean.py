@@ -14,6 +14,7 @@ from outsift import find_outliers
 from outsift.config import CleanConfig
 from outsift.errors import InputError, TooManyFlaggedError
 from outsift.flows import clean_flow
+from outsift.report import history
 from outsift.tracking.store import open_store
 from tests.tables import blobs
 
@@ -137,3 +138,65 @@ def test_an_unchanged_run_is_repeated_and_a_changed_one_says_what_changed(table)
     assert (
         "the data (1 row new or edited, 0 gone or edited); the settings (seed)" in fourth.summary.changes[0]
     )
+
+
+def test_a_repeated_run_has_the_model_and_a_report_that_agrees_with_its_summary(table, monkeypatch):
+    import mlflow
+
+    clean_flow(config_for(table, seed=1, evaluate=False))
+    computed, repeated = (clean_flow(config_for(table, skip_unchanged=True)) for _ in range(2))
+    earlier, later = computed.summary.mlflow.run_id, repeated.summary.mlflow.run_id
+    client = open_store().client
+    assert client.get_run(later).data.tags["repeats_run"] == earlier
+
+    first, second = ((run.folder / "report.html").read_text() for run in (computed, repeated))
+    for stale in (*computed.summary.changes, earlier):
+        assert stale in first and stale not in second
+    assert repeated.summary.changes[0].startswith("Nothing has changed")
+    assert repeated.summary.changes[0] in second and later in second
+
+    assert {file.path for file in client.list_artifacts(later)} == {
+        file.path for file in client.list_artifacts(earlier)
+    }
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", open_store().uri)
+    model, new = mlflow.pyfunc.load_model(f"runs:/{later}/model"), blobs(seed=1, gap=8)[0]
+    assert model.metadata.run_id == later
+    assert (model.predict(new.drop(columns="label")) == new["label"]).mean() > 0.95
+
+    client.delete_logged_model(client.get_run(earlier).outputs.model_outputs[0].model_id)
+    without_a_model_to_copy = clean_flow(config_for(table, skip_unchanged=True)).summary.mlflow.run_id
+    assert "repeats_run" not in client.get_run(without_a_model_to_copy).data.tags
+
+
+def test_an_export_is_compared_with_last_months(table):
+    def run(name, more=""):
+        table.with_name(name).write_text(table.read_text() + more)
+        return clean_flow(config_for(table.with_name(name), evaluate=False, skip_unchanged=True)).summary
+
+    assert run("shop_1_2024-03-31.csv").changes == ()
+    assert run("shop_2_2024-03-31.csv").changes == ()
+    april = run("shop_1_2024-04-30.csv", "0.1,0.2,0.3,0.4,yes\n")
+    assert april.changes[0].endswith(
+        "on shop_1_2024-03-31.csv: the data (1 row new or edited, 0 gone or edited)."
+    )
+    may = run("shop_1_2024-05-31.csv", "0.1,0.2,0.3,0.4,yes\n")
+    assert may.changes[0].startswith("Nothing has changed") and "05-31" in may.name
+
+
+def test_a_setting_that_the_last_run_did_not_know_has_not_changed_at_its_default(table):
+    config = config_for(table, evaluate=False)
+    clean_flow(config)
+    last = history.last_run(config)
+    del last.inputs.settings["seed"], last.inputs.settings["folds"]
+    history.remember(config, "", last)
+    assert (
+        clean_flow(config_for(table, evaluate=False, folds=3))
+        .summary.changes[0]
+        .endswith(": the settings (folds).")
+    )
+
+
+def test_a_file_name_cannot_put_an_escape_sequence_into_a_runs_name(table):
+    named = table.rename(table.with_name("a\x1b]0;title\x07.csv"))
+    state = clean_flow(config_for(named, evaluate=False), return_state=True)
+    assert mlflow_run_of(state).info.run_name.startswith("a\\x1b]0;title\\x07.csv consensus")
