@@ -132,21 +132,14 @@ def _check_widths(rows: DelimitedRows, widths: Ints, name: str) -> list[str]:
     )
 
 
-def _spanning(records: Records, lines: Records) -> Ints:
-    """The records of more than one line."""
-    return np.flatnonzero(np.diff(np.searchsorted(lines.bounds, records.bounds)) > 1)
-
-
 def _check_quotes_close(records: Records, lines: Records, dialect: Dialect, request: Request) -> None:
     """A quote may hold line ends only if another one ends that cell."""
-    doubtful = _spanning(records, lines) if len(records) < len(lines) else np.empty(0, dtype=np.int64)
-    wrong = (
-        doubtful[~dialect.are_well_quoted(records.strings().take(doubtful))] if len(doubtful) else doubtful
-    )
-    if len(wrong) or dialect.ends_open(records):
-        raise _stray_quote(
-            records.line(min(wrong, default=len(records) - 1)), request.name, "does not end it"
-        )
+    wrong = [len(records) - 1] * dialect.ends_open(records)
+    if len(records) < len(lines):
+        spanning = np.flatnonzero(np.diff(np.searchsorted(lines.bounds, records.bounds)) > 1)
+        wrong += spanning[~dialect.are_well_quoted(records.strings().take(spanning))].tolist()
+    if wrong:
+        raise _stray_quote(records.line(min(wrong)), request.name, "does not end it")
 
 
 def _check_no_rows_swallowed(
@@ -157,15 +150,14 @@ def _check_no_rows_swallowed(
         return
     columns, plain = [ColumnProfile(own) for own in cells], replace(rows.dialect, quote="")
     can_judge = any(own.is_numeric or own.is_closed for own in columns)
-    spanning = _spanning(rows.records, lines)
-    for record, text in zip(spanning, rows.records.strings().take(spanning).to_pylist(), strict=True):
+    separators = np.asarray(pc.count_substring(lines.strings(), plain.separator))
+    is_wide = (separators == len(columns) - 1) | bool(plain.aligned)
+    starts = np.searchsorted(lines.bounds, rows.records.bounds[:-1])
+    doubtful = np.flatnonzero(np.add.reduceat(is_wide.astype(np.int64), starts) > 1)
+    for record, text in zip(doubtful, rows.records.strings().take(doubtful).to_pylist(), strict=True):
         own = text.splitlines()
-        wide = [line for line in own if plain.aligned or line.count(plain.separator) == len(columns) - 1]
-        if len(wide) < 2:
-            continue
         split = [
-            [line[slice(*span)].strip(f" {rows.dialect.quote}") for span in plain.spans(line)]
-            for line in wide
+            [line[slice(*span)].strip(f" {rows.dialect.quote}") for span in plain.spans(line)] for line in own
         ]
         like = [
             row for row in split if len(row) == len(columns) and (not can_judge or is_like_data(row, columns))

@@ -42,7 +42,7 @@ class Dialect:
         opens = self._leave_open(lines.strings())
         if not opens.any():
             return lines
-        stays = self._leave_open(_prefixed(self.quote, lines.strings()))
+        stays = self._leave_open(_prefixed(self.quote, lines.strings()))  # as if each began within quotes
         inside, is_open = np.zeros(len(lines), dtype=bool), False
         for i, (if_closed, if_open) in enumerate(zip(opens.tolist(), stays.tolist(), strict=True)):
             inside[i], is_open = is_open, if_open if is_open else if_closed
@@ -99,11 +99,7 @@ class Dialect:
             ended = pc.binary_replace_slice(pc.utf8_trim(records, _BLANKS + "\r\n"), _END, _END, "  ")
             cells = pc.replace_substring_regex(ended, self._cell.pattern, "\\1\t")
             records = pc.binary_replace_slice(cells, -1, _END, "\n")
-        elif (
-            self.quote
-            and self.separator != " "
-            and _matching(records, rf"(^|{self._gap}) +{self.quote}").any()
-        ):
+        elif self.quote and self.separator != " " and self._has_spaced_quote(records):
             # With a separator put first, each cell is matched whole, so nothing within quotes is changed.
             pattern = rf"({self._gap}) *({quoted})"
             marked = pc.replace_substring_regex(_prefixed(self.separator, records), pattern, r"\1\2")
@@ -111,6 +107,11 @@ class Dialect:
         if self.backslash:
             records = pc.replace_substring_regex(records, rf"\\(\\)|\\({self.quote})", r"\1\2\2")
         return records
+
+    def _has_spaced_quote(self, records: pa.Array) -> bool:
+        if self.quote.encode() not in records.buffers()[2].to_pybytes():  # much the faster search
+            return False
+        return bool(_matching(records, rf"(^|{self._gap}) +{self.quote}").any())
 
     def _leave_open(self, lines: pa.Array) -> Bools:
         q, marks = self.quote, self._marks

@@ -9,7 +9,6 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.json
 
 from outsift.arrays import Ints
@@ -105,8 +104,8 @@ def _split_array(text: Text, name: str) -> tuple[Records, list[dict[str, Any]]]:
 
 def _check_depth(records: Records, index: Ints, name: str) -> None:
     """Arrow's reader ends the process on a deep enough value."""
-    brackets = sum(np.asarray(pc.count_substring(records.strings(), mark)) for mark in "[{")
-    for i in index[np.asarray(brackets)[index] > MAX_NESTING + 1]:
+    has_many_brackets = records.matching(r"[\[{][^\[{]*" * (MAX_NESTING + 2))
+    for i in index[has_many_brackets[index]]:
         marks = re.findall(r"[][{}]", re.sub(_STRING, "", records[i]))
         if (
             depth := max(accumulate(1 if mark in "[{" else -1 for mark in marks), default=0) - 1

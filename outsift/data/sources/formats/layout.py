@@ -126,7 +126,7 @@ def _header(rows: Sequence[Row], target: str) -> int:
 
 
 def _names(row: Row, target: str) -> bool:
-    return bool(target) and target in map(folded, row)
+    return bool(target) and target in map(str.casefold, row)
 
 
 def _is_data(row: Row, columns: Sequence[ColumnProfile]) -> bool:

@@ -9,12 +9,12 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
 from xml.etree import ElementTree
-from xml.parsers import expat
 
 NumberFormat = str | int  # Excel's code, or the number of a built-in one, which follows the reader's country
 Merge = tuple[tuple[int, int], tuple[int, int]]  # the first and the last cell, as row and column from 0
 
 _BUILT_IN = 50  # formats below this number need no code
+_ADDRESS = re.compile(r'<(?:\w+:)?c[^>]*? r="([A-Z]+)(\d+)"')
 _DATE_PARTS = {"year": "yy", "month": "m", "day": "d", "hours": "h", "minutes": "m", "seconds": "s"}
 
 
@@ -71,22 +71,12 @@ def _xlsx_looks(archive: zipfile.ZipFile, name: str) -> Looks:
     custom = {own.get("numFmtId"): own.get("formatCode") for own in styles.iterfind("{*}numFmts/*")}
     keys = [own.get("numFmtId", "0") for own in styles.iterfind("{*}cellXfs/*")]
     codes = {str(i): code for i, key in enumerate(keys) if (code := custom.get(key) or int(key))}
-    row = column = -1
-
-    def visit(tag: str, given: dict[str, str]) -> None:
-        nonlocal row, column
-        # A row or cell without an address follows the one before it.
-        if tag == "c" or tag.endswith(":c"):
-            column = column_number(given["r"].rstrip("0123456789")) - 1 if "r" in given else column + 1
-            if (style := given.get("s", "0")) in codes:
-                looks.set_format(row, column, codes[style])
-        elif tag.endswith("row"):
-            row, column = int(given.get("r", row + 2)) - 1, -1
-
     if codes:
-        parser = expat.ParserCreate()
-        parser.StartElementHandler = visit
-        parser.Parse(archive.read(_sheet_member(archive, name)), True)
+        # A pattern passes over the plain cells, for each of which an XML parser would call Python.
+        xml = archive.read(_sheet_member(archive, name)).decode()
+        for style in re.finditer(f' s="({"|".join(codes)})"', xml):
+            if cell := _ADDRESS.match(xml, xml.rfind("<", 0, style.start())):
+                looks.set_format(int(cell[2]) - 1, column_number(cell[1]) - 1, codes[style[1]])
     return looks
 
 

@@ -7,7 +7,6 @@ import zipfile
 import zlib
 from typing import Any
 from xml.etree.ElementTree import ParseError
-from xml.parsers.expat import ExpatError
 
 import numpy as np
 import pandas as pd
@@ -26,13 +25,13 @@ from outsift.data.sources.table import Table
 from outsift.errors import InputError
 from outsift.naming import setting
 
-_DAMAGE = (CalamineError, zipfile.BadZipFile, zlib.error, ParseError, ExpatError, KeyError, ValueError)
+_DAMAGE = (CalamineError, zipfile.BadZipFile, zlib.error, ParseError, KeyError, ValueError)
 
 
 def read(data: bytes, request: Request) -> Table:
     """Read the named sheet, or else the only one that holds such a table."""
     sheet, grid, looks = _open(data, request)
-    filled = np.flatnonzero([any(cell is not None and str(cell).strip() for cell in row) for row in grid])
+    filled = np.flatnonzero([any(map(_is_filled, row)) for row in grid])
     _fill_merged(grid, looks, filled)
     left = next((j for j in range(len(grid[0]) if grid else 0) if any(row[j] is not None for row in grid)), 0)
 
@@ -127,6 +126,10 @@ def _choose_sheet(book: CalamineWorkbook, request: Request) -> str:
             f"{request.name} has tables on the sheets {listing(names)}. Choose one with {setting('sheet')}."
         )
     return names[0]
+
+
+def _is_filled(cell: Any) -> bool:
+    return bool(cell.strip()) if isinstance(cell, str) else cell is not None
 
 
 def _value(cell: Any) -> Any:
