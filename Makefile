@@ -2,6 +2,11 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
+# The pins have wheels for Python 3.11 to 3.14, except on Intel Macs. Elsewhere pip takes the newest versions with wheels.
+INTEL_MAC := (sys.platform, platform.machine()) == ("darwin", "x86_64")
+PINS = $(shell $(PYTHON) -c 'import platform, sys; print("" if sys.version_info >= (3, 15) or $(INTEL_MAC) else "--constraint constraints.txt")')
+PIP_INSTALL = $(BIN)/python -m pip install --quiet --prefer-binary $(PINS) --editable
+
 .PHONY: demo install test test-e2e lint check-wheel benchmark
 
 demo: $(INSTALLED)
@@ -28,14 +33,14 @@ check-wheel: $(INSTALLED)
 
 # Needs the peers: Weka, and R with randomForest. DATA is a folder of datasets; without it they come from OpenML.
 benchmark: $(INSTALLED)
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[benchmarks]'
+	$(PIP_INSTALL) '.[benchmarks]'
 	$(BIN)/python -m benchmarks $(if $(DATA),--data-dir $(DATA))
 
-# The pins were resolved for Python 3.11, and also install on 3.12 and 3.13.
 $(INSTALLED): pyproject.toml constraints.txt
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "outsift needs Python 3.11 or later: make PYTHON=python3.11")'
+	@$(PYTHON) -c 'import sys; sys.exit(not (3, 11) <= sys.version_info < (3, 16) and "outsift needs Python 3.11 to 3.15: make PYTHON=python3.13")'
+	@$(PYTHON) -c 'import platform, sys; sys.exit($(INTEL_MAC) and sys.version_info >= (3, 14) and "On Intel Macs numba needs Python 3.11 to 3.13: make PYTHON=python3.13")'
 	$(PYTHON) -m venv .venv
 	@echo "Installing into .venv, which takes a few minutes."
-	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[test]'
+	$(PIP_INSTALL) '.[test]'
 	$(BIN)/python -m compileall -q outsift
 	touch $@
