@@ -10,7 +10,7 @@ VERSION = version("outsift")
 
 _COMPUTING = ("outsift", "numba", "numpy", "pandas", "scikit-learn", "scipy")
 # Not the hidden files, backups and caches that a file manager, an editor or Python leaves there.
-_OWN_FILE = re.compile(r"[\w/-]+\.(py|html|css|js)")
+_OWN_FILE = re.compile(r"[\w/-]+\.(py|html|css|js|svg)")
 
 
 @functools.cache

@@ -1,8 +1,11 @@
 """The flow in this process, on a real Prefect server and a real MLflow database."""
 
 import json
+import re
 import uuid
+from xml.etree import ElementTree
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -54,7 +57,7 @@ def test_the_folder(whole):
         f"'{HOSTILE}",
     ]
     page = (whole.folder / "report.html").read_text()
-    assert page.count("<img") == len(list(whole.folder.glob("plots/*.png"))) == 4
+    assert page.count("<img") == len(list(whole.folder.glob("plots/*.svg"))) == 8
     assert "&lt;img src=x" in page and "with row number" not in page
 
 
@@ -133,3 +136,25 @@ def test_nothing_is_written_when_every_dataset_fails(tmp_path):
     with pytest.raises(InputError, match="1 of 1 dataset failed"):
         study_flow(config_for(tmp_path, ["sklearn:unheard_of"]))
     assert list(tmp_path.iterdir()) == []
+
+
+def test_the_plots_put_each_figure_where_its_axis_says(whole):
+    def elements(name, tag):
+        return list(ElementTree.parse(whole.folder / "plots" / f"{name}.svg").iterfind(f".//{{*}}{tag}"))
+
+    def value_at(name, places):
+        """Read off the axis, as a person would."""
+        ticks = [each for each in elements(name, "text") if re.fullmatch(r"[+-]?[\d.]+", each.text)]
+        scale = [float(each.get("x")[:-1]) for each in ticks], [float(each.text) for each in ticks]
+        return np.interp([float(place[:-1]) for place in places], *scale)
+
+    accuracy = whole.tables.folds.groupby("method")["accuracy"].mean()
+    dots = elements("gains-none", "circle")
+    methods = [each.text for each in elements("gains-none", "text")][: len(dots)]
+    assert sorted(methods) == sorted(accuracy.index.drop("none"))
+    drawn = value_at("gains-none", [dot.get("cx") for dot in dots])
+    assert drawn == pytest.approx(100 * (accuracy[methods] - accuracy["none"]).to_numpy(), abs=0.01)
+    stems = [group[0].get("x1") for group in elements("ranking-none-accuracy", "g")]
+    assert value_at("ranking-none-accuracy", stems) == pytest.approx(
+        list(whole.tables.ranking.mean_rank), abs=0.01
+    )

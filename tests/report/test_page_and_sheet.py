@@ -9,7 +9,7 @@ import pytest
 
 from outsift.config.clean import CleanConfig
 from outsift.inputs import load_input
-from outsift.report import charts, page, sheet
+from outsift.report import page, sheet
 from outsift.report.summary import Links, summarise
 from outsift.report.wording import with_interval
 from tests import runs
@@ -110,13 +110,6 @@ def test_a_run_without_flags_shows_what_it_skipped_and_no_password(tmp_path, mon
     assert "Steps that were skipped" in text and "Not evaluated, as asked:" in text
     assert "hunter2" not in text and str(tmp_path) not in text
     assert read_excel(tmp_path / "out" / "review.xlsx").empty
-
-
-def test_a_dollar_sign_in_a_chart_starts_no_formula():
-    figure, axes = charts.new_figure()
-    axes.bar([r"$\nope$", "$a^$"], [1, 2], label="$_$")
-    axes.legend()
-    assert charts.png(figure).startswith(b"\x89PNG")
 
 
 @pytest.mark.e2e

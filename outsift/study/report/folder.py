@@ -21,6 +21,6 @@ def write_study(folder: Path, summary: StudySummary, tables: Tables, truth: Grou
     plots = list(study_plots(summary, tables, truth))
     (folder / "plots").mkdir()
     for plot in plots:
-        (folder / "plots" / f"{plot.name}.png").write_bytes(plot.picture)
+        (folder / "plots" / f"{plot.name}.svg").write_bytes(plot.svg.encode())
     (folder / "report.html").write_bytes(study_page(summary, tables, truth, plots).encode())
     (folder / "summary.json").write_bytes(summary.to_json())

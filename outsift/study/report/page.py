@@ -1,5 +1,6 @@
 """The study's report.html."""
 
+from base64 import b64encode
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -8,7 +9,6 @@ import numpy as np
 import pandas as pd
 
 from outsift.config.study import NO_NOISE
-from outsift.report.charts import inline_image
 from outsift.report.html import render
 from outsift.report.wording import points
 from outsift.study import slides
@@ -58,7 +58,7 @@ def study_page(
         "study.html",
         summary=summary,
         wording=wording,
-        plots=[(plot.name, inline_image(plot.picture), plot.caption) for plot in plots],
+        plots=[(plot.name, b64encode(plot.svg.encode()).decode(), plot.caption) for plot in plots],
         by_dataset=blocks("By dataset", leading_rows(per_dataset, summary.settings), _by_dataset),
         in_detail=_in_detail(tables.gains),
         detection=_detection(leading_rows(tables.gains, summary.settings)),
