@@ -24,7 +24,8 @@ from outsift.study.report.wording import failure_message, study_overview
 from outsift.tasks import study as steps
 from outsift.tasks.origin import checked_as_a_form, run_name
 from outsift.tasks.progress import Progress
-from outsift.tasks.study_pool import open_pool, run_jobs
+from outsift.tasks.study_dask import open_pool
+from outsift.tasks.study_pool import run_jobs
 from outsift.tasks.tracked import links_of, publish_results, tracked_run
 from outsift.threads import cores
 

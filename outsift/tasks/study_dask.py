@@ -1,4 +1,4 @@
-"""A study's jobs on a Dask cluster. Only this module needs the `dask` extra."""
+"""A study's jobs on a Dask cluster."""
 
 import logging
 import socket
@@ -9,7 +9,6 @@ from typing import Any
 from uuid import uuid4
 
 from prefect.settings import get_current_settings
-from prefect_dask.task_runners import DaskTaskRunner
 
 from outsift.environment import is_own_prefect
 from outsift.errors import OutsiftError
@@ -29,9 +28,9 @@ _SECONDS_WITHOUT_WORKERS = 120
 class DaskPool(Pool):
     """Dask itself gives the jobs of a worker that dies to another."""
 
-    def __init__(self, runner: DaskTaskRunner) -> None:
+    def __init__(self, runner: Any) -> None:
         self.runner = runner
-        self.client: Any = runner.client
+        self.client = runner.client
         self.is_loopback_prefect = is_own_prefect(get_current_settings().api.url)
         self._threads = 1
         self._hosts: dict[str, str] = {}
@@ -64,8 +63,13 @@ class DaskPool(Pool):
 
 
 @contextmanager
-def dask_pool(address: str) -> Iterator[DaskPool]:
-    """Connect to a scheduler that is running already."""
+def open_pool(address: str) -> Iterator[Pool]:
+    """The cluster whose scheduler runs at this address, or without one the local threads."""
+    if not address:
+        yield Pool()
+        return
+    from prefect_dask.task_runners import DaskTaskRunner  # of the `dask` extra
+
     with DaskTaskRunner(address=address, client_kwargs={"timeout": _SECONDS_TO_CONNECT}) as runner:
         with _explained(address):
             pool = DaskPool(runner)

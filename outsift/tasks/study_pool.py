@@ -1,7 +1,6 @@
 """Running a study's jobs on threads or on a cluster, and keeping each result on this side the moment it arrives."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 from queue import Empty, SimpleQueue
 from typing import Any
@@ -32,15 +31,6 @@ class Pool:
 
     def check(self) -> None:
         """Raise if no job can finish any more."""
-
-
-def open_pool(scheduler: str) -> AbstractContextManager[Pool]:
-    """The Dask cluster at this address, or without one the local threads."""
-    if not scheduler:
-        return nullcontext(Pool())
-    from outsift.tasks.study_dask import dask_pool
-
-    return dask_pool(scheduler)
 
 
 def run_jobs(jobs: Iterable[Job], pool: Pool, cache: FoldCache) -> Iterator[Outcome]:
