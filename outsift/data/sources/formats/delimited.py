@@ -165,7 +165,7 @@ def _check_no_rows_swallowed(
         if len(like) >= (2 if can_judge else len(own)):
             finding = f"swallows {len(own) - 1:,} more line(s) that look like rows"
             otherwise = f" If they are one cell, give {setting('quote', rows.dialect.quote)}."
-            raise _stray_quote(rows.records.line(record), name, finding, otherwise)
+            raise _stray_quote(rows.records.line(int(record)), name, finding, otherwise)
 
 
 def _stray_quote(line: int, name: str, finding: str, otherwise: str = "") -> InputError:
