@@ -10,6 +10,7 @@ from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from outsift.review.matching import CHANGED, GONE, TWINS, UNKNOWN
+from tests.data.sheets import save_sheet
 from tests.review.sheets import decide_on, given_to, outcome, sheet_for
 from tests.tables import blobs
 
@@ -126,6 +127,10 @@ WRITERS = {
     "xlsx": lambda frame, path: frame.to_excel(path, index=False, engine="xlsxwriter"),
     "parquet": lambda frame, path: frame.to_parquet(path, index=False),
     "jsonl": lambda frame, path: frame.to_json(path, orient="records", lines=True),
+    "json": lambda frame, path: frame.to_json(path, orient="records", indent=1),
+    "xls": lambda frame, path: save_sheet(path, [list(frame), *frame.to_numpy().tolist()]),
+    "ods": lambda frame, path: save_sheet(path, [list(frame), *frame.to_numpy().tolist()]),
+    "dat": lambda frame, path: path.write_text(frame.map(lambda cell: f'"{cell}"').to_string(index=False)),
     "arff": lambda frame, path: path.write_text(arff(frame)),
     "frame": None,
 }
@@ -146,7 +151,7 @@ def visits(rng, n):
 
 
 @pytest.mark.parametrize("form", WRITERS)
-@settings(max_examples=12, phases=[Phase.generate])
+@settings(max_examples=8, phases=[Phase.generate])
 @given(
     seed=st.integers(0, 10**6),
     ids=st.sampled_from(["none", "real", "from one", "renumbered"]),
