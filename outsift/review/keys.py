@@ -11,7 +11,7 @@ from outsift.data.names import words
 from outsift.data.prepared import PreparedTable
 from outsift.data.sources.table import Table
 from outsift.review.fingerprints import cell_prints
-from outsift.review.numbering import INDEX, Numbering, counts_rows
+from outsift.review.numbering import INDEX, counts_rows, unique_index
 
 _KEY = re.compile(
     r"r(?P<row>\d+)-(?P<cells>[0-9a-f]{16})-(?P<label>[0-9a-f]{8})-(?P<copy>[1-9]\d*)of(?P<copies>\d+)"
@@ -41,7 +41,8 @@ class Basis:
         counts = [name for name in reversed(unused) if counts_rows(table, name)]
         columns = sorted(set(roles) - {dataset.target, *constants, *counts})
         id_column = next((name for name in ids if name in columns and frame[name].is_unique), "")
-        numbering = "" if id_column else counts[0] if counts else INDEX if Numbering.of(table, INDEX) else ""
+        counts += [] if unique_index(table) is None else [INDEX]
+        numbering = counts[0] if counts and not id_column else ""
         return cls(dataset.target, id_column, tuple(columns), numbering, tuple(constants), sheet_of(table))
 
     def names_in(self, today: Collection[str]) -> dict[str, str]:

@@ -36,6 +36,7 @@ class RowFinder:
         self._index = RowIndex(table, basis) if basis.is_whole_in(table.frame.columns) else None
         self._equal: dict[Key, Ints] = {}
         self._class_of = cache(lambda name: class_named(name, dataset.classes))
+        self.rows_of = cache(self._rows_of)
         self.has_other_target = self._names.get(basis.target, dataset.target) != dataset.target
         self.fits = self._index is not None and not self.has_other_target
 
@@ -44,9 +45,9 @@ class RowFinder:
         self._look_up(keys)
         return self.fits and any(len(self._equal[key]) for key in keys)
 
-    def rows_of(self, decisions: Sequence[Decision]) -> dict[Decision, int]:
+    def _rows_of(self, decisions: tuple[Decision, ...]) -> dict[Decision, int]:
         """The row of each decision that has one. A decision is about one row, however many are equal to it."""
-        self._look_up([decision.key for decision in decisions])
+        self._look_up([decision.key for decision in decisions], decisions)
         on_copies, rows = defaultdict(list), dict[Decision, int]()
         for decision in decisions:
             on_copies[decision.key.content].append(decision)
@@ -85,9 +86,20 @@ class RowFinder:
             return UNKNOWN if self._index else NO_COLUMN, _NO_ROWS
         return GONE if not len(rows) else CHANGED if self._index else NO_COLUMN, rows
 
-    def _look_up(self, keys: Sequence[Key]) -> None:
-        if new := [key for key in keys if key not in self._equal]:
-            self._equal |= self._index.equal_rows(new) if self._index else dict.fromkeys(new, _NO_ROWS)
+    def _look_up(self, keys: Sequence[Key], decisions: Sequence[Decision] = ()) -> None:
+        if (new := [key for key in keys if key not in self._equal]) and self._index:
+            self._equal |= self._index.equal_rows(new, lambda: self._scope(decisions))
+        else:
+            self._equal |= dict.fromkeys(new, _NO_ROWS)
+
+    def _scope(self, decisions: Sequence[Decision]) -> Ints:
+        """The rows with the decisions' ids, or without ids every row."""
+        if decisions and self._numbering and all(map(self._has_sure_number, decisions)):
+            numbers = [each.key.number or 0 for each in decisions]
+            return np.flatnonzero(np.isin(self._numbering.numbers, numbers))
+        if decisions and self._basis.id_column and all(each.id for each in decisions):
+            return np.flatnonzero(np.isin(self._ids, cell_prints(pd.Series([each.id for each in decisions]))))
+        return np.arange(len(self._table.frame))
 
     def _share_out(self, decisions: list[Decision]) -> dict[Decision, int]:
         """Give the decisions on copies of one row a copy each."""
@@ -100,12 +112,10 @@ class RowFinder:
             if decision.decision != "keep" and not self._has_sure_number(decision) and carried_out < n_gone:
                 carried_out += 1
                 continue
-            usual_first = np.roll(own[decision], 1 - key.copy)
-            if (
-                row := next((int(row) for row in usual_first if is_numbered or row not in taken), None)
-            ) is not None:
-                rows[decision] = row
-                taken.add(row)
+            free = (row for row in np.roll(own[decision], 1 - key.copy) if is_numbered or row not in taken)
+            if (row := next(free, None)) is not None:
+                rows[decision] = int(row)
+                taken.add(int(row))
         return rows
 
     def _candidates(self, decision: Decision) -> Ints:

@@ -24,19 +24,24 @@ class Numbering:
         if name in table.frame:
             numbers = _whole_numbers(table.frame[name])
             return cls(numbers, bool(numbers.min() in (0, 1) and (np.diff(np.sort(numbers)) == 1).all()))
-        if (
-            name != INDEX
-            or not isinstance(table.original, FrameRows)
-            or not table.original.frame.index.is_unique
-        ):
+        if name != INDEX or (index := unique_index(table)) is None:
             return None
-        index = table.original.frame.index.to_flat_index()
-        numbers = (cell_prints(index.to_series()) >> 12).astype(np.float64)  # 52 bits, which a float holds
+        numbers = (cell_prints(index.to_flat_index().to_series()) >> 12).astype(
+            np.float64
+        )  # 52 bits, which a float holds
         return cls(numbers, index.name is None and index.dtype.kind in "iu")
+
+
+def unique_index(table: Table) -> pd.Index | None:
+    """The index of a table that came as a pandas frame, if it tells the rows apart."""
+    index = table.original.frame.index if isinstance(table.original, FrameRows) else None
+    return index if index is not None and index.is_unique else None
 
 
 def counts_rows(table: Table, name: str) -> bool:
     """Whether the column holds 0, 1, 2 or 1, 2, 3 and so on, in any order."""
+    if np.isnan(_whole_numbers(table.frame[name].iloc[:1])).all():  # spares a search of long texts
+        return False
     return (numbering := Numbering.of(table, name)) is not None and numbering.may_be_new
 
 

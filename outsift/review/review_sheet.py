@@ -12,6 +12,7 @@ import pandas as pd
 from pydantic import TypeAdapter
 from python_calamine import CalamineError, CalamineWorkbook
 
+from outsift.config.table import ReadOptions
 from outsift.data.sources import load_table
 from outsift.errors import InputError
 from outsift.explain.conditions import value_words
@@ -93,7 +94,8 @@ def class_named(text: str, classes: Sequence[Any]) -> int:
 
 def _grids(path: Path) -> dict[str, list[list[Any]]]:
     if path.suffix.lower() in (".csv", ".tsv", ".txt"):
-        table = load_table(str(path))
+        # Only the text is used, so no cell that could be read in two ways may stop it.
+        table = load_table(str(path), ReadOptions(decimal="point", date_order="day-first"))
         cells = table.original.cells(np.arange(len(table.frame)))
         return {"": [list(cells.columns), *cells.to_numpy().tolist()]}
     try:

@@ -1,6 +1,6 @@
 """Knowing a row again by its own cells, wherever it stands and however its table was saved."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 
@@ -56,12 +56,15 @@ class RowIndex:
         written = int(self._written[row]), len(same) < len(alike), int(self._constants[row])
         return Key(cells, label, int(copies.searchsorted(row)) + 1, len(copies), row + 1, *written, number)
 
-    def equal_rows(self, keys: Sequence[Key]) -> dict[Key, Ints]:
-        """For each key, the rows that have its cells, whatever their label and number."""
+    def equal_rows(self, keys: Sequence[Key], scope: Callable[[], Ints]) -> dict[Key, Ints]:
+        """For each key, the rows that have its cells, whatever their label and number.
+
+        Other rows may have changed how a row is read. So if one is missed, the text of all of `scope` is searched.
+        """
         wanted = {key: key.written for key in keys if key.written is not None}
         self._fetch_rows_read_as(key.cells for key in wanted)
         if not np.isin(np.fromiter(wanted.values(), np.uint64), self._written[self._is_fetched]).all():
-            self._fetch(np.arange(len(self.labels)))  # other rows may have changed how these are read
+            self._fetch(scope())
         as_written, found = _Lookup(self._written), {key: self._as_read[key.cells] for key in keys}
         for key, written in wanted.items():
             rows = as_written[written] if len(as_written[written]) or key.has_lookalike else found[key]

@@ -182,12 +182,12 @@ def test_a_sheet_may_be_sorted_rearranged_and_saved_by_another_program(week, nam
     source, sheet = week
     fill(sheet, ["keep", "remove", "relabel", "relabel"])
     expected = loaded(source, sheet).matched
-    rows = read_excel(sheet).assign(comment="seen")
+    rows = read_excel(sheet).assign(seen="01/02/2027", amount="1,234")
     rows.loc[:3, "decision"] = [" Keep ", "REMOVE", "Relabel", None]
     rows["new_label"] = rows.new_label.str.upper()
     rows = pd.concat([rows[:6], rows[:1]]).iloc[::-1, ::-1]
     path = sheet.with_name(name)
-    rows.to_csv(path, index=False) if name.endswith("csv") else rows.to_excel(path, startrow=2)
+    rows.to_csv(path, index=False, sep=";") if name.endswith("csv") else rows.to_excel(path, startrow=2)
     assert loaded(source, path).matched == expected and len(expected.relabels) == 2
 
 
