@@ -197,3 +197,12 @@ def test_whatever_happens_to_other_rows_a_decision_reaches_its_own_or_is_reporte
     # Reporting everything would not do: only a row with an equal one may be in doubt.
     in_doubt = before.iloc[:, :-1].duplicated(keep=False) | table.iloc[:, :-1].duplicated(keep=False)
     assert all(in_doubt[row] and ids != "real" for row in reported)
+
+
+@pytest.mark.parametrize("suffix", ["parquet", "jsonl"])
+def test_a_cell_that_holds_a_list_counts_like_any_other(tmp_path, suffix):
+    frame = blobs(40)[0].iloc[[0, *range(40)]].assign(tags=[[1], [2], *[[3, 4]] * 39])
+    WRITERS[suffix](frame, source := tmp_path / f"t.{suffix}")
+    decide_on(source, {0: "remove"})
+    WRITERS[suffix](frame[::-1], source)
+    assert outcome(source) == ({40: "remove"}, [])
