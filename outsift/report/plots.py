@@ -4,7 +4,6 @@ from collections import Counter
 from dataclasses import dataclass, replace
 
 import numpy as np
-from matplotlib.ticker import MaxNLocator
 
 from outsift.arrays import Floats, Ints
 from outsift.data.labelled_rows import LabelledRows
@@ -15,6 +14,7 @@ from outsift.findings.flags import Findings
 from outsift.report.palette import PALETTE
 from outsift.report.proximity_map import map_rows
 
+_STEPS = 5  # along an axis, before its ends are rounded outwards
 _BARS = 40
 _PLAIN_ON_MAP = 400
 _FLAGGED_ON_MAP = 80
@@ -31,11 +31,10 @@ class Axis:
     @classmethod
     def over(cls, low: float, high: float) -> "Axis":
         low, high = (low, high) if high - low > 1e-9 * max(1, abs(low)) else (low - 1, high + 1)
-        return cls(
-            tuple(
-                round(tick, 12) + 0.0 for tick in MaxNLocator(5, steps=[1, 2, 5, 10]).tick_values(low, high)
-            )
-        )
+        power = 10.0 ** np.floor(np.log10(least := (high - low) / _STEPS))
+        step = next(factor * power for factor in (1, 2, 5, 10) if factor * power >= least * (1 - 1e-9))
+        steps = np.arange(np.floor(low / step + 1e-9), np.ceil(high / step - 1e-9) + 1)
+        return cls(tuple(round(tick, 12) + 0.0 for tick in (steps * step).tolist()))
 
     def at(self, value: float) -> str:
         """The value's place, leaving room for the outer ticks' text."""
