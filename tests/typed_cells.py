@@ -48,6 +48,7 @@ STYLES = {
     "thousands": lambda k: (f"{k * 7.5:,.2f}", k * 7.5),
     "accounts": lambda k: (f"({k:,}.50)" if k % 2 else f"{k:,}.50", (k + 0.5) * (-1) ** k),
     "dollars": lambda k: (f"{'-' * (k % 2)}${k:,}.25", (k + 0.25) * (-1) ** k),
+    "crowns": lambda k: (f"{k}.- Kč", k),
     "percent": lambda k: (f"{k / 50}%", k / 50),
     "weight": lambda k: (f"{k / 10}kg" if k % 2 else f"{k / 10} KG", k / 10),
     "area": lambda k: (f"{k} m²", k),

@@ -155,6 +155,11 @@ def test_a_measurement_that_counts_up_is_no_id(read, form, role):
     assert read(table(x=[form.format(k) for k in range(100, 100 + N)])).columns["x"].role == role
 
 
+def test_a_signed_key_keeps_every_digit_and_a_name_can_make_an_id():
+    dataset = from_file(table(x=[f"+{10**17 + k % 7}" for k in range(N)], id=[f"{k}a" for k in range(N)]))
+    assert (dataset.features.x[1], dataset.columns["id"].role) == (10**17 + 1, "id")
+
+
 def test_an_offset_holds_for_its_own_cell_alone():
     cells = ["2024-03-01T12:00+02:00", "2024-03-01 12:00", "9999-12-31", "1 Mar 2024 1:00 PM"]
     expected = ["2024-03-01 10:00:00", "2024-03-01 12:00:00", "9999-12-31 00:00:00", "2024-03-01 13:00:00"]

@@ -125,8 +125,8 @@ class Notation:
 def empty_as_null(cells: pa.Array) -> pa.Array:
     """Of any type of string. Few of Arrow's functions take string views."""
     cells = cells.cast(pa.large_string()) if cells.type == pa.string_view() else cells
-    empty = pc.equal(pc.binary_length(cells), 0)
-    return pc.if_else(empty, None, cells) if pc.any(empty).as_py() else cells
+    lengths = pc.binary_length(cells)
+    return pc.if_else(pc.equal(lengths, 0), None, cells) if pc.min(lengths).as_py() == 0 else cells
 
 
 def _in_words(value: Any) -> str:

@@ -31,7 +31,7 @@ _PARTS = (
 )
 _AFFIXES = re.compile(
     r"(?P<bound>[<>≤≥~≈]=? ?)?(?P<outer>[-+(]?)(?P<currency>[A-Z]{0,2}[$€£¥₹] ?|[A-Z]{3} )?(?P<inner>[-+(]?)"
-    r"#(?P<magnitude>(?:[kKMB]|bn|(?(currency)m|(?!)))\b)? ?"
+    r"#(?:[.,]-)?(?P<magnitude>(?:[kKMB]|bn|(?(currency)m|(?!)))\b)? ?"
     r"(?P<unit>(?:[%‰$€£¥₹°]|[^\W\d_])[\w°/%.]*)?(?P<end>[-+)]?)"
 )
 _SIGNS = {"": 1, "+": 1, "-": -1, "()": -1}
@@ -72,7 +72,7 @@ def parse(cells: pa.Array) -> Parsed:
 
     def values(convention: str, wanted: Bools) -> pa.Array:
         point, group = _MARKS[convention]
-        plain = pc.replace_substring_regex(only(cells, wanted), rf"^\+|[ '{group}]", "")
+        plain = pc.replace_substring_regex(only(cells, wanted), f"[ '{group}]", "")
         numbers = cast(plain if point == "." else pc.replace_substring(plain, point, "."))
         return pc.multiply(numbers, factor if (abs(factor[wanted]) > 1).any() else factor.astype(np.int64))
 
@@ -89,9 +89,9 @@ def cast(cells: pa.Array) -> pa.Array:
     """Plain numbers as int64 if all are written as whole, else as float64. Raises `ArrowInvalid`."""
     numbers = pc.cast(cells, pa.float64())
     if pc.all(pc.equal(numbers, pc.floor(numbers))).as_py():
-        whole = pc.match_substring_regex(cells, r"^-?\d{1,18}$")
+        whole = pc.match_substring_regex(cells, r"^[+-]?\d{1,18}$")
         if pc.all(whole).as_py():
-            return pc.cast(cells, pa.int64())
+            return pc.cast(pc.ascii_ltrim(cells, "+"), pa.int64())
     return numbers
 
 

@@ -1,5 +1,6 @@
 """From the columns that a file holds to a DataFrame, and from those of a DataFrame to cells."""
 
+import json
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
@@ -13,7 +14,7 @@ from outsift.data.cells.conventions import Conventions
 from outsift.data.cells.notation import Text, empty_as_null
 from outsift.data.cells.survey import survey
 
-_SETTLED = "outsift.conventions"  # a key of the frame's `attrs`
+_SETTLED = "outsift.conventions"  # a key of `attrs`, with text, since pandas copies those for every column
 
 
 def typed_frame(
@@ -42,7 +43,7 @@ def typed_frame(
         typed[name] = to_pandas(cells)
     frame = pd.DataFrame(typed, copy=False)
     if surveys:
-        frame.attrs[_SETTLED] = (asdict(conventions), departures)
+        frame.attrs[_SETTLED] = json.dumps([asdict(conventions), departures])
     return frame
 
 
@@ -50,7 +51,7 @@ def settled(frame: pd.DataFrame) -> tuple[Conventions | None, Mapping[str, str]]
     """The conventions of a frame that `typed_frame` made, and those of the columns that have their own."""
     if _SETTLED not in frame.attrs:
         return None, {}
-    conventions, departures = frame.attrs[_SETTLED]
+    conventions, departures = json.loads(frame.attrs[_SETTLED])
     return Conventions(**conventions), departures
 
 

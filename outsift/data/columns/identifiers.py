@@ -31,15 +31,13 @@ class Identifier:
 
 def identify(name: str, feature: Feature, values: pd.Series, numeric: pd.DataFrame) -> Identifier | None:
     """Whether a column is an id, a repeating id or free text. `numeric` holds some of the table's measurements."""
-    if (
-        feature.is_measure
-        or values.dtype.kind in "mM"
-        or (values.dtype.kind == "f" and not _is_whole(values))
-    ):
+    if values.dtype.kind in "mM" or (values.dtype.kind == "f" and not _is_whole(values)):
         return None
     filled = values.dropna() if values.hasnans else values
     distinct, is_number = filled.nunique(), values.dtype.kind in "iuf"
     is_key, is_entity, is_numbering = _read_name(name)
+    if feature.is_measure and not is_key:
+        return None
     if not is_number and distinct > max(len(filled) / 2, MIN_ROWS / 2) and _is_prose(filled):
         return Identifier("text", "free text")
     if distinct >= UNIQUE_SHARE * len(filled) and (distinct == len(filled) or not is_entity):
