@@ -23,11 +23,10 @@ from benchmarks.label_errors_cases import (
     retraining_cases,
 )
 from benchmarks.label_errors_peers import MODELS, RECIPE, Found, cleanlab
+from outsift import OutlierRemover
 from outsift.data.encoding import FeatureMatrix
-from outsift.data.equal_rows import first_equal_row
 from outsift.detectors import Consensus
 from outsift.evaluation.noise import inject_noise
-from outsift.findings.removal import auto_removal
 from outsift.learners.catalog import make_classifier
 
 MAIN_NOISES = ("uniform", "pair")
@@ -107,7 +106,9 @@ def print_retraining(title: str, cases: Iterable[Case]) -> None:
     outcomes: dict[str, list[list[float]]] = {}
     for case in cases:
         removals = {
-            "consensus": auto_removal(consensus(case).p_wrong_, case.labels, first_equal_row(case.X.values)),
+            "consensus": OutlierRemover(labels="judged", random_state=case.seed)
+            .fit(case.X, case.labels)
+            .removed_,
             "cleanlab's recipe": cleanlab(case).flagged,
         }
         if case.wrong.any():

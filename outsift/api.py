@@ -10,17 +10,20 @@ import pandas as pd
 
 from outsift.arrays import Ints
 from outsift.config.clean import AuditConfig, CleanConfig
-from outsift.data.estimator import TableEstimator, seed_from
+from outsift.data.estimator import seed_from
 from outsift.data.labelled_rows import LabelledRows
 from outsift.errors import InputError
+from outsift.evaluation.models import make_models
+from outsift.evaluation.retraining import Models
 from outsift.evaluation.verdict import Evaluation
 from outsift.explain.explanations import Explanation, explanations
 from outsift.explain.reasons import N_NEIGHBOURS
+from outsift.findings.reference import Reference
 from outsift.inputs import RunInput, load_input
-from outsift.learners.catalog import OnNumbers, make_classifier
 from outsift.pipeline import evaluate, run_pipeline
 from outsift.report.audit import Audit, check_share_flagged
 from outsift.report.summary import summarise
+from outsift.steps import PLAIN_CALLS
 
 _MAX_NEIGHBOURS = 1000
 
@@ -32,7 +35,7 @@ def audit(table: Any, target: Any = None, detector: str = "consensus", **setting
     scikit-learn classifiers. Nothing is written unless `out` is given, or until `save` is called.
     """
     given, config, models = _prepare(table, target, detector, settings)
-    outcome = run_pipeline(given, config, classifiers=models)
+    outcome = run_pipeline(given, config, models=models)
     result = Audit(outcome, summarise(outcome), None if config.source else table)
     check_share_flagged(result.summary, config.fail_above, result.save(config.out) if config.out else None)
     return result
@@ -78,7 +81,8 @@ def evaluate_cleaning(
 ) -> Evaluation:
     """`audit(...).evaluation`, without the cost of explaining the rows: the verdict, with its gains."""
     given, config, models = _prepare(frame, target, detector, settings)
-    return evaluate(LabelledRows.of(given.dataset), config, classifiers=models)
+    reference = Reference.fit(LabelledRows.of(given.dataset), config)
+    return evaluate(given, reference, config, PLAIN_CALLS, models)
 
 
 def _positions(rows: Any, index: pd.Index) -> Ints:
@@ -100,7 +104,7 @@ def _positions(rows: Any, index: pd.Index) -> Ints:
 
 def _prepare(
     table: Any, target: Any, detector: str, settings: dict[str, Any]
-) -> tuple[RunInput, CleanConfig, dict[str, Any]]:
+) -> tuple[RunInput, CleanConfig, Models]:
     """Check and read everything. A setting that is None takes its default."""
     if not isinstance(target, Hashable):
         raise InputError(
@@ -122,17 +126,5 @@ def _prepare(
     values["classifiers"] = [own for own in classifiers or () if isinstance(own, str)] or None
     config = AuditConfig.checked(**{key: own for key, own in values.items() if own is not None})
     given = load_input(config, None if is_source else table)
-    return given, config, _models(classifiers or (), config.seed)
-
-
-def _models(classifiers: Any, seed: int) -> dict[str, Any]:
-    models: dict[str, Any] = {}
-    for classifier in classifiers:
-        if isinstance(classifier, str):
-            name = classifier.strip().lower()
-            models[name] = make_classifier(name, seed)
-        else:
-            kind = type(classifier).__name__
-            own = classifier if isinstance(classifier, TableEstimator) else OnNumbers(classifier)
-            models[f"{kind}-{len(models) + 1}" if kind in models else kind] = own
-    return models
+    frame = table if isinstance(table, pd.DataFrame) else given.table.frame
+    return given, config, make_models(classifiers or (), frame, given.dataset, config.seed)

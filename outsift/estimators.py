@@ -4,24 +4,32 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, clone
+from sklearn.decomposition import TruncatedSVD
+from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 from sklearn.utils.metaestimators import available_if
-from sklearn.utils.validation import check_is_fitted, column_or_1d
+from sklearn.utils.validation import check_is_fitted, column_or_1d, has_fit_parameter
 
 from outsift.arrays import Array, Floats
 from outsift.config.clean import DetectOptions
-from outsift.data.estimator import TableEstimator, seed_from
+from outsift.data.estimator import TableEstimator, checked_weights, seed_from
 from outsift.data.labelled_rows import LabelledRows
+from outsift.errors import InputError
 from outsift.findings.reference import Reference
 from outsift.learners.forest import RandomForest
+
+# A wider sparse matrix, such as of word counts, is judged on its main components.
+_MAX_SPARSE_WIDTH, _COMPONENTS = 1000, 100
 
 
 class OutlierRemover(TableEstimator):
     """A sampler that drops the rows that `clean` would drop, without its verdict.
 
-    `detector`, `remove`, `weights` and `per_class` are `clean`'s settings. Every column of `X` is a feature.
-    After fitting: `outlier_scores_`, `p_wrong_` and `removed_` per row, and the kept `sample_indices_`.
+    `detector`, `remove`, `labels`, `weights` and `per_class` are `clean`'s settings. Every column of `X` is a feature.
+    After fitting: `outlier_scores_`, `p_wrong_` and `removed_` per row, the kept `sample_indices_`, and
+    `labels_taken_as_`, which is still "auto" if the rows show no errors, so that all of them stay.
     """
 
     def __init__(
@@ -29,12 +37,14 @@ class OutlierRemover(TableEstimator):
         detector: str = "consensus",
         remove: str | float = "auto",
         *,
+        labels: str = "auto",
         weights: Any = (1, 1, 1),
         per_class: bool = False,
         random_state: Any = 0,
     ) -> None:
         self.detector = detector
         self.remove = remove
+        self.labels = labels
         self.weights = weights
         self.per_class = per_class
         self.random_state = random_state
@@ -44,33 +54,37 @@ class OutlierRemover(TableEstimator):
         tags.target_tags.required = True
         return tags
 
-    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
-        """Choose the rows to drop."""
+    def fit(self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None) -> Self:
+        """Choose the rows to drop. A row of weight 0 is no evidence, and stays; other weights change nothing."""
         settings = self.get_params()
         options = DetectOptions.checked(seed=seed_from(settings.pop("random_state")), **settings)
-        coded = self._code_training(X)
-        labels = self._code_labels(y, len(coded))
-        data = LabelledRows(
-            np.arange(len(labels)), coded, labels, None if groups is None else np.asarray(groups)
-        )
-        reference = Reference.fit(data, options)
-        self.outlier_scores_, self.p_wrong_ = reference.scores.score, reference.scores.p_wrong
-        self.removed_ = reference.chosen & (options.remove != "none")
-        self.sample_indices_ = np.flatnonzero(~self.removed_)
+        if sparse.issparse(X) and min(X.shape) > _COMPONENTS and X.shape[1] > _MAX_SPARSE_WIDTH:
+            coded = self._code_training(TruncatedSVD(_COMPONENTS, random_state=options.seed).fit_transform(X))
+            self.n_features_in_ = X.shape[1]
+        else:
+            coded = self._code_training(X)
+        n = len(coded)
+        rows = LabelledRows.build(coded, self._code_labels(y, n), groups)
+        if sample_weight is not None:
+            rows = rows.take(checked_weights(sample_weight, n) > 0)
+        reference = Reference.fit(rows, options)
+        self.outlier_scores_, self.p_wrong_ = np.full((2, n), np.nan)
+        self.outlier_scores_[rows.positions] = reference.scores.score
+        self.p_wrong_[rows.positions] = np.nan if options.labels == "observed" else reference.scores.p_wrong
+        self.removed_ = np.isin(np.arange(n), rows.positions[reference.removed & (options.remove != "none")])
+        self.sample_indices_, self.labels_taken_as_ = np.flatnonzero(~self.removed_), reference.labels
         return self
 
-    def fit_resample(self, X: Any, y: Any, groups: Any = None) -> tuple[Any, Any]:
-        """The kept rows and their labels. pandas objects keep their type and index."""
-        kept = self.fit(X, y, groups).sample_indices_
+    def fit_resample(self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None) -> tuple[Any, Any]:
+        """The kept rows and their labels. pandas objects keep their type and index, and a sparse X stays sparse."""
+        kept = self.fit(X, y, groups, sample_weight).sample_indices_
         return _rows(X, kept), _rows(y, kept)
 
 
 def _rows(values: Any, positions: Array) -> Any:
-    return (
-        values.iloc[positions]
-        if isinstance(values, pd.DataFrame | pd.Series)
-        else np.asarray(values)[positions]
-    )
+    if isinstance(values, pd.DataFrame | pd.Series):
+        return values.iloc[positions]
+    return (values.tocsr() if sparse.issparse(values) else np.asarray(values))[positions]
 
 
 def _has(method: str) -> Any:
@@ -90,6 +104,7 @@ class CleanClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         detector: str = "consensus",
         remove: str | float = "auto",
         *,
+        labels: str = "auto",
         weights: Any = (1, 1, 1),
         per_class: bool = False,
         random_state: Any = 0,
@@ -97,24 +112,35 @@ class CleanClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         self.estimator = estimator
         self.detector = detector
         self.remove = remove
+        self.labels = labels
         self.weights = weights
         self.per_class = per_class
         self.random_state = random_state
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = get_tags(self._chosen()).input_tags.allow_nan
+        takes = get_tags(self._chosen()).input_tags
+        tags.input_tags.allow_nan, tags.input_tags.sparse = takes.allow_nan, takes.sparse
         return tags
 
     def _chosen(self) -> Any:
         return RandomForest(random_state=self.random_state) if self.estimator is None else self.estimator
 
-    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
-        """Drop the suspect rows, and fit `estimator` on the rest."""
+    def fit(self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None) -> Self:
+        """Drop the suspect rows, and fit `estimator` on the rest, with their weights if there are any."""
         settings = {name: getattr(self, name) for name in OutlierRemover().get_params()}
         self.remover_ = OutlierRemover(**settings)
-        X, y = self.remover_.fit_resample(X, y, groups)
-        self.estimator_ = clone(self._chosen()).fit(X, column_or_1d(y))
+        estimator, weights = clone(self._chosen()), {}
+        last = estimator.steps[-1] if isinstance(estimator, Pipeline) else ("", estimator)
+        if sample_weight is not None and not has_fit_parameter(last[1], "sample_weight"):
+            raise InputError(
+                f"{type(last[1]).__name__} takes no sample_weight. Leave it out, or change estimator."
+            )
+        X, y = self.remover_.fit_resample(X, y, groups, sample_weight)
+        if sample_weight is not None:
+            own = checked_weights(sample_weight, len(self.remover_.removed_))[self.remover_.sample_indices_]
+            weights[f"{last[0]}__sample_weight".removeprefix("__")] = own
+        self.estimator_ = estimator.fit(X, column_or_1d(y), **weights)
         self.classes_ = self.estimator_.classes_
         for name in ("n_features_in_", "feature_names_in_"):
             if hasattr(self.remover_, name):

@@ -96,7 +96,7 @@ def results_folder(out: str, name: str, own_folder: bool = False) -> Iterator["D
             _sweep(folder)
         inside = own_folder or not out or (parent.exists() and not _is_replaceable(parent))
         final = parent / f"{stem}-{datetime.now():%Y%m%d-%H%M%S}" if inside else parent
-        draft = Draft(_hidden_beside(final))
+        draft = Draft(_hidden_beside(final), final)
         with _owning(draft.path):
             draft.path.mkdir()
             yield draft
@@ -139,6 +139,7 @@ class Draft:
     """`path` is the hidden folder inside the `with` block, and the finished one after it."""
 
     path: Path
+    final: Path  # the name that it is to take, unless another run takes it first
 
 
 def _move_to_free_name(draft: Path, final: Path) -> Path:

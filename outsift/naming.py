@@ -11,6 +11,10 @@ def as_keyword(key: str, value: str) -> str:
     return f"{key}={value!r}" if value else f"`{key}`"
 
 
+def as_flag(key: str, value: str = "") -> str:
+    return f"--{'classifier' if key == 'classifiers' else key.replace('_', '-')} {value}".rstrip()
+
+
 _namer: ContextVar[Namer] = ContextVar("namer", default=as_keyword)
 
 

@@ -6,15 +6,18 @@ from outsift.blas import serial_blas
 from outsift.config.clean import CleanConfig
 from outsift.data.labelled_rows import LabelledRows
 from outsift.detectors import RFOEX
-from outsift.evaluation.retraining import Classifiers, retrain_fold
-from outsift.evaluation.verdict import Evaluation, plan_folds, read_verdict, veto
+from outsift.evaluation.models import make_models
+from outsift.evaluation.plan import plan_folds
+from outsift.evaluation.retraining import ARMS, Models, retrain_fold
+from outsift.evaluation.verdict import Evaluation, read_verdict
 from outsift.explain.reasons import Explainer, with_reasons
 from outsift.findings.flags import Findings, flag_rows
 from outsift.findings.reference import Reference, make_detector
 from outsift.inputs import RunInput
-from outsift.learners.catalog import make_classifier
 from outsift.review.decisions import decide
 from outsift.steps import PLAIN_CALLS, Steps
+
+_VETO = "Removing these rows hurt, so none was removed automatically. The flags remain for review."
 
 
 @dataclass(frozen=True)
@@ -32,9 +35,9 @@ class Outcome:
 
 
 def run_pipeline(
-    given: RunInput, config: CleanConfig, step: Steps = PLAIN_CALLS, classifiers: Classifiers | None = None
+    given: RunInput, config: CleanConfig, step: Steps = PLAIN_CALLS, models: Models | None = None
 ) -> Outcome:
-    """Score, flag and explain the rows, and test their removal. `classifiers` replace those that `config` names."""
+    """Score, flag and explain the rows, and test their removal. `models` replace the classifiers in `config`."""
     table, detector = given.dataset, make_detector(config)
     rows = LabelledRows.of(table)
     rfoex = detector if isinstance(detector, RFOEX) else RFOEX("leaf", random_state=config.seed)
@@ -42,21 +45,28 @@ def run_pipeline(
     factors = step("compute outlier factors", rfoex.fit_factors)
     reference = step("score rows", Reference.fit, rows, config, rfoex if rfoex is detector else None)
     flags = step("remove", flag_rows, table, reference, factors, config)
-    explainer = Explainer(table, rows, rfoex.forest_, rfoex.proximities_)
+    explainer = Explainer(table, rows, rfoex.forest_, rfoex.proximities_, reference.scores.weak)
     findings = step("explain", with_reasons, flags, explainer)
-    evaluation = evaluate(rows, config, step, classifiers)
-    findings = decide(veto(findings, evaluation, config), given.reviewed.matched, table)
+    evaluation = evaluate(given, reference, config, step, models)
+    if evaluation.verdict == "hurts" and config.remove == "auto":  # a rate that the user typed stands
+        findings = findings.keeping_all(_VETO)
+    findings = decide(findings, given.reviewed.matched, table)
     return Outcome(given, config, reference, rfoex, explainer, flags, findings, evaluation)
 
 
 def evaluate(
-    rows: LabelledRows, config: CleanConfig, step: Steps = PLAIN_CALLS, classifiers: Classifiers | None = None
+    given: RunInput, reference: Reference, config: CleanConfig, step: Steps, models: Models | None
 ) -> Evaluation:
     """The verdict: in each fold, fit a reference to the training rows, remove what it picks, and retrain."""
     if not config.evaluate:
         return Evaluation("not_evaluated", "Not evaluated, as asked: no classifier was retrained.")
-    models = classifiers or {name: make_classifier(name, config.seed) for name in config.classifiers}
-    plan = plan_folds(rows, config, config.seed)
+    models = models or make_models(config.classifiers, given.table.frame, given.dataset, config.seed)
+    plan = plan_folds(reference.rows, config, config.seed)
+    # Whether labels can be wrong is settled once, on all rows, as the columns' roles are.
+    options = config.model_copy(update={"labels": "judged"}) if reference.removes else None
     with serial_blas():  # the folds fill the cores already
-        results = step.each("retrain", lambda fold: retrain_fold(plan.data, fold, config, models), plan.folds)
-    return read_verdict(plan, results, list(models), config)
+        results = step.each(
+            "retrain", lambda fold: retrain_fold(plan.rows, fold, options, models), plan.folds
+        )
+    arms = ARMS[1:] if reference.scores.has_chances else ARMS[1:-1]  # only chances come with suggestions
+    return read_verdict(plan, results, list(models), config.metric, arms)

@@ -22,3 +22,20 @@ def random_labels(n=600, minority=0.5, seed=0):
     rng = np.random.default_rng(seed)
     frame = pd.DataFrame(rng.normal(size=(n, 6)), columns=list("abcdef"))
     return frame.assign(label=np.where(rng.random(n) < minority, "yes", "no"))
+
+
+def outcomes(seed=0, n=800):
+    """Every label is true: the columns set the odds of an event, and chance does the rest."""
+    rng = np.random.default_rng(seed)
+    frame = pd.DataFrame(rng.normal(size=(n, 4)).round(3), columns=list("abcd"))
+    risk = 1.5 * frame.a + frame.b * (frame.c > 0) - 1.2
+    return frame.assign(label=np.where(risk + rng.logistic(size=n) > 0, "left", "stayed"))
+
+
+def one_way_exceptions(seed=0, n=1000):
+    """Every label is true: no guest has loyalty points, and one member in seven has none either."""
+    rng = np.random.default_rng(seed)
+    member = rng.random(n) < 0.6
+    frame = pd.DataFrame({"spent": rng.lognormal(3, 0.4, n).round(2), "items": rng.integers(1, 9, n)})
+    points = np.where(member & (rng.random(n) > 1 / 7), frame.spent * rng.uniform(1, 2, n), 0)
+    return frame.assign(points=points.round(1), label=np.where(member, "member", "guest"))

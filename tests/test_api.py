@@ -39,7 +39,9 @@ def test_a_three_row_class_is_kept_whole_while_the_rest_is_checked():
     frame, flipped = blobs(103, noise=0.04, gap=8)
     tiny = np.setdiff1d(np.arange(103), flipped)[:3]
     frame.loc[tiny, "label"] = "rare"
-    assert np.flatnonzero(find_outliers(frame, "label")["removed"]).tolist() == flipped.tolist()
+    assert (
+        np.flatnonzero(find_outliers(frame, "label", labels="judged")["removed"]).tolist() == flipped.tolist()
+    )
 
 
 def test_clean_separate_classes_have_no_flags():

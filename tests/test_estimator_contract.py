@@ -26,5 +26,7 @@ from outsift.learners.forest import RandomForest
 def test_scikit_learns_checks(estimator):
     needs_labels = isinstance(estimator, RFOEX) or getattr(estimator, "per_class", False)
     expected = {"check_outliers_fit_predict": "it passes no labels"} if needs_labels else {}
+    for form in ("dense", "sparse"):
+        expected[f"check_sample_weight_equivalence_on_{form}_data"] = "a bootstrap draws by weight, at random"
     results = check_estimator(estimator, expected_failed_checks=expected, on_skip=None)
     assert sum(result["status"] == "passed" for result in results) > 30

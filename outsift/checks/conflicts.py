@@ -1,55 +1,79 @@
-"""Rows whose label is contradicted by an equal row, or by a column that gives the label away."""
+"""Rows whose label is contradicted by equal rows, or by a column that gives the label away."""
+
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
 
-from outsift.arrays import Ints
+from outsift.arrays import Bools, Floats, Ints
+from outsift.data.labelled_rows import LabelledRows
 from outsift.data.prepared import PreparedTable
 
-
-def find_conflicts(dataset: PreparedTable) -> dict[int, str]:
-    """Each labelled row that has the same features as a row of another class, with the reason."""
-    rows, twins = _disagreeing_twins(dataset)
-    if not len(rows):
-        return {}
-    labels = dataset.labels[rows]
-    first = np.unique(twins, return_index=True)[1][twins]
-    differs = np.flatnonzero(labels != labels[first])
-    first_dissenter = differs[np.unique(twins[differs], return_index=True)[1]][twins]
-    others = rows[np.where(labels != labels[first], first, first_dissenter)]
-    reasons = {
-        other: f"Has the same features as {dataset.row_name(other)}, "
-        f"which is labelled '{dataset.classes[dataset.labels[other]]}'."
-        for other in np.unique(others).tolist()
-    }
-    return {row: reasons[other] for row, other in zip(rows.tolist(), others.tolist(), strict=True)}
+_FEW = 25  # so many dissenters are worth a look in any table
 
 
-def leak_contradictions(dataset: PreparedTable) -> dict[int, str]:
-    """Each labelled row for which a column set aside as a leak implies another class, with the reason."""
+@dataclass(frozen=True)
+class Conflicts:
+    reasons: dict[int, str] = field(default_factory=dict)  # by position in the input
+    notes: tuple[str, ...] = ()
+
+
+def find_conflicts(table: PreparedTable, rows: LabelledRows) -> Conflicts:
+    """Of equal rows with different labels, those that are outvoted or tied; unless such rows are the table's nature."""
+    reasons, dissent = _leak_contradictions(table), _dissenters(rows)
+    if len(dissent) > _FEW and _have_near_twins(rows, dissent["row"].to_numpy()).mean() >= 0.5:
+        note = (
+            f"{len(dissent):,} rows differ in {table.target} from rows with the same features. The columns have so "
+            "few values that different cases coincide, so no row is flagged for that."
+        )
+        return Conflicts(reasons, (note,))
+    for row, other, n_others in dissent[["row", "other", "n_others"]].to_numpy().tolist():
+        name, label = table.row_name(int(rows.positions[other])), table.classes[rows.labels[other]]
+        who = f"{name}, which is" if n_others == 1 else f"{name} and {n_others - 1:,} more, which are"
+        reasons[int(rows.positions[row])] = f"Has the same features as {who} labelled '{label}'."
+    return Conflicts(reasons)
+
+
+def _leak_contradictions(table: PreparedTable) -> dict[int, str]:
+    """Each labelled row for which a column set aside as a leak implies another class."""
     reasons: dict[int, str] = {}
-    for name, implied in dataset.leaks.items():
-        for row in np.flatnonzero((implied >= 0) & (dataset.labels >= 0) & (implied != dataset.labels)):
-            label = dataset.classes[implied[row]]
+    for name, implied in table.leaks.items():
+        for row in np.flatnonzero((implied >= 0) & (table.labels >= 0) & (implied != table.labels)):
+            label = table.classes[implied[row]]
             reasons.setdefault(int(row), f"Its {name} nearly always goes with the label '{label}'.")
     return reasons
 
 
-def _disagreeing_twins(dataset: PreparedTable) -> tuple[Ints, Ints]:
-    """The rows in sets of equal rows that have several labels, and each one's set, numbered from 0.
+def _dissenters(rows: LabelledRows) -> pd.DataFrame:
+    """Each `row` whose label has no lead among its equals, and the first `other` of the `n_others` against it."""
+    repeated = np.flatnonzero(np.bincount(rows.equal)[rows.equal] > 1)
+    repeated = repeated[
+        ~np.isnan(rows.X.values[repeated]).all(axis=1)
+    ]  # gaps alone are not known to be equal
+    each = pd.DataFrame({"row": repeated, "set": rows.equal[repeated], "label": rows.labels[repeated]})
+    sides = each.groupby(["set", "label"], as_index=False)["row"].agg(other="min", n_others="size")
+    leading = sides.sort_values(["n_others", "other"], ascending=[False, True]).groupby("set").head(2)
+    each["n_own"] = each.groupby(["set", "label"])["row"].transform("size")
+    pairs = leading.merge(each, on="set", suffixes=("_other", ""))
+    against = pairs[(pairs["label"] != pairs["label_other"]) & (pairs["n_others"] >= pairs["n_own"])]
+    return against.drop_duplicates("row")
 
-    Each column splits the sets, and those left with one label drop out, so most columns meet few rows.
+
+def _have_near_twins(rows: LabelledRows, some: Ints) -> Bools:
+    """Whether another row differs from each in just one column.
+
+    Where rows coincide by chance, many more only just fail to. A record that was entered twice has no such company.
     """
-    rows = dataset.labelled
-    twins, known = np.zeros(len(rows), np.int64), np.zeros(len(rows), bool)
-    for _, column in dataset.features.items():
-        if not len(rows):
-            break
-        codes = pd.factorize(column.array.take(rows))[0] + 1
-        twins = pd.factorize(twins * (codes.max() + 1) + codes)[0]
-        labels, one_label = dataset.labels[rows], np.empty(len(rows), np.int64)
-        one_label[twins] = labels
-        mixed = np.bincount(twins, labels != one_label[twins])[twins] > 0
-        rows, twins, known = rows[mixed], twins[mixed], (known | (codes > 0))[mixed]
-    # Rows of nothing but gaps are not known to be equal.
-    return rows[known], pd.factorize(twins[known])[0]
+    distinct = rows.X.values[np.unique(rows.equal, return_index=True)[1]]
+    whole = np.zeros(len(distinct), dtype=np.uint64)
+    for j, column in enumerate(distinct.T):
+        whole += _hashed(column, j)
+    near = np.zeros(len(distinct), dtype=bool)
+    for j, column in enumerate(distinct.T):
+        near |= pd.Index(whole - _hashed(column, j)).duplicated(keep=False)
+    return near[rows.equal[some]]
+
+
+def _hashed(column: Floats, place: int) -> Ints:
+    levels = pd.factorize(column)[0].astype(np.int64) + (place << 32)
+    return np.asarray(pd.util.hash_array(levels))

@@ -7,9 +7,9 @@ import sys
 import traceback
 from importlib import import_module
 
-from outsift.cli.arguments import as_flag, parse
+from outsift.cli.arguments import parse
 from outsift.errors import OutsiftError
-from outsift.naming import naming_settings
+from outsift.naming import as_flag, naming_settings
 from outsift.text import printable
 
 

@@ -11,25 +11,22 @@ from outsift.config.clean import CleanCommand
 from outsift.config.serve import ServeConfig
 from outsift.config.study import StudyConfig
 from outsift.errors import InputError
+from outsift.naming import as_flag
 from outsift.version import VERSION
 
-_FLAGS = {"classifiers": "--classifier"}
 _METAVARS = {
     **dict.fromkeys(("target", "id", "group", "time", "ignore", "use"), "COL"),
     **dict.fromkeys(("out", "data_dir"), "DIR"),
     "classifiers": "NAME",
     "decisions": "FILE",
     "fail_above": "5%",
+    "labels": "auto|judged|observed",
+    "metric": "NAME",
     "remove": "auto|5%|none",
     "scheduler": "ADDRESS",
     "weights": "1,1,1",
     "work_pool": "NAME",
 }
-
-
-def as_flag(key: str, value: str = "") -> str:
-    """A setting as it is typed in a shell."""
-    return f"{_FLAGS.get(key, '--' + key.replace('_', '-'))} {value}".rstrip()
 
 
 def parse(argv: list[str] | None) -> tuple[str, Settings]:

@@ -1,5 +1,6 @@
 """`outsift clean`."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from outsift.cli.running import progress_bar, run_flow
@@ -7,8 +8,6 @@ from outsift.config.clean import AuditConfig, CleanCommand, CleanConfig
 from outsift.errors import TooManyFlaggedError
 from outsift.files import check_out
 from outsift.inputs import checked_input, load_input
-
-_MAX_COLUMNS_SHOWN = 12
 
 
 def run(command: CleanCommand) -> None:
@@ -41,30 +40,29 @@ def _run_untracked(config: CleanConfig) -> Path:
 
 def _print_summary(folder: Path) -> None:
     from outsift.cli.closing import console, print_places, print_remarks, print_table
+    from outsift.report.advice import advice
     from outsift.report.summary import Summary
-    from outsift.report.wording import count, gain_table, headline, verdict_sentences
+    from outsift.report.wording import gain_table, headline, remarks, verdict_sentences
 
-    summary = Summary.read(folder / "summary.json")
+    summary = replace(Summary.read(folder / "summary.json"), folder=str(_near(folder)))
+    told = advice(summary)
     console.print(f"\n{summary.name}: {headline(summary)}", style="bold")
-    verdict, *details = verdict_sentences(summary)
-    console.print(f"\n{verdict}", style="bold")
-    if rows := gain_table(summary):
+    print_remarks([*told.facts, *remarks(summary), *summary.skipped])
+    if told.question:
+        console.print(f"\n{told.question}", style="bold")
+    for step in told.steps:
+        console.print(f"\n{step.when}")
+        console.print(f"  {step.command}", soft_wrap=True)
+    if summary.evaluation.gains:
+        verdict, *details = verdict_sentences(summary)
+        console.print(f"\n{verdict}", style="bold")
         console.print(" ".join(details))
+    if rows := gain_table(summary):
         print_table(rows)
-    columns = [
-        f"Column {name}: {role}"
-        + (f" ({summary.column_notes[name]})." if name in summary.column_notes else ".")
-        for name, role in summary.columns.items()
-        if role not in ("feature", "target")
-    ]
-    if len(columns) > _MAX_COLUMNS_SHOWN:
-        columns[_MAX_COLUMNS_SHOWN:] = [
-            f"The report lists {len(columns) - _MAX_COLUMNS_SHOWN:,} more such columns."
-        ]
-    if "leak" in summary.columns.values():
-        columns.append("A leak is set aside. If it is an honest measurement, name it with --use.")
-    print_remarks([*columns, *summary.notes, *summary.changes, *summary.skipped])
-    sheet = f"{folder / 'review.xlsx'} ({count(summary.n_undecided, 'row')} to decide on)"
-    print_places(
-        folder, summary.mlflow, Review=sheet if summary.n_undecided else "", Decisions=summary.decisions_file
-    )
+    sheet = str(folder / "review.xlsx") * bool(summary.n_undecided)
+    print_places(folder, summary.mlflow, Review=sheet, Decisions=summary.decisions_file)
+
+
+def _near(folder: Path) -> Path:
+    """The shorter way to type it."""
+    return folder.relative_to(Path.cwd()) if folder.is_relative_to(Path.cwd()) else folder

@@ -46,7 +46,7 @@ def print_places(folder: Path, links: Links, **more: str) -> None:
         "Results": folder,
         "Report": folder / "report.html",
         **more,
-        "MLflow": links.url or f"run {links.run_id} (browse it with `outsift serve`)",
+        "MLflow": links.url or (links.run_id and f"run {links.run_id} (browse it with `outsift serve`)"),
         "Prefect": links.prefect_url,
     }
     lines = [f"{name + ':':11}{place}" for name, place in places.items() if place]

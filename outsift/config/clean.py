@@ -56,12 +56,19 @@ ResultsFolder = Annotated[
     str,
     Field(title="Results folder", description="By default, a new folder under outsift-results for each run."),
 ]
+Labels = Literal["auto", "judged", "observed"]
 WeightsText = Annotated[str, BeforeValidator(_weights)]
 
 
 class DetectOptions(Settings):
     """Which rows count as suspect, and how many go."""
 
+    labels: Annotated[Labels, BeforeValidator(lowered)] = Field(
+        "auto",
+        title="Labels",
+        description="judged: people or rules assigned them, so they can be wrong. observed: they are recorded "
+        "facts, and no row goes for its label. auto: as judged if the table itself shows errors; else keep every row.",
+    )
     detector: DetectorName = Field(
         "consensus",
         title="Detector",
@@ -71,8 +78,8 @@ class DetectOptions(Settings):
     remove: Annotated[str, AfterValidator(_removal)] = Field(
         "auto",
         title="Rows to remove",
-        description="auto: those more likely wrong than right (3% with a detector other than consensus). "
-        "Or a share such as 5%. none: flag and judge as auto does, but keep every row.",
+        description="auto: where labels can be wrong, those more likely wrong than right (3% with a detector "
+        "other than consensus). Or a share such as 5%. none: flag and judge as auto does, but keep every row.",
     )
     weights: WeightsText = Field(
         "1,1,1",
@@ -111,6 +118,9 @@ class EvaluateOptions(Settings):
         min_length=1,
         title="Classifiers",
         description="The verdict averages their gains.",
+    )
+    metric: Annotated[Literal["accuracy", "balanced_accuracy", "roc_auc"], BeforeValidator(lowered)] = Field(
+        "accuracy", title="Metric", description="The gain that decides the verdict. All are reported."
     )
     folds: Folds = 5
     repeats: int = Field(

@@ -11,13 +11,7 @@ from outsift.arrays import Array, Ints
 def first_equal(columns: Sequence[Array]) -> Ints:
     """For each row, the first row that has the same bits in every one of the 32- or 64-bit `columns`."""
     columns = [column.view(f"u{column.itemsize}") for column in columns]
-    rows = np.arange(len(columns[0]))
-    hashes = np.zeros(len(rows), dtype=np.uint64)
-    for column in columns:
-        hashes += column
-        if column.itemsize == 8:
-            hashes ^= hashes >> np.uint64(32)  # a round number has only its high bits set
-        hashes *= np.uint64(0x9E3779B97F4A7C15)
+    rows, hashes = np.arange(len(columns[0])), _hashes(columns)
     codes, distinct = pd.factorize(hashes)
     first_of_hash = np.empty(len(distinct), dtype=np.int64)
     first_of_hash[codes[::-1]] = rows[::-1]
@@ -34,4 +28,23 @@ def first_equal(columns: Sequence[Array]) -> Ints:
 
 def first_equal_row(values: Array) -> Ints:
     """`first_equal` for an (n, d) matrix of floats, in which gaps equal gaps and −0 equals 0."""
-    return first_equal(list(np.where(np.isnan(values), np.nan, values + 0.0).T))
+    return first_equal(_bits(values))
+
+
+def row_hashes(values: Array) -> Array:
+    """A number for each row of a matrix of floats, which equal rows share."""
+    return _hashes(_bits(values))
+
+
+def _bits(values: Array) -> list[Array]:
+    return list(np.where(np.isnan(values), np.nan, values + 0.0).view(f"u{values.itemsize}").T)
+
+
+def _hashes(columns: Sequence[Array]) -> Array:
+    hashes = np.zeros(len(columns[0]), dtype=np.uint64)
+    for column in columns:
+        hashes += column
+        if column.itemsize == 8:
+            hashes ^= hashes >> np.uint64(32)  # a round number has only its high bits set
+        hashes *= np.uint64(0x9E3779B97F4A7C15)
+    return hashes

@@ -4,13 +4,15 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 from sklearn.base import BaseEstimator
 from sklearn.utils import check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
-from outsift.arrays import Ints
+from outsift.arrays import Floats, Ints
 from outsift.data.encoding import FeatureMatrix, Schema
+from outsift.data.limits import check_shape
 from outsift.errors import InputError
 
 
@@ -21,14 +23,26 @@ def seed_from(random_state: Any) -> int:
     return int(check_random_state(random_state).randint(2**31 - 1))
 
 
+def checked_weights(sample_weight: Any, n: int) -> Floats:
+    """(n,) weights, none negative and not all zero."""
+    weights = np.asarray(sample_weight, dtype=float)
+    if weights.shape not in ((), (n,)):
+        raise InputError(
+            f"sample_weight has shape {weights.shape}, but X has {n} rows. Give one weight per row."
+        )
+    if not (np.isfinite(weights) & (weights >= 0)).all() or not weights.any():
+        raise InputError("sample_weight must be finite and not negative, and its weights cannot all be zero.")
+    return np.broadcast_to(weights, (n,))
+
+
 class TableEstimator(BaseEstimator):
-    """Takes an array, a DataFrame with categories, text and gaps, or features that are `FeatureMatrix` already."""
+    """Takes an array, a sparse matrix, a `FeatureMatrix`, or a DataFrame with categories, text and gaps."""
 
     schema_: Schema
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = True
+        tags.input_tags.allow_nan = tags.input_tags.sparse = True
         return tags
 
     def _code_training(self, X: Any) -> FeatureMatrix:
@@ -40,7 +54,7 @@ class TableEstimator(BaseEstimator):
             validate_data(self, X, skip_check_array=True)
             self.schema_ = Schema.of(X)
             return self.schema_.code(X)
-        values = validate_data(self, X, dtype=np.float64, ensure_all_finite=False)
+        values = validate_data(self, _dense(X), dtype=np.float64, ensure_all_finite=False)
         self.schema_ = Schema.numeric(values.shape[1])
         return self.schema_.wrap(values)
 
@@ -49,6 +63,7 @@ class TableEstimator(BaseEstimator):
         check_is_fitted(self, "schema_")
         if isinstance(X, FeatureMatrix):
             return X
+        X = _dense(X)
         if isinstance(X, pd.DataFrame):
             return self.schema_.code(validate_data(self, X, reset=False, skip_check_array=True))
         if self.schema_.n_levels.any():
@@ -71,3 +86,9 @@ class TableEstimator(BaseEstimator):
             raise InputError(f"X and y have inconsistent numbers of samples: {n_rows} and {len(y)}.")
         self.classes_, codes = np.unique(y, return_inverse=True)
         return codes.astype(np.int64, copy=False)
+
+
+def _dense(X: Any) -> Any:
+    if sparse.issparse(X) and X.ndim == 2:
+        check_shape(*X.shape)
+    return X.toarray() if sparse.issparse(X) else X

@@ -33,6 +33,8 @@ class Scores:
     suggested: Ints  # a class, or −1
     rival: Ints  # the likeliest other class, or −1
     ambiguous: Bools
+    shows_errors: bool | None = None  # whether the labels show errors that chance does not explain
+    weak: bool = False  # whether the columns barely predict the label
 
     @classmethod
     def ranking_only(cls, score: Floats) -> "Scores":
@@ -52,10 +54,11 @@ class Detector(OutlierMixin, TableEstimator):
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.target_tags.required = self._needs_labels()
+        tags.target_tags.required = self.uses_labels()
         return tags
 
-    def _needs_labels(self) -> bool:
+    def uses_labels(self) -> bool:
+        """Whether a row can score high because of its label."""
         return True
 
     def fit(self, X: Any, y: Any = None) -> Self:

@@ -14,7 +14,7 @@ class UnlabelledDetector(Detector):
 
     per_class: bool
 
-    def _needs_labels(self) -> bool:
+    def uses_labels(self) -> bool:
         return self.per_class
 
     def _split(self, X: Any, y: Any, scaling: Scaling) -> tuple[Floats, list[Ints]]:

@@ -25,7 +25,9 @@ def train_final(
     """The model, and the number of rows that it learnt from: those kept, with a reviewer's labels."""
     labels = dataset.labels.copy()
     labels[list(findings.relabels)] = list(findings.relabels.values())
-    kept = replace(data, labels=labels[data.rows]).take(~findings.rows["removed"].to_numpy()[data.rows])
+    kept = replace(data, labels=labels[data.positions]).take(
+        ~findings.rows["removed"].to_numpy()[data.positions]
+    )
     if len(kept) > MAX_ROWS:
         kept = kept.take(stratified_sample(kept.labels, None, MAX_ROWS, seed))
     classifier = make_classifier(name, seed).fit(kept.X, kept.labels)

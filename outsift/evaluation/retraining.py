@@ -1,51 +1,70 @@
 """One fold of the comparison: each way of treating the training rows, judged on the same test rows."""
 
 from collections.abc import Mapping
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 from sklearn.base import clone
 
-from outsift.arrays import Bools, Ints
+from outsift.arrays import Floats
 from outsift.config.clean import DetectOptions
 from outsift.data.labelled_rows import LabelledRows
 from outsift.evaluation.folds import Fold
 from outsift.findings.reference import Reference
+from outsift.targets import Predictions
 
 ARMS = ("untouched", "cleaned", "random", "relabelled")
-METRICS = ("accuracy", "balanced_accuracy")
-
-Classifiers = Mapping[Any, Any]  # a name, and an unfitted classifier that takes `FeatureMatrix` features
 
 
-def accuracies(labels: Ints, predicted: Ints) -> tuple[float, float]:
-    """Accuracy, and the mean recall of the classes that occur in `labels`."""
-    right, sizes = np.bincount(labels, labels == predicted), np.bincount(labels)
-    return float(right.sum() / len(labels)), float(np.mean(right[sizes > 0] / sizes[sizes > 0]))
+@dataclass(frozen=True)
+class Model:
+    """An unfitted classifier. With `frame` it gets those rows and the labels as written; else, both coded."""
+
+    estimator: Any
+    frame: pd.DataFrame | None = None
+
+    def predictions(self, train: LabelledRows, test: LabelledRows) -> Predictions:
+        """Fit a copy to `train`, and ask it about `test`."""
+        target, as_shown = train.target, self.frame is not None
+        X, new = (rows.X if self.frame is None else self.frame.iloc[rows.positions] for rows in (train, test))
+        fitted = clone(self.estimator).fit(X, target.shown(train.labels) if as_shown else train.labels)
+        return target.predictions(fitted, new, as_shown)
 
 
-def retrain_fold(data: LabelledRows, fold: Fold, options: DetectOptions, classifiers: Classifiers) -> Bools:
-    """(arms, classifiers, test rows): which predictions are right. The detector sees the training rows only.
+Models = Mapping[Any, Model]  # by name
 
-    `random` removes as many rows as `cleaned`. `relabelled` gives a removed row its suggested label instead,
-    where it has one.
+
+class FoldResult(NamedTuple):
+    values: Floats  # (arms, models, metrics, test rows): each row's part in each of the target's metrics
+    predicted: Floats  # (arms, models, test rows)
+    n_removed: int
+
+
+def retrain_fold(rows: LabelledRows, fold: Fold, options: DetectOptions | None, models: Models) -> FoldResult:
+    """Test the models after each treatment. The detector sees the training rows only; without `options`, none runs.
+
+    `random` removes as many rows as `cleaned`. `relabelled` removes none: it gives those rows their suggested
+    labels, where they have one.
     """
-    train, test = data.take(fold.train), data.take(fold.test)
+    train, test = rows.take(fold.train), rows.take(fold.test)
+    removed, suggested = np.zeros(len(train), dtype=bool), train.labels
+    if options and len(np.unique(train.labels)) > 1:
+        reference = Reference.fit(train, options.model_copy(update={"seed": fold.seed}))
+        removed, suggested = reference.removed, reference.scores.suggested
+    mended = removed & (suggested >= 0)
 
-    def test_after(kept: Any, labels: Ints) -> list[Bools]:
-        X, y = train.X.take(kept), labels[kept]
-        return [clone(model).fit(X, y).predict(test.X) == test.labels for model in classifiers.values()]
+    def tested(treated: LabelledRows) -> list[list[Floats]]:
+        answers = (model.predictions(treated, test) for model in models.values())
+        metrics = rows.target.metrics.values()
+        return [[own.values, *(metric.per_row(test.labels, own) for metric in metrics)] for own in answers]
 
-    untouched = test_after(slice(None), train.labels)
-    if len(np.unique(train.labels)) < 2:
-        return np.array([untouched] * len(ARMS))
-    reference = Reference.fit(train, options.model_copy(update={"seed": fold.seed}))
-    scores, removed = reference.scores, reference.chosen
-    if not removed.any():
-        return np.array([untouched] * len(ARMS))
-    cleaned = test_after(~removed, train.labels)
-    random = test_after(~np.random.default_rng(fold.seed).permutation(removed), train.labels)
-    mended = removed & (scores.suggested >= 0)
-    new_labels = np.where(mended, scores.suggested, train.labels)
-    relabelled = test_after(~removed | mended, new_labels) if mended.any() else cleaned
-    return np.array([untouched, cleaned, random, relabelled])
+    arms = dict.fromkeys(ARMS, tested(train))
+    if removed.any():
+        arms["cleaned"] = tested(train.take(~removed))
+        arms["random"] = tested(train.take(~np.random.default_rng(fold.seed).permutation(removed)))
+    if mended.any():
+        arms["relabelled"] = tested(replace(train, labels=np.where(mended, suggested, train.labels)))
+    results = np.array(list(arms.values()), dtype=float)
+    return FoldResult(results[:, :, 1:], results[:, :, 0], int(removed.sum()))

@@ -21,6 +21,7 @@ from outsift.learners.forest import RandomForest
 
 N_NEIGHBOURS = 3
 NEAREST = "Nearest: "
+_NO_RULE = "No column tells the classes apart."
 _DOUBT = 1 / 3  # with this share of the votes against a row's label, a rule for another class is tried
 
 
@@ -52,6 +53,7 @@ class Explainer:
     data: LabelledRows
     forest: RandomForest
     proximities: Proximities
+    weak: bool = False  # the columns barely predict the label, so a rule could only quote its base rate
 
     def explain(self, findings: Findings, rows: Ints, n_neighbours: int = N_NEIGHBOURS) -> list[Reason]:
         """A reason for each of `rows`, which are positions in the input."""
@@ -70,7 +72,7 @@ class Explainer:
         reasons = []
         for i, (rule, said) in enumerate(zip(rules, found["reason"].fillna("").tolist(), strict=True)):
             agrees = among[i] == labels[i]
-            by_rule = _rule_words(rule, such, agrees)
+            by_rule = _NO_RULE if self.weak else _rule_words(rule, such, agrees)
             # What the row is flagged for comes first.
             leads = not fitting[i] and kinds[i] not in ("conflict", "odd_value")
             parts = [by_rule, said] if leads else [unusual.get(i, ""), said, by_rule]
@@ -119,7 +121,7 @@ class Explainer:
             self._finder.conditions.bins.transform(X),
         )
         nearest, shares = nearest_rows(leaves, self._finder.binned, *own, self._places[rows], k)
-        near_rows, classes = self.data.rows[nearest].tolist(), self.dataset.classes
+        near_rows, classes = self.data.positions[nearest].tolist(), self.dataset.classes
         return [
             tuple(
                 Neighbour(row, self.dataset.row_name(row), classes[label], share)
@@ -133,7 +135,7 @@ class Explainer:
     def _places(self) -> Array:
         """Each input row's position among the labelled ones, or −1."""
         places = np.full(len(self.dataset.labels), -1)
-        places[self.data.rows] = np.arange(len(self.data))
+        places[self.data.positions] = np.arange(len(self.data))
         return places
 
     @cached_property
@@ -160,7 +162,7 @@ def _is_convincing(rule: Rule | None) -> bool:
 
 def _rule_words(rule: Rule | None, such: str, agrees: bool) -> str:
     if rule is None:
-        return "No column tells the classes apart."
+        return _NO_RULE
     return (
         f"{rule.text}: {rule.n_label:,} of the {rule.n_rows:,} other {such} rows are {rule.label}"
         f"{', like this one' if agrees else ''}."

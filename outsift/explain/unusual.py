@@ -22,7 +22,7 @@ def what_is_unusual(
         if np.isnan(data.X.values[place, j]):
             return conditions.gap_words[j], "that too"
         likeness = "that too" if schema.n_levels[j] else "as high" if high else "as low"
-        return value_words(columns[j][data.rows[place]]), likeness
+        return value_words(columns[j][data.positions[place]]), likeness
 
     for label in np.unique(data.labels[places]):
         own, members = np.flatnonzero(data.labels[places] == label), np.flatnonzero(data.labels == label)

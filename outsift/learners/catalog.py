@@ -6,6 +6,7 @@ import numpy as np
 from sklearn.base import ClassifierMixin, clone
 from sklearn.dummy import DummyClassifier
 from sklearn.linear_model import LogisticRegression
+from sklearn.utils.metaestimators import available_if
 
 from outsift.arrays import Array
 from outsift.data.dense import DenseEncoder
@@ -32,6 +33,16 @@ class OnNumbers(ClassifierMixin, TableEstimator):
     def predict(self, X: Any) -> Array:
         coded = self._code(X)
         return np.asarray(self.classes_[self.estimator_.predict(self.encoder_.transform(coded))])
+
+    @available_if(lambda self: hasattr(self.estimator, "predict_proba"))  # type: ignore[untyped-decorator]
+    def predict_proba(self, X: Any) -> Array:
+        coded = self._code(X)
+        return np.asarray(self.estimator_.predict_proba(self.encoder_.transform(coded)))
+
+    @available_if(lambda self: hasattr(getattr(self, "estimator_", self.estimator), "decision_function"))  # type: ignore[untyped-decorator]
+    def decision_function(self, X: Any) -> Array:
+        coded = self._code(X)
+        return np.asarray(self.estimator_.decision_function(self.encoder_.transform(coded)))
 
 
 def make_classifier(name: str, seed: int) -> Any:

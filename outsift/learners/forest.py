@@ -8,7 +8,7 @@ from sklearn.base import ClassifierMixin
 from sklearn.utils import check_random_state
 
 from outsift.arrays import Array, Bools, Floats, Ints
-from outsift.data.estimator import TableEstimator
+from outsift.data.estimator import TableEstimator, checked_weights
 from outsift.errors import InputError
 from outsift.learners.binning import Bins
 from outsift.learners.forest_descent import add_shares, descend, votes_of
@@ -47,8 +47,11 @@ class RandomForest(ClassifierMixin, TableEstimator):
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
-        """Grow the trees. Rows that share a value of `groups` are in or out of a tree's bag together."""
+    def fit(self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None) -> Self:
+        """Grow the trees. Rows that share a value of `groups` are in or out of a tree's bag together.
+
+        The bootstrap draws a row, or a group, in proportion to its mean `sample_weight`.
+        """
         if min(self.n_estimators, self.min_leaf, self.max_rows) < 1:
             raise InputError(
                 f"n_estimators, min_leaf and max_rows must each be at least 1, not so in {self!r}."
@@ -62,7 +65,11 @@ class RandomForest(ClassifierMixin, TableEstimator):
         n_groups = int(self.groups_.max()) + 1
         self.bins_ = Bins.fit(coded)
         columns = np.ascontiguousarray(self.bins_.transform(coded).T)
-        sample = Sample(columns, self.bins_.nominal, labels, self.groups_, len(self.classes_))
+        ends = np.empty(0)
+        if sample_weight is not None:
+            totals = np.bincount(self.groups_, checked_weights(sample_weight, n))
+            ends = np.cumsum(totals / np.bincount(self.groups_))
+        sample = Sample(columns, self.bins_.nominal, labels, self.groups_, len(self.classes_), ends)
         draws = max(1, n_groups * min(self.max_rows, n) // n)
         growth = Growth(
             draws, int(self.max_features or np.sqrt(d)), int(self.min_leaf), bool(self.random_cuts)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from outsift.arrays import Array, Bools, Ints
+from outsift.arrays import Array, Bools, Floats, Ints
 from outsift.kernels import inline_kernel, kernel, popcount
 from outsift.learners.binning import N_BINS
 
@@ -21,6 +21,7 @@ class Sample(NamedTuple):
     labels: Ints  # (n,) int64
     groups: Ints  # (n,) int64 from 0: the bootstrap draws whole groups
     n_classes: int
+    ends: Floats  # (groups,) the running total of the groups' weights; empty where all weigh alike
 
 
 class Growth(NamedTuple):
@@ -75,7 +76,7 @@ def grow_trees(sample: Sample, growth: Growth, seeds: Ints, in_bag: Bools) -> Tr
         np.random.seed(seeds[t])  # noqa: NPY002 (numba keeps this state per thread)
         for j in range(d):
             scratch.features[j] = j
-        size = _draw_rows(sample.groups, growth.draws, in_bag[t], scratch)
+        size = _draw_rows(sample.groups, sample.ends, growth.draws, in_bag[t], scratch)
         n_nodes, n_shares = _grow(
             sample, growth, size, scratch, nodes[starts[t, 0] :], shares[starts[t, 1] :]
         )
@@ -90,11 +91,16 @@ def _below(limit: int) -> int:
 
 
 @inline_kernel
-def _draw_rows(groups: Ints, draws: int, in_bag: Bools, scratch: _Scratch) -> int:
+def _by_weight(ends: Floats) -> int:
+    return int(np.searchsorted(ends, np.random.random() * ends[-1], side="right"))  # noqa: NPY002
+
+
+@inline_kernel
+def _draw_rows(groups: Ints, ends: Floats, draws: int, in_bag: Bools, scratch: _Scratch) -> int:
     """Put a bootstrap's distinct rows at the start of `scratch.rows`, and return how many they are."""
     drawn = np.zeros(len(in_bag), np.uint32)
     for _ in range(draws):
-        group = _below(len(in_bag))
+        group = _by_weight(ends) if len(ends) else _below(len(in_bag))
         drawn[group] += 1
         in_bag[group] = True
     size = 0

@@ -1,6 +1,6 @@
 """What `outsift.audit` returns, and what `clean` writes."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from html import escape
 from os import PathLike
 from pathlib import Path
@@ -74,7 +74,8 @@ class Audit:
         check_out(str(folder))
         outcome.given.reviewed.store()  # first, because the results say that the decisions are stored
         with results_folder(str(folder), self.summary.name, own_folder) as draft:
-            write_results(draft.path, outcome.given, outcome.reference.rows, outcome.findings, self.summary)
+            summary = replace(self.summary, folder=str(draft.final))
+            write_results(draft.path, outcome.given, outcome.reference.rows, outcome.findings, summary)
         return draft.path
 
     @property

@@ -16,6 +16,7 @@ class Listed:
     """One row, in text but for its figures."""
 
     row: int  # the position from 0
+    name: str  # its number from 1, or its entry in the caller's index
     id: str
     label: str
     suggested: str
@@ -42,7 +43,8 @@ def listing(
     )
     shown = [dict(zip(columns, values, strict=True)) for values in cells[columns].to_numpy().tolist()]
     labels, kinds, removed = cells[dataset.target].tolist(), found["kind"].tolist(), found["removed"].tolist()
-    fields = rows.tolist(), ids, labels, suggested, kinds, p_wrong, scores, removed, reasons, shown
+    names = list(map(str, rows + 1 if dataset.index is None else dataset.index[rows]))
+    fields = rows.tolist(), names, ids, labels, suggested, kinds, p_wrong, scores, removed, reasons, shown
     return [Listed(*values) for values in zip(*fields, strict=True)]
 
 

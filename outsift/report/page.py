@@ -7,6 +7,7 @@ from outsift.explain.reasons import NEAREST
 from outsift.findings.flags import Findings
 from outsift.inputs import RunInput
 from outsift.report import plots, wording
+from outsift.report.advice import advice
 from outsift.report.html import render
 from outsift.report.listing import listing, telling_columns
 from outsift.report.summary import Summary
@@ -17,7 +18,7 @@ _MAX_ENTRIES = 200  # in each other table
 
 
 def report_page(loaded: RunInput, data: LabelledRows, findings: Findings, summary: Summary) -> str:
-    """The page. Of the settings and links it shows only a few, since a source or an address can hold a password."""
+    """The page. It shows no server's address, which can hold a password."""
     table, dataset = loaded.table, loaded.dataset
     columns = telling_columns(dataset, _MAX_CELLS)
     return render(
@@ -26,8 +27,10 @@ def report_page(loaded: RunInput, data: LabelledRows, findings: Findings, summar
         words=wording,
         nearest=NEAREST,
         limit=_MAX_ENTRIES,
-        suffix=table.original.suffix,
-        gains=plots.gain_plot(summary.evaluation) if summary.evaluation.gains else None,
+        advice=advice(summary),
+        gains=plots.gain_plot(summary.evaluation)
+        if summary.evaluation.gains and summary.evaluation.removes_rows
+        else None,
         classes=sorted(summary.classes.items(), key=lambda pair: -pair[1].removed / max(pair[1].rows, 1)),
         confusions=plots.confusions(dataset, findings),
         histogram=plots.histogram(findings),

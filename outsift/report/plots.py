@@ -46,7 +46,7 @@ class GainPlot:
     """The axis is in percentage points."""
 
     axis: Axis
-    rows: list[tuple[str, list[Gain]]]  # a title, and its gain in each arm
+    rows: list[list[Gain]]  # a classifier's gain by one metric, in each arm
 
 
 @dataclass(frozen=True)
@@ -88,15 +88,15 @@ class Map:
 
 
 def gain_plot(evaluation: Evaluation) -> GainPlot:
-    """The mean accuracy first, then the mean balanced accuracy, then each classifier's accuracy."""
-    rows: dict[str, list[Gain]] = {}
-    for gain in sorted(evaluation.gains, key=lambda gain: gain.classifier != MEAN):
-        if gain.classifier == MEAN:
-            rows.setdefault(gain.metric.replace("_", " ").capitalize(), []).append(gain)
-        elif gain.metric == "accuracy":
-            rows.setdefault(gain.classifier, []).append(gain)
+    """Each metric's mean over the classifiers, the deciding one first; then that one for each classifier."""
+    rows: dict[tuple[str, str], list[Gain]] = {}
+    for gain in sorted(
+        evaluation.gains, key=lambda own: (own.classifier != MEAN, own.metric != evaluation.metric)
+    ):
+        if gain.classifier == MEAN or gain.metric == evaluation.metric:
+            rows.setdefault((gain.classifier, gain.metric), []).append(gain)
     ends = [100 * end for gains in rows.values() for gain in gains for end in (gain.low, gain.high)]
-    return GainPlot(Axis.over(min(0, *ends), max(0, *ends)), list(rows.items()))
+    return GainPlot(Axis.over(min(0, *ends), max(0, *ends)), list(rows.values()))
 
 
 def histogram(findings: Findings) -> Histogram:
@@ -141,7 +141,7 @@ def confusions(dataset: PreparedTable, findings: Findings) -> list[tuple[str, st
 
 def proximity_map(dataset: PreparedTable, data: LabelledRows, findings: Findings, seed: int) -> Map:
     """The most suspect rows, drawn over a sample of the unflagged ones."""
-    found = findings.rows.iloc[data.rows]
+    found = findings.rows.iloc[data.positions]
     flagged = found["flagged"].to_numpy()
     plain, marked = np.flatnonzero(~flagged), np.flatnonzero(flagged)
     if len(plain) > _PLAIN_ON_MAP:
@@ -154,7 +154,7 @@ def proximity_map(dataset: PreparedTable, data: LabelledRows, findings: Findings
             x, y, _colour(label), f"{dataset.row_name(row)} ({dataset.classes[label]})", bool(flagged[place])
         )
         for (x, y), label, place, row in zip(
-            places.tolist(), labels, shown, data.rows[shown].tolist(), strict=True
+            places.tolist(), labels, shown, data.positions[shown].tolist(), strict=True
         )
     ]
     names = [

@@ -142,7 +142,7 @@ def _write_help(sheet: Any, loaded: RunInput, n_listed: int, n_open: int) -> Non
     ]
     lines += ["", *(f"{kind}: {meaning}" for kind, meaning in KIND_MEANINGS.items())]
     lines += [
-        "p_wrong: the probability that the label is wrong.",
+        "p_wrong: the probability that the label is wrong, if labels can be wrong at all. A recorded outcome cannot.",
         "row_number: counted from 1, without the header.",
     ]
     sheet.set_column(0, 0, 120)

@@ -1,13 +1,15 @@
 """summary.json: a run's outcome for programs, and the source of every sentence about it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from pydantic import TypeAdapter
 
+from outsift.config.clean import Labels
 from outsift.data.prepared import Role
 from outsift.evaluation.verdict import Evaluation, Verdict
 from outsift.findings.flags import KINDS
@@ -22,6 +24,7 @@ class ClassCounts:
     rows: int
     flagged: int
     removed: int
+    cleaned: int | None = None  # its rows in the cleaned table, with a reviewer's relabels
 
 
 @dataclass(frozen=True)
@@ -67,6 +70,15 @@ class Summary:
     settings: dict[str, Any]
     mlflow: Links
     decisions_file: str = ""  # where the source's decisions are, if it has any
+    labels: Labels = (
+        "judged"  # how they were taken: `auto` where neither the user nor the table has settled it
+    )
+    question: str = ""  # the note that asks the user to settle it
+    n_held: int = 0  # the rows that would go if the labels were `judged`
+    weak: bool = False  # whether the columns barely predict the label
+    kinds_left: dict[str, int] = field(default_factory=dict)  # of the flagged rows that stay, undecided
+    folder: str = ""  # of the results
+    suffix: str = ""  # of the cleaned table's file
 
     @classmethod
     def read(cls, path: Path) -> "Summary":
@@ -89,12 +101,14 @@ def summarise(outcome: Outcome) -> Summary:
     """Count what was found. The flow adds the links, the changes and any further skipped steps."""
     loaded, config, findings, evaluation = outcome.given, outcome.config, outcome.findings, outcome.evaluation
     table, dataset, rows = loaded.table, loaded.dataset, findings.rows
-    kinds = rows["kind"][rows["flagged"]].value_counts()
+    reference, undecided, relabelled = outcome.reference, rows.iloc[findings.undecided], dataset.labels.copy()
+    relabelled[list(findings.relabels)] = list(findings.relabels.values())
     per_class = [
         np.bincount(labels[labels >= 0], minlength=len(dataset.classes)).tolist()
         for labels in (
             dataset.labels,
             *(dataset.labels[findings.where(name)] for name in ("flagged", "removed")),
+            relabelled[~rows["removed"].to_numpy()],
         )
     ]
     return Summary(
@@ -113,7 +127,7 @@ def summarise(outcome: Outcome) -> Summary:
         n_decided=len(findings.decided),
         n_undecided=len(findings.undecided),
         n_lapsed=len(loaded.reviewed.matched.lapsed),
-        kinds={kind: int(kinds.get(kind, 0)) for kind in KINDS},
+        kinds=_per_kind(rows),
         classes={
             str(name): ClassCounts(*counts) for name, *counts in zip(dataset.classes, *per_class, strict=True)
         },
@@ -127,5 +141,16 @@ def summarise(outcome: Outcome) -> Summary:
         changes=(),
         settings=config.model_dump(mode="json"),
         mlflow=Links(),
+        labels=reference.labels,
+        question=findings.question,
+        n_held=0 if reference.removes or config.remove == "none" else int(reference.chosen.sum()),
+        weak=reference.scores.weak,
+        kinds_left=_per_kind(undecided[~undecided["removed"]]),
+        suffix=table.original.suffix,
         decisions_file=str(loaded.reviewed.path or "") if loaded.reviewed.matched.digest else "",
     )
+
+
+def _per_kind(rows: pd.DataFrame) -> dict[str, int]:
+    counts = rows["kind"].value_counts()
+    return {kind: int(counts.get(kind, 0)) for kind in KINDS}

@@ -1,21 +1,22 @@
 """A run's outcome in sentences, the same in the terminal, the report and both dashboards."""
 
-from outsift.evaluation.verdict import MEAN, Gain
+from outsift.evaluation.verdict import MEAN, Evaluation, Gain
 from outsift.report.summary import Summary
+from outsift.targets import Classes
 
-KIND_WORDS = {
-    "wrong_label": "with a likely wrong label",
-    "outlier": "ranked oddest",
-    "conflict": "in conflict",
-    "odd_value": "with an odd value",
-    "ambiguous": "ambiguous",
+KIND_NOUNS = {
+    "wrong_label": "likely wrong label",
+    "outlier": "odd row",
+    "conflict": "contradicted label",
+    "odd_value": "odd value",
+    "ambiguous": "doubtful label",
 }
 KIND_MEANINGS = {
     "wrong_label": "The label is more likely wrong than right.",
     "outlier": "Among the rows with the highest scores.",
-    "conflict": "An equal row has another label, or a column that gives the label away implies another.",
-    "odd_value": "A cell is far outside its column's range, is a code for a missing value, or is not a number.",
-    "ambiguous": "Odd for its class, but the classes overlap there, so the label may well be right.",
+    "conflict": "At least as many equal rows have another label, or a column that gives the label away implies one.",
+    "odd_value": "A cell is far outside its column's range, is a code for a missing value, or cannot be read.",
+    "ambiguous": "The label is doubtful: the row looks like another class, but may well be a true exception.",
 }
 ROLE_MEANINGS = {
     "target": "Holds the labels that were checked.",
@@ -34,17 +35,14 @@ CLASSIFIER_WORDS = {
     "logistic": "Logistic regression",
     "forest": "Random forest",
 }
-VERDICT_MEANINGS = {
-    "helps": "Classifiers trained without them are more accurate, by more than chance explains.",
-    "no_evidence": "Classifiers trained without them are not clearly better, though a flagged row may still be wrong.",
-    "hurts": "Classifiers trained without them do worse, by more than chance explains.",
-}
 VERDICT_WORDS = {
     "helps": "Removing the suspect rows helps.",
-    "no_evidence": "There is no evidence that removing the suspect rows helps.",
+    "no_evidence": "Removing the suspect rows makes no clear difference, on average over the classifiers.",
     "hurts": "Removing the suspect rows hurts.",
     "not_evaluated": "Whether removing rows helps was not evaluated.",
 }
+METRIC_WORDS = {name: metric.words for name, metric in Classes.metrics.items()}
+_SHARES_NAMED = 3
 
 
 def count(n: int, noun: str) -> str:
@@ -62,15 +60,43 @@ def with_interval(gain: Gain) -> str:
     return f"{points(gain.gain)} ({points(gain.low)} to {points(gain.high)})"
 
 
+def joined(parts: list[str]) -> str:
+    """Such as "a, b and c"."""
+    return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
+
+
+def kind_counts(kinds: dict[str, int]) -> str:
+    """Such as "2 odd values and 1 doubtful label"."""
+    return joined([count(n, KIND_NOUNS[kind]) for kind, n in kinds.items() if n])
+
+
 def headline(summary: Summary) -> str:
-    """What was flagged and removed."""
-    changed = f"{summary.n_removed:,} removed" + (
-        f", {summary.n_relabelled:,} relabelled" * (summary.n_relabelled > 0)
-    )
-    if not summary.n_flagged:
-        return f"Suspect rows: none detectable among {count(summary.n_rows, 'row')}; {changed}."
-    kinds = ", ".join(f"{n:,} {KIND_WORDS[kind]}" for kind, n in summary.kinds.items() if n)
-    return f"{summary.n_flagged:,} of {count(summary.n_rows, 'row')} flagged ({kinds}); {changed}."
+    """How many labels look wrong."""
+    wrong, odd, doubtful = (summary.kinds[kind] for kind in ("wrong_label", "outlier", "ambiguous"))
+    doubtful += summary.kinds["conflict"]
+    if wrong:
+        return f"{wrong:,} of {summary.n_scored:,} labels {'looks' if wrong == 1 else 'look'} wrong."
+    if summary.weak:
+        return (
+            f"The other columns barely predict {summary.target}, so they cannot show which labels are wrong."
+        )
+    if odd:
+        return f"{odd:,} of {summary.n_scored:,} rows {'ranks' if odd == 1 else 'rank'} as the oddest."
+    if summary.labels == "observed":
+        return "The labels are recorded facts, so none is called wrong."
+    if doubtful:
+        verb = "is" if doubtful == 1 else "are"
+        return f"No label is clearly wrong, but {doubtful:,} of {summary.n_scored:,} {verb} doubtful."
+    return f"None of the {summary.n_scored:,} labels looks wrong."
+
+
+def remarks(summary: Summary) -> list[str]:
+    """The notes and the changes, less what the headline and the advice have said."""
+    return [
+        note
+        for note in (*summary.notes, *summary.changes)
+        if note not in (summary.question, headline(summary))
+    ]
 
 
 def verdict_sentences(summary: Summary) -> list[str]:
@@ -78,21 +104,59 @@ def verdict_sentences(summary: Summary) -> list[str]:
     evaluation = summary.evaluation
     if not evaluation.gains:
         return [VERDICT_WORDS[summary.verdict]]
-    accuracy, balanced = evaluation.gain(), evaluation.gain(metric="balanced_accuracy")
-    others = f"Removing as many rows at random: {points(evaluation.gain('random').gain)}."
+    means = [gain for gain in evaluation.gains if (gain.arm, gain.classifier) == ("cleaned", MEAN)]
+    if not evaluation.removes_rows:
+        levels = joined([f"{METRIC_WORDS[gain.metric]} {gain.untouched:.1%}" for gain in means])
+        first = "The classifiers lose no training row, so there is no gain to measure."
+        return [first, f"As the table stands, they reach {levels}.", evaluation.method]
+    main = evaluation.gain()
+    others = "; ".join(
+        f"{METRIC_WORDS[gain.metric]} {with_interval(gain)}" for gain in means if gain is not main
+    )
+    arms = f"Removing as many rows at random: {points(evaluation.gain('random').gain)}."
     if any(gain.arm == "relabelled" for gain in evaluation.gains):
-        others += f" Relabelling where a label is suggested: {points(evaluation.gain('relabelled').gain)}."
+        arms += f" Keeping them, with the suggested labels: {points(evaluation.gain('relabelled').gain)}."
     return [
-        VERDICT_WORDS[summary.verdict],
-        f"Accuracy goes from {accuracy.untouched:.2%} to {accuracy.value:.2%}: {with_interval(accuracy)} points, "
-        f"with a 95% interval. Balanced accuracy: {with_interval(balanced)}.",
-        others,
+        _verdict_words(evaluation),
+        f"Their {METRIC_WORDS[main.metric]} goes from {main.untouched:.2%} to {main.value:.2%}: "
+        f"{with_interval(main)} points, with a 95% interval. The other gains: {others}.",
+        arms,
+        *_shares_moved(evaluation),
         evaluation.method,
     ]
 
 
+def _verdict_words(evaluation: Evaluation) -> str:
+    """Name any metric whose interval tells another story than the verdict, since the plot shows them all."""
+    means = [gain for gain in evaluation.gains if (gain.arm, gain.classifier) == ("cleaned", MEAN)]
+    up = joined([METRIC_WORDS[gain.metric] for gain in means if gain.low > 0])
+    down = joined([METRIC_WORDS[gain.metric] for gain in means if gain.high < 0])
+    moves = joined([f"raises {up}"] * bool(up) + [f"lowers {down}"] * bool(down))
+    if not moves:
+        return VERDICT_WORDS[evaluation.verdict]
+    if evaluation.verdict != "no_evidence":
+        return f"{VERDICT_WORDS[evaluation.verdict][:-1]}: on average over the classifiers, it {moves}."
+    guard = Classes.metrics[evaluation.metric].guard
+    but = (
+        f"{METRIC_WORDS[guard]} does not keep up"
+        if evaluation.gain().low > 0
+        else f"makes no clear difference to {METRIC_WORDS[evaluation.metric]}, which decides"
+    )
+    return f"Removing the suspect rows {moves}, but {but}."
+
+
+def _shares_moved(evaluation: Evaluation) -> list[str]:
+    """The classes whose share of the predictions changes most, for their size."""
+    moved = sorted(
+        evaluation.shares, key=lambda own: -abs(own.cleaned - own.untouched) / (own.untouched or 1)
+    )
+    shown = moved[: 1 if len(moved) == 2 else _SHARES_NAMED]
+    parts = [f"{own.label} in {own.cleaned:.1%} of rows (before: {own.untouched:.1%})" for own in shown]
+    return [f"Trained on the cleaned rows, they predict {joined(parts)}."] * bool(parts)
+
+
 def gain_table(summary: Summary) -> list[list[str]]:
-    """A header, then a row per classifier; nothing where the run was not evaluated."""
+    """A header, then a row per classifier; nothing where there is no gain to show."""
     evaluation = summary.evaluation
     rows = [
         [
@@ -103,8 +167,19 @@ def gain_table(summary: Summary) -> list[list[str]]:
             points(evaluation.gain(classifier=name, metric="balanced_accuracy").gain),
         ]
         for name in dict.fromkeys(gain.classifier for gain in evaluation.gains)
-        if name != MEAN
+        if name != MEAN and evaluation.removes_rows
     ]
     return (
-        [["Classifier", "Untouched", "Gain in points", "At random", "Balanced gain"], *rows] if rows else []
+        [
+            [
+                "Classifier",
+                f"Untouched {METRIC_WORDS[evaluation.metric]}",
+                "Gain in points",
+                "At random",
+                "Balanced gain",
+            ],
+            *rows,
+        ]
+        if rows
+        else []
     )

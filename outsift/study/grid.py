@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from sklearn.metrics import average_precision_score, roc_auc_score
 
-from outsift.arrays import Bools, Floats
+from outsift.arrays import Bools, Floats, Ints
 from outsift.config.clean import DetectOptions
 from outsift.config.study import AUTO, NO_NOISE, RFOEX_DETECTORS, GridOptions
 from outsift.config.values import Weighting, parse_share
@@ -18,7 +18,6 @@ from outsift.detectors.rfoex.factors import Factors, outlier_factors
 from outsift.detectors.rfoex.proximity import Proximities
 from outsift.evaluation.folds import Fold
 from outsift.evaluation.noise import NoiseKind, inject_noise
-from outsift.evaluation.retraining import accuracies
 from outsift.findings.reference import Reference
 from outsift.learners.catalog import make_classifier
 from outsift.learners.forest import RandomForest
@@ -124,7 +123,9 @@ def rfoex_factors(data: LabelledRows, detectors: Sequence[str], trees: int, seed
 def reference_by(detector: str, data: LabelledRows, seed: int) -> Reference:
     """Fit a detector that has no weightings, as `clean` would."""
     name = detector.removesuffix("-per-class")
-    return Reference.fit(data, DetectOptions.checked(detector=name, per_class=name != detector, seed=seed))
+    return Reference.fit(
+        data, DetectOptions.checked(labels="judged", detector=name, per_class=name != detector, seed=seed)
+    )
 
 
 def _top(score: Floats, count: int) -> Bools:
@@ -138,6 +139,12 @@ def _retrain(
 ) -> list[tuple[float, float]]:
     models = (make_classifier(name, seed).fit(train.X, train.labels) for name in grid.classifiers)
     return [accuracies(test.labels, model.predict(test.X)) for model in models]
+
+
+def accuracies(labels: Ints, predicted: Ints) -> tuple[float, float]:
+    """Accuracy, and the mean recall of the classes that occur in `labels`."""
+    right, sizes = np.bincount(labels, labels == predicted), np.bincount(labels)
+    return float(right.sum() / len(labels)), float(np.mean(right[sizes > 0] / sizes[sizes > 0]))
 
 
 def _detection(removal: Removal, planted: Bools | None) -> dict[str, float]:

@@ -109,7 +109,7 @@ def ground_truth(trees: int, seed: int) -> GroundTruth:
 def score_planted(planted: Planted, trees: int, seed: int) -> tuple[Floats, pd.DataFrame]:
     """Every point's OF1 + OF2 + OF3, and each anomaly's shares and its rank by each factor and each detector."""
     n, rows = len(planted.labels), planted.anomalies
-    data = LabelledRows(np.arange(n), Schema.numeric(2).wrap(planted.points), planted.labels)
+    data = LabelledRows.build(Schema.numeric(2).wrap(planted.points), planted.labels)
     factors = rfoex_factors(data, RFOEX_DETECTORS, trees, seed)
     scores = {name: each.values.sum(axis=1) for name, each in factors.items()}
     scores |= dict(zip(FACTORS, factors["rfoex"].values.T, strict=True))

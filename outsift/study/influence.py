@@ -62,7 +62,7 @@ def _as_in_the_slides(data: LabelledRows, trees: int, seed: int) -> Factors:
     The forest is scikit-learn's. Ours bins a number to 255 values, and so could not use the row number to part
     equal rows that stand side by side, which is the very effect to reproduce.
     """
-    X = np.column_stack([DenseEncoder.fit(data.X, "none").transform(data.X), data.rows])
+    X = np.column_stack([DenseEncoder.fit(data.X, "none").transform(data.X), data.positions])
     forest = RandomForestClassifier(trees, random_state=seed).fit(X, data.labels)
     votes = np.array([tree.predict(X) for tree in forest.estimators_], dtype=np.int32)
     return outlier_factors(Proximities(votes, "vote"), data.labels)

@@ -21,7 +21,7 @@ def test_a_first_run_needs_no_server_and_ends_with_a_summary(folder):
     (results,) = (folder / "outsift-results").iterdir()
     summary = json.loads((results / "summary.json").read_text())
     assert done.returncode == 3, done.stderr
-    assert f"{summary['n_flagged']} of 300 rows flagged" in done.stdout
+    assert f"{summary['n_flagged']} of 300 labels look wrong" in done.stdout
     assert str(results / "report.html") in done.stdout
     assert "over the limit of 1%" in done.stderr
     assert "Traceback" not in done.stderr

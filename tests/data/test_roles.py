@@ -7,6 +7,7 @@ from outsift.checks.conflicts import find_conflicts, leak_contradictions
 from outsift.checks.odd_values import find_odd_values
 from outsift.config.table import ColumnOptions
 from outsift.data.columns.roles import as_given, infer_dataset
+from outsift.data.labelled_rows import LabelledRows
 from outsift.data.sources import load_table
 from outsift.errors import InputError
 
@@ -60,7 +61,10 @@ def test_generated_exports(loader, seed, row, person):
     assert np.flatnonzero(dataset.labels < 0).tolist() == [340, 341, 342, 343]
     assert sum("'Rare'" in note for note in dataset.notes) == 1
     assert len(set(dataset.groups)) == 150
-    assert set(find_conflicts(dataset)) == {*range(200, 210), *range(450, 460)}
+    assert set(find_conflicts(dataset, LabelledRows.of(dataset)).reasons) == {
+        *range(200, 210),
+        *range(450, 460),
+    }
     assert set(find_odd_values(dataset)) == set(range(100, 110))
 
 
@@ -69,7 +73,9 @@ def test_the_clinic_export(shared):
     faults = pd.read_csv(shared / "cases/clinic_export_truth.csv").fault
     assert aside(dataset) == {"row_id": "id", "patient_id": "group", "billing_code": "leak"}
     assert dataset.classes == ("Borderline", "No", "Yes")
-    assert set(np.flatnonzero(faults == "dup_conflict")) <= set(find_conflicts(dataset))
+    assert set(np.flatnonzero(faults == "dup_conflict")) <= set(
+        find_conflicts(dataset, LabelledRows.of(dataset)).reasons
+    )
     assert set(np.flatnonzero(faults.isin(["unit", "sentinel"]))) == set(find_odd_values(dataset))
 
 

@@ -17,7 +17,6 @@ from outsift.data.sources import load_table
 from outsift.detectors import RFOEX, Consensus
 from outsift.errors import InputError
 from outsift.evaluation.noise import inject_noise
-from outsift.findings.removal import auto_removal
 
 
 def separable(sizes, gap=6, seed=0, d=8):
@@ -86,7 +85,9 @@ def test_overlap_is_ambiguous_and_not_wrong(share):
     X, labels = separable((int(2000 * (1 - share)), int(2000 * share)), gap=1.7)
     found = fit(X, labels)
     assert (found.p_wrong_ > 0.5).mean() < 0.01
-    assert 0 < found.ambiguous_.mean() <= 0.011
+    on_the_wrong_side = (X[:, 1] - X[:, 0] > np.log((1 - share) / share) * np.sqrt(2) / 1.7) != labels
+    assert 0.02 < found.ambiguous_.mean() < on_the_wrong_side.mean()
+    assert on_the_wrong_side[found.ambiguous_].mean() > 0.85
     assert found.p_wrong_[found.ambiguous_].max() <= 0.5
 
 
@@ -251,7 +252,7 @@ def test_the_clinic_export(shared):
     assert wrong.sum() == 64
     assert flagged[wrong].sum() >= 45
     assert flagged[fault == "patient_flip"].sum() >= 12
-    assert wrong[auto_removal(found.p_wrong_, dataset.labels[rows])].mean() >= 0.75
+    assert wrong[flagged].mean() >= 0.75
 
 
 @pytest.mark.parametrize("name", ["adult", "bank-marketing", "diabetes", "pc1"])

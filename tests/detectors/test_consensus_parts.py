@@ -13,14 +13,15 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 from outsift.blas import serial_blas
 from outsift.data.encoding import FeatureMatrix
+from outsift.data.labelled_rows import LabelledRows
 from outsift.detectors.consensus.additive import ridge_scores
+from outsift.detectors.consensus.holdout import Holdout
 from outsift.detectors.consensus.kernel_ridge import leave_out, matern
 from outsift.detectors.consensus.leaf_votes import proximity_votes
 from outsift.detectors.consensus.members import member_scores
 from outsift.detectors.consensus.outvoted import outvoted_odds
 from outsift.detectors.consensus.pooling import Posterior
 from outsift.detectors.consensus.sample import Sample
-from outsift.detectors.consensus.units import Units
 from outsift.learners.forest import RandomForest
 
 
@@ -29,7 +30,8 @@ def coded(values):
 
 
 def units_of(values, labels, groups=None):
-    return Units.of(coded(values), np.asarray(labels), groups, np.random.default_rng(0))
+    rows = LabelledRows.build(coded(values), np.asarray(labels), groups)
+    return Holdout.of(rows.units, rows.labels, np.random.default_rng(0))
 
 
 @settings(max_examples=10)
@@ -99,13 +101,13 @@ def test_copies_join_groups_and_share_a_fold():
     groups = np.arange(100.0) // 2
     groups[-2:] = np.nan
     units = units_of(values, np.arange(100) % 2, groups)
-    assert len(set(units.index[[10, 11, 50, 51]])) == len(set(units.folds[[10, 11, 50, 51]])) == 1
-    assert len(set(units.index)) == 50
+    assert len(set(units.units[[10, 11, 50, 51]])) == len(set(units.folds[[10, 11, 50, 51]])) == 1
+    assert len(set(units.units)) == 50
 
 
 def test_copies_that_would_chain_all_groups_together_do_not():
     units = units_of(np.arange(1, 101) // 2, np.arange(100) % 2, np.arange(100) // 2)
-    assert (units.index == np.arange(100) // 2).all()
+    assert (units.units == np.arange(100) // 2).all()
 
 
 def test_a_unit_counts_as_one_row_only_if_labels_agree_within_units():

@@ -7,8 +7,8 @@ import numpy as np
 from outsift.arrays import Floats, Ints
 from outsift.data.encoding import FeatureMatrix
 from outsift.detectors.consensus.features import Embedding, Features
+from outsift.detectors.consensus.holdout import N_FOLDS
 from outsift.detectors.consensus.kernel_ridge import matern, spread
-from outsift.detectors.consensus.units import N_FOLDS
 from outsift.threads import blocks, in_threads
 
 _ROWS_PER_CALL = 1024

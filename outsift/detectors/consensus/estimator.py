@@ -1,5 +1,6 @@
 """The `Consensus` estimator."""
 
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -9,9 +10,9 @@ from outsift.arrays import Ints
 from outsift.blas import serial_blas
 from outsift.data.labelled_rows import LabelledRows
 from outsift.detectors.base import Detector, Scores
+from outsift.detectors.consensus.holdout import Holdout
 from outsift.detectors.consensus.judgement import judge
 from outsift.detectors.consensus.members import member_scores
-from outsift.detectors.consensus.units import Units
 from outsift.errors import InputError
 
 
@@ -28,10 +29,11 @@ class Consensus(Detector):
     - `p_wrong_`: the probability that the label is wrong; 0 throughout a class that the features do not predict.
     - `rival_index_`: the likeliest other class, as an index into `classes_`.
     - `suggested_index_`, `suggested_labels_`: the rival where it is at least 85 % sure, else −1 and None.
-    - `ambiguous_`: true for the few rows that are not more likely wrong, but the oddest of their class.
+    - `ambiguous_`: true for the rows that are not more likely wrong, but look like another class.
 
     `member_weights_` maps each model to its share of the pool. `flip_matrix_[k, j]` is the estimated share of true
-    class k that is labelled j.
+    class k that is labelled j. `p_wrong_` supposes that labels can be wrong at all: `shows_errors_` says whether the
+    table itself bears that out, and `weak_` that its columns barely predict the label.
     """
 
     def __init__(
@@ -44,17 +46,24 @@ class Consensus(Detector):
     def fit(self, X: Any, y: Any = None, groups: Any = None) -> Self:
         """Score the rows. Copies of a row, and rows that share a value of `groups`, never vouch for each other."""
         coded = self._code_training(X)
-        labels = self._code_labels(y, len(coded))
+        return self._fit(LabelledRows.build(coded, self._code_labels(y, len(coded)), groups))
+
+    def fit_rows(self, rows: LabelledRows) -> Self:
+        self._code_training(rows.X)
+        return self._fit(replace(rows, labels=self._code_labels(rows.labels, len(rows))))
+
+    def _fit(self, rows: LabelledRows) -> Self:
         if len(self.classes_) < 2:
             raise InputError(
                 f"y has only one class, {self.classes_.tolist()}. Wrong labels can be found among two or more."
             )
         seed = int(check_random_state(self.random_state).randint(2**31 - 1))
         rng = np.random.default_rng(seed)
-        units = Units.of(coded, labels, groups, rng)
+        holdout = Holdout.of(rows.units, rows.labels, rng)
         with serial_blas():
-            members, blindness = member_scores(coded, labels, units, seed, self.n_jobs)
-            found = judge(list(members.values()), blindness, labels, units, rng)
+            members, blindness = member_scores(rows.X, rows.labels, holdout, seed, self.n_jobs)
+            found = judge(list(members.values()), blindness, rows.labels, holdout, rng)
+        self.shows_errors_, self.weak_ = found.shows_errors, found.weak
         self.outlier_scores_, self.p_wrong_, self.ambiguous_ = found.scores, found.p_wrong, found.ambiguous
         self.rival_index_, self.suggested_index_ = found.rival, found.suggested
         self.suggested_labels_ = np.array([*self.classes_.tolist(), None], dtype=object)[found.suggested]
@@ -63,13 +72,18 @@ class Consensus(Detector):
         self.flip_matrix_ = found.flips
         return self
 
-    def fit_rows(self, rows: LabelledRows) -> Self:
-        return self.fit(rows.X, rows.labels, rows.groups)
-
     def own_scores(self) -> Scores:
         classes = np.append(self.classes_, -1)
         suggested, rival = classes[self.suggested_index_], classes[self.rival_index_]
-        return Scores(self.outlier_scores_, self.p_wrong_, suggested, rival, self.ambiguous_)
+        return Scores(
+            self.outlier_scores_,
+            self.p_wrong_,
+            suggested,
+            rival,
+            self.ambiguous_,
+            self.shows_errors_,
+            self.weak_,
+        )
 
     def _outliers(self) -> Ints:
         return np.flatnonzero(self.p_wrong_ > 0.5) if self.contamination == "auto" else super()._outliers()

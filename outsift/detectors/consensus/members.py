@@ -8,9 +8,9 @@ from outsift.detectors.consensus.additive import bayes_scores, landmark_scores, 
 from outsift.detectors.consensus.blindness import blindness
 from outsift.detectors.consensus.boosting import boosted_scores
 from outsift.detectors.consensus.features import Features
+from outsift.detectors.consensus.holdout import Holdout
 from outsift.detectors.consensus.kernel_ridge import kernel_scores
 from outsift.detectors.consensus.leaf_votes import proximity_votes
-from outsift.detectors.consensus.units import Units
 
 _MAX_BOOSTED_CLASSES = 50
 _MIN_LANDMARK_ROWS = 2400
@@ -19,27 +19,27 @@ _MAX_WHITENED_ROWS = 10_000
 
 
 def member_scores(
-    X: FeatureMatrix, labels: Ints, units: Units, seed: int, n_jobs: int | None
+    X: FeatureMatrix, labels: Ints, holdout: Holdout, seed: int, n_jobs: int | None
 ) -> tuple[dict[str, Floats], Floats]:
     """Each member's (n, K) float32 scores, on a scale of its own on which higher means likelier; and `blindness`."""
     n, d = X.shape
     scores = {}
-    scores["proximity"], scores["forest"] = proximity_votes(X, labels, units.index, seed, n_jobs)
+    scores["proximity"], scores["forest"] = proximity_votes(X, labels, holdout.units, seed, n_jobs)
     features = Features.of(X)
     gains: Floats = np.ones(d)
     if labels.max() < _MAX_BOOSTED_CLASSES:
-        scores["boosting"], gains = boosted_scores(features, labels, units.folds, seed, n_jobs)
+        scores["boosting"], gains = boosted_scores(features, labels, holdout.folds, seed, n_jobs)
     ranks = features.by_rank()
-    relevant = ranks.weighted(_relevance(gains, units.weights.sum()))
-    scores["linear"] = linear_scores(ranks, labels, units.folds, seed, n_jobs)
-    scores["naive_bayes"] = bayes_scores(X, features, labels, units.folds)
+    relevant = ranks.weighted(_relevance(gains, holdout.weights.sum()))
+    scores["linear"] = linear_scores(ranks, labels, holdout.folds, seed, n_jobs)
+    scores["naive_bayes"] = bayes_scores(X, features, labels, holdout.folds)
     if n >= _MIN_LANDMARK_ROWS:
-        scores["landmarks"] = landmark_scores(relevant, labels, units.folds, seed, n_jobs)
+        scores["landmarks"] = landmark_scores(relevant, labels, holdout.folds, seed, n_jobs)
     if n <= _MAX_KERNEL_ROWS:
-        scores["kernel"] = kernel_scores(relevant, labels, units.index, 2.0, 0.4, n_jobs)
+        scores["kernel"] = kernel_scores(relevant, labels, holdout.units, 2.0, 0.4, n_jobs)
     if n <= _MAX_WHITENED_ROWS:
         whitened = features.by_value().whitened(0.35)
-        scores["whitened_kernel"] = kernel_scores(whitened, labels, units.index, 1.5, 0.3, n_jobs)
+        scores["whitened_kernel"] = kernel_scores(whitened, labels, holdout.units, 1.5, 0.3, n_jobs)
     return scores, blindness(X, labels, gains)
 
 

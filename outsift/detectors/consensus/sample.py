@@ -33,6 +33,7 @@ class Sample:
     labels: Ints
     weights: Floats
     apart: Bools  # (K, K): whether empty space lies between two classes' clusters of scores
+    least_gap: float = 0.0  # in deviations, between the two closest clusters of classes that are not small
 
     def per_class(self, values: Floats) -> Floats:
         """Sum the last axis of `values` over the rows of each label."""
@@ -54,7 +55,9 @@ def draw_sample(
     apart &= large.sum() > 1
     if apart.all():
         centre = (scores @ averaging[large].mean(axis=0))[:, :, None]
-    sample = Sample((scores - centre) / spread, labels[rows], weights[rows] * shares, apart)
+    between = gaps[np.outer(large, large) & ~np.eye(len(gaps), dtype=bool)]
+    least_gap = float(between.min()) if len(between) else 0.0
+    sample = Sample((scores - centre) / spread, labels[rows], weights[rows] * shares, apart, least_gap)
     return sample, Scaling(centre, spread)
 
 

@@ -8,6 +8,7 @@ from sklearn.utils.validation import check_is_fitted
 from outsift.arrays import Floats
 from outsift.config.values import Weighting
 from outsift.data.labelled_rows import LabelledRows
+from outsift.data.units import group_codes
 from outsift.detectors.base import Detector
 from outsift.detectors.rfoex.factors import MAX_EXACT_ROWS, Factors, outlier_factors
 from outsift.detectors.rfoex.proximity import Kind, Proximities
@@ -58,7 +59,9 @@ class RFOEX(Detector):
         coded = self._code_training(X)
         self._labels = self._code_labels(y, len(coded))
         forest = RandomForest(self.n_estimators, random_state=self.random_state, n_jobs=self.n_jobs)
-        self.forest_ = forest.fit(coded, self._labels, groups)
+        self.forest_ = forest.fit(
+            coded, self._labels, None if groups is None else group_codes(groups, len(coded))
+        )
         self.proximities_ = Proximities.of(self.forest_, coded, self.proximity)
         return self
 

@@ -1,0 +1,71 @@
+"""Which rows must be held out together, so that none can vouch for another."""
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from outsift.arrays import Bools, Ints
+from outsift.data.encoding import FeatureMatrix
+from outsift.errors import InputError
+
+_MANY_REPEATS = 5
+_FEW_PATTERNS = 50
+_MAX_CHAIN = 0.1  # of the rows: about one fold
+
+
+def find_units(X: FeatureMatrix, labels: Ints, equal: Ints, groups: Ints | None) -> Ints:
+    """Number the rows from 0 by unit: a group, a set of copies of one row, or a row by itself."""
+    copies = _copies(X, labels, equal)
+    return copies if groups is None else _joined(numbered(groups), copies)
+
+
+def group_codes(groups: object, n: int) -> Ints:
+    """Number the caller's groups. A blank is a group of its own."""
+    values = np.asarray(groups)
+    if values.shape != (n,):
+        raise InputError(f"groups has shape {values.shape}, but X has {n} rows. Give one group per row.")
+    codes = pd.factorize(pd.Series(values).replace("", None), sort=True)[0]
+    return np.where(codes < 0, n + np.arange(n), codes)
+
+
+def numbered(keys: Ints) -> Ints:
+    """From 0, in the order of first appearance."""
+    return np.asarray(pd.factorize(keys)[0], dtype=np.int64)
+
+
+def agreeing(index: Ints, labels: Ints) -> Ints:
+    """For each row, how many rows share both its index and its label, itself included."""
+    pairs = numbered(index * (labels.max() + 1) + labels)
+    return np.bincount(pairs)[pairs]
+
+
+def _copies(X: FeatureMatrix, labels: Ints, equal: Ints) -> Ints:
+    """Number the rows so that copies share a number.
+
+    Equal rows count as copies of one record, unless they repeat often and look like separate observations: their
+    labels differ, the table has only a few patterns, or its columns have so few values that rows must coincide.
+    """
+    sizes = np.bincount(equal)
+    separate = sizes[equal] >= _MANY_REPEATS
+    if separate.any() and len(sizes) > _FEW_PATTERNS:
+        mixed = agreeing(equal, labels) < sizes[equal]
+        separate &= mixed | _coincide(X, sizes[equal])
+    return numbered(np.where(separate, len(sizes) + np.arange(len(labels)), equal))
+
+
+def _coincide(X: FeatureMatrix, repeats: Ints) -> Bools:
+    """Whether independent columns would give at least a tenth of each row's repeats."""
+    expected = np.full(len(X), float(len(X)))
+    for column in X.values.T:
+        values = pd.factorize(column, use_na_sentinel=False)[0]
+        expected *= np.bincount(values)[values] / len(X)
+    return np.asarray(expected >= 0.1 * repeats)
+
+
+def _joined(groups: Ints, copies: Ints) -> Ints:
+    """Merge groups that share a copied row, unless such rows chain much of the table into one unit."""
+    n = len(groups)
+    links = coo_array((np.ones(n, dtype=bool), (groups, n + copies)), shape=(2 * n, 2 * n))
+    merged = numbered(connected_components(links, directed=False)[1][groups])
+    return merged if np.bincount(merged).max() <= max(_MAX_CHAIN * n, np.bincount(groups).max()) else groups

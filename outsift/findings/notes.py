@@ -1,0 +1,44 @@
+"""Sentences about the table as a whole: what was removed and what was not, and why."""
+
+from collections.abc import Iterator
+
+from outsift.config.clean import DetectOptions
+from outsift.detectors.base import count_at
+from outsift.detectors.rfoex.factors import Factors
+from outsift.findings.reference import Reference
+from outsift.naming import setting
+
+
+def question_for(column: str, reference: Reference) -> str:
+    """The one thing that the table cannot say of itself, or "" if it has been settled."""
+    if reference.labels != "auto" or reference.scores.shows_errors is None:
+        return ""
+    noun, n = reference.rows.target.noun, int(reference.chosen.sum())
+    effect = f", and {n:,} {'row goes' if n == 1 else 'rows go'}" if n and not reference.removes else ""
+    condition = " Any chance of being wrong holds only in the first case." * reference.scores.has_chances
+    return (
+        f"Can a {noun} in {column} be wrong? The table alone cannot tell a mistake from a surprise. "
+        f"If people or rules assigned the {noun}s, give {setting('labels', 'judged')}{effect}. "
+        f"If they record what happened, give {setting('labels', 'observed')}.{condition}"
+    )
+
+
+def removal_notes(
+    column: str, reference: Reference, factors: Factors, options: DetectOptions
+) -> Iterator[str]:
+    target, rate, chosen = reference.rows.target, reference.rate, reference.chosen
+    if reference.scores.weak:
+        yield f"The other columns barely predict {column}, so they cannot show which labels are wrong."
+    if factors.estimated:
+        yield "OF2 and OF3 are estimates from a sample, because the table is large. OF1 is exact."
+    caps = f"{target.caps_in_words(rate)}; and of several equal rows, one stays"
+    if (
+        reference.removes
+        and rate is None
+        and (held := int(((reference.scores.p_wrong > 0.5) & ~chosen).sum()))
+    ):
+        yield f"{held:,} likely wrong {target.noun}s stay, flagged: {caps}."
+    if reference.removes and rate is not None and chosen.sum() < count_at(rate, len(chosen)):
+        yield f"Fewer rows were chosen than asked: {caps}."
+    if options.remove == "none":
+        yield "Nothing was removed automatically, as asked. The verdict is on what `auto` would remove."

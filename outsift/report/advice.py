@@ -1,0 +1,130 @@
+"""What a person needs first: what was found, which file to use, what is still wrong in it, and what to run next."""
+
+import os
+import shlex
+import subprocess
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from outsift.config.clean import CleanConfig
+from outsift.naming import as_flag
+from outsift.report.summary import Summary
+from outsift.report.wording import count, joined, kind_counts
+
+_COLUMNS_NAMED = 8
+_NOT_REPEATED = ("source", "out", "decisions", "skip_unchanged")
+_ROLE_WORDS = {"leak": "gives the label away", "id": "an id", "group": "groups the rows", "time": "the time"}
+_USELESS = ("empty", "the same in every row", "lists, records or bytes")
+
+
+@dataclass(frozen=True)
+class NextStep:
+    when: str
+    command: str
+
+
+@dataclass(frozen=True)
+class Advice:
+    """It holds settings and aggregates, and no cell."""
+
+    facts: tuple[str, ...]
+    question: str
+    steps: tuple[NextStep, ...]
+
+
+def advice(summary: Summary) -> Advice:
+    """`summary.folder` is "" for results that have not been written."""
+    aside = _set_aside(summary)
+    facts = (_which_file(summary), _still_wrong(summary), _columns_sentence(summary, aside))
+    question = (
+        f"Can a label in {summary.target} be wrong? The table alone cannot tell a mistake from a surprise."
+    )
+    return Advice(
+        tuple(filter(None, facts)), question * bool(summary.question), tuple(_steps(summary, aside))
+    )
+
+
+def _which_file(summary: Summary) -> str:
+    cleaned, removed = (
+        f"{name}{summary.suffix}" if summary.folder else f"the result's `{name}`"
+        for name in ("cleaned", "removed")
+    )
+    if not summary.n_removed and not summary.n_relabelled:
+        vetoed = ", because classifiers did worse without them" * (
+            summary.verdict == "hurts" and summary.settings["remove"] == "auto"
+        )
+        return f"No row was removed{vetoed}. Go on using your own table: {cleaned} has the same rows."
+    mended = f", with {count(summary.n_relabelled, 'label')} corrected" * bool(summary.n_relabelled)
+    rest = f" The other {summary.n_removed:,} are in {removed}." * (summary.n_removed > 1)
+    one = f" The other one is in {removed}." * (summary.n_removed == 1)
+    kept = summary.n_rows - summary.n_removed
+    return f"Use {cleaned}: it has {kept:,} of the {summary.n_rows:,} rows{mended}.{rest}{one} Your table is unchanged."
+
+
+def _still_wrong(summary: Summary) -> str:
+    if left := kind_counts(summary.kinds_left):
+        return f"Still in it, and worth a look: {left}."
+    return "Nothing that was flagged is left in it unchecked." * bool(summary.n_flagged)
+
+
+def _set_aside(summary: Summary) -> list[str]:
+    """The columns that outsift chose not to learn from, leaks first."""
+    given = {summary.settings[key] for key in ("id", "group", "time")} | set(summary.settings["ignore"])
+    names = [
+        name
+        for name, role in summary.columns.items()
+        if role not in ("feature", "target") and name not in given
+    ]
+    return sorted(names, key=lambda name: (summary.columns[name] != "leak", _is_useless(summary, name)))
+
+
+def _is_useless(summary: Summary, name: str) -> bool:
+    return summary.column_notes.get(name) in _USELESS
+
+
+def _columns_sentence(summary: Summary, aside: list[str]) -> str:
+    named = [
+        f"{name} ({_ROLE_WORDS.get(summary.columns[name]) or summary.column_notes.get(name, 'ignored')})"
+        for name in aside[:_COLUMNS_NAMED]
+    ]
+    more = [f"{len(aside) - _COLUMNS_NAMED:,} more"] * (len(aside) > _COLUMNS_NAMED)
+    return f"Set aside, and not learnt from: {joined(named + more)}." * bool(aside)
+
+
+def _steps(summary: Summary, aside: list[str]) -> Iterator[NextStep]:
+    if summary.question:
+        effect = f", so remove the {count(summary.n_held, 'row')} most in doubt" * bool(summary.n_held)
+        yield NextStep(f"Yes, people or rules assigned them{effect}:", _command(summary, labels="judged"))
+        yield NextStep("No, they record what happened:", _command(summary, labels="observed"))
+    if summary.n_undecided and summary.folder:
+        when = f"To check the {count(summary.n_undecided, 'flagged row')} yourself, fill in review.xlsx, and then:"
+        yield NextStep(when, _command(summary, decisions=str(Path(summary.folder, "review.xlsx"))))
+    if aside and not _is_useless(summary, aside[0]):
+        when = f"If {aside[0]} is an honest feature, learn from it (likewise for any other column):"
+        yield NextStep(when, _command(summary, use=[*summary.settings["use"], aside[0]]))
+
+
+def _command(summary: Summary, **changes: Any) -> str:
+    """This run again, with some settings changed: for a shell, or in Python if the table came from there."""
+    fields, source = CleanConfig.model_fields, summary.settings["source"]
+    settings = {
+        key: value
+        for key, value in summary.settings.items()
+        if key in fields and key not in _NOT_REPEATED and value != fields[key].default
+    } | changes
+    if not source:
+        return f"outsift.audit(table, {', '.join(f'{key}={value!r}' for key, value in settings.items())})"
+    words = ["outsift", "clean", f"./{source}" if source.startswith("-") else source]
+    for key, value in (settings | ({} if summary.mlflow.run_id else {"track": False})).items():
+        words += _flags(key, value)
+    return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
+
+
+def _flags(key: str, value: Any) -> list[str]:
+    if isinstance(value, bool):
+        return [as_flag(key if value else f"no_{key}")]
+    if isinstance(value, list):
+        return [word for each in value for word in _flags(key, each)]
+    return [f"{as_flag(key)}={value}"] if str(value).startswith("-") else [as_flag(key), str(value)]

@@ -1,0 +1,97 @@
+"""What the report and the closing summary open with, and whether the commands in them work."""
+
+import html
+import json
+import re
+import shlex
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from outsift import audit
+from outsift.cli import main
+from outsift.evaluation.verdict import MEAN, Evaluation, Gain
+from outsift.report.wording import verdict_sentences
+from tests.tables import blobs, one_way_exceptions, random_labels
+
+
+@pytest.fixture
+def clean(tmp_path, monkeypatch, capsys):
+    """Run a command line, and give what it printed, its commands, its report and its summary."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(line):
+        assert main(shlex.split(line)[1:]) == 0
+        printed = capsys.readouterr().out
+        folder = tmp_path / re.search(r"^Results: +(.+)$", printed, re.MULTILINE)[1]
+        commands = re.findall(r"^  (outsift clean .+)$", printed, re.MULTILINE)
+        page = (folder / "report.html").read_text(encoding="utf-8")
+        return " ".join(printed.split()), commands, page, json.loads((folder / "summary.json").read_text())
+
+    return run
+
+
+def test_it_opens_with_the_count_the_file_and_the_columns_and_the_gain_comes_second(clean, tmp_path):
+    frame, flipped = blobs(noise=0.1, gap=8)
+    frame.loc[np.setdiff1d(range(300), flipped)[0], "x3"] = -9999
+    frame.assign(billed=frame.label.str.upper()).to_csv(tmp_path / "my table.csv", index=False)
+    printed, commands, page, summary = clean(
+        "outsift clean 'my table.csv' --target label --no-track --classifier j48 --repeats 1"
+    )
+    n = summary["n_removed"]
+    for text in (printed, " ".join(html.unescape(re.sub(r"<[^>]*>", " ", page)).split())):
+        said = [
+            f"{n} of 300 labels look wrong",
+            f"Use cleaned.csv: it has {300 - n} of the 300 rows",
+            "1 odd value",
+            "billed (gives the label away)",
+            "--use billed",
+            "Their accuracy goes from",
+            "ROC AUC",
+        ]
+        assert (places := [text.index(words) for words in said]) == sorted(places)
+    kept = pd.read_csv(tmp_path / summary["folder"] / "cleaned.csv")["label"].value_counts()
+    assert f"{(frame.label == 'no').mean():.1%} → {kept['no'] / kept.sum():.1%}" in page
+    reviewed, using = (clean(command)[3] for command in commands)
+    assert (reviewed["n_removed"], reviewed["settings"]["classifiers"]) == (n, ["j48"])
+    assert using["columns"]["billed"] == "feature"
+
+
+def test_the_question_comes_with_a_command_for_each_answer(clean, tmp_path):
+    one_way_exceptions().to_csv(tmp_path / "t.csv", index=False)
+    printed, commands, page, summary = clean("outsift clean t.csv --target label --no-track --no-evaluate")
+    assert "No label is clearly wrong" in printed and printed.count("Can a label in label be wrong?") == 1
+    assert "Chance wrong, if labels can be wrong" in page and "mislabelled" not in page
+    yes, no = (html.unescape(command) for command in re.findall(r"<pre><code>(.+?)</code>", page)[:2])
+    assert [yes, no] == commands[:2]
+    assert clean(yes)[3]["n_removed"] == summary["n_held"] > 0
+    assert "recorded facts" in clean(no)[0]
+
+
+def test_a_table_that_barely_predicts_its_label_says_just_that(clean, tmp_path):
+    random_labels().to_csv(tmp_path / "t.csv", index=False)
+    printed, commands, _, _ = clean("outsift clean t.csv --target label --no-track --no-evaluate")
+    assert printed.startswith("t: The other columns barely predict label") and not commands
+    assert printed.count("barely predict") == 1
+
+
+@pytest.mark.parametrize(
+    ("verdict", "moves", "words"),
+    [
+        ("no_evidence", (0, 0, 0), "makes no clear difference, on average"),
+        ("no_evidence", (0, 0, 1), "raises ROC AUC, but makes no clear difference to accuracy"),
+        ("no_evidence", (1, 0, 0), "raises accuracy, but balanced accuracy does not keep up"),
+        ("helps", (1, 0, -1), "raises accuracy and lowers ROC AUC"),
+        ("hurts", (1, -1, 0), "raises accuracy and lowers balanced accuracy"),
+    ],
+)
+def test_the_verdict_names_every_interval_that_the_plot_shows_clear_of_zero(verdict, moves, words):
+    summary = audit(blobs(60)[0], "label", evaluate=False).summary
+    gains = tuple(
+        Gain(arm, MEAN, metric, 0.8, 0.8 + 0.02 * move, 0.02 * move, 0.02 * move - 0.01, 0.02 * move + 0.01)
+        for arm in ("cleaned", "random")
+        for metric, move in zip(("accuracy", "balanced_accuracy", "roc_auc"), moves, strict=True)
+    )
+    told = type(summary)(**vars(summary) | {"verdict": verdict, "evaluation": Evaluation(verdict, "", gains)})
+    assert words in verdict_sentences(told)[0]
