@@ -13,6 +13,7 @@ from outsift.data.sources import load_table
 from outsift.errors import InputError
 from outsift.naming import setting
 from outsift.study.entries import Entry
+from outsift.targets import Classes
 
 ALL = "all"  # in a table, the mean over the datasets, the rates or the classifiers
 AVERAGE = "average"
@@ -79,7 +80,8 @@ def load_dataset(entry: Entry, n_folds: int, taken: Container[str]) -> tuple[Abo
 def _without_text(data: LabelledRows) -> LabelledRows:
     """Numbers for names and levels, so that no text of the table reaches a worker, or a fold's error message."""
     levels = tuple(tuple(range(size)) if size else None for size in data.X.schema.n_levels)
-    return replace(data, X=FeatureMatrix(data.X.values, Schema(Schema.numeric(len(levels)).names, levels)))
+    X = FeatureMatrix(data.X.values, Schema(Schema.numeric(len(levels)).names, levels))
+    return replace(data, X=X, target=Classes(tuple(range(data.labels.max() + 1))))
 
 
 def free_name(name: str, taken: Container[str]) -> str:
