@@ -130,10 +130,11 @@ def test_a_class_may_be_named_like_a_total(read, size, word):
         [HEADER, ",heavy,Bay,", *ROWS],
         [HEADER, *ROWS, ",,Old Ford,"],
         [HEADER, *ROWS, "P999"],
+        [HEADER, *ROWS, ",,,a new class"],
         [HEADER, *ROWS, "Total,61.5,,a"],
         ["text,label", *[f"this is text number {i},{i % 2}" for i in range(90)], "Note: still to label,"],
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_a_row_that_could_be_data_is_data(read, lines):
     assert len(read(lines).frame) == 91

@@ -2,6 +2,7 @@
 
 import datetime as dt
 import json
+from decimal import Decimal
 
 import numpy as np
 import openpyxl
@@ -9,6 +10,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+import outsift
 from outsift.config.table import ColumnOptions
 from outsift.data.limits import MAX_NESTING
 from outsift.data.sources import load_table
@@ -75,6 +77,39 @@ def test_what_could_not_be_written_back_is_refused_on_reading(tmp_path):
         load_table(save_sheet(tmp_path / "t.ods", [["x", "label"], ["y" * 40_000, "a"]]))
     with pytest.raises(InputError, match="written back as Parquet"):
         table_from_frame(pa.table({"x": [{}], "label": ["a"]}))
+
+
+COLUMNS = {
+    "string view": pa.array(["a", None], pa.string_view()),
+    "binary view": pa.array([b"\xff", None], pa.binary_view()),
+    "uint64": pa.array([2**63 + 7, None], pa.uint64()),
+    "list": pa.array([["a"], None]),
+    "struct": pa.array([{"a": [1]}, None]),
+    "map": pa.array([[("k", 1)], None], pa.map_(pa.string(), pa.int8())),
+    "vector": pa.array([[1, 2], [3, 4]], pa.list_(pa.float32(), 2)),
+    "decimal": pa.array([Decimal("1.10"), None]),
+    "half": pa.array(np.float16([1.5, 2])),
+    "null": pa.nulls(2),
+    "bool": pa.array([True, None]),
+    "time": pa.array([1, None], pa.time64("ns")),
+    "duration": pa.array([1, None], pa.duration("ms")),
+    "zoned": pa.array([1, None], pa.timestamp("ns", "Asia/Tokyo")),
+    "last day": pa.array([dt.date(9999, 12, 31), None]),
+    "uuid": pa.array([b"0" * 16, None], pa.uuid()),
+}
+
+
+def test_every_parquet_type_is_audited_and_written_back(tmp_path):
+    rng = np.random.default_rng(0)
+    columns = {name: pa.concat_arrays([cells] * 20) for name, cells in COLUMNS.items()}
+    pq.write_table(pa.table(columns | {"x": rng.random(40), "label": [*"aabb"] * 10}), tmp_path / "t.parquet")
+    outsift.audit(str(tmp_path / "t.parquet"), target="label", evaluate=False).save(tmp_path / "out")
+    parts = [pq.read_table(tmp_path / f"out/{part}.parquet") for part in ("cleaned", "removed")]
+    stored = pq.read_table(tmp_path / "t.parquet")
+    rows = {x: stored[i : i + 1] for i, x in enumerate(stored["x"].to_pylist())}
+    both = pa.concat_tables(parts)
+    assert all(both[i : i + 1].equals(rows.pop(x)) for i, x in enumerate(both["x"].to_pylist()))
+    assert not rows
 
 
 def test_sparks_times_keep_their_year_and_their_nanoseconds(tmp_path):

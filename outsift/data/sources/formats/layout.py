@@ -170,7 +170,8 @@ def _is_footer(row: Row, above: Sequence[ColumnProfile], target: int | None) -> 
         return False
     (first, column), others = filled[0], filled[1:]
     if not others:
-        return len(above) > 1 and not (column.knows if _TOTAL.fullmatch(first) else column.resembles)(first)
+        could_be = column.knows if _TOTAL.fullmatch(first) else column.could_hold
+        return len(above) > 1 and _is_word(first) and not could_be(first)
     if column.has(first):
         return False
     if any(own.sums_to(cell) for cell, own in others):

@@ -12,6 +12,7 @@ Row = Sequence[str]
 
 _NUMBER = re.compile(r"[-+−(]?[.,]?\d[\d.,\s]*([eE][-+]?\d+)?\)?")
 _SAMPLE = 300
+_NAME_WORDS = 3
 _PHRASE = "phrase"
 _ROUNDING = 1e-3  # by which a total may differ from the sum of the cells as they are shown
 
@@ -47,10 +48,12 @@ class ColumnProfile:
         return (self.is_numeric and is_number(cell)) or self.has(cell)
 
     def resembles(self, cell: str) -> bool:
-        """Whether the cell would not stand out. Free text may hold anything."""
-        if self.is_numeric or self.is_closed:
-            return self.knows(cell)
-        return not self._shapes.isdisjoint({_shape(cell), _PHRASE})
+        """Whether the cell would not stand out."""
+        return self.knows(cell) or (not self.is_closed and self.could_hold(cell))
+
+    def could_hold(self, cell: str) -> bool:
+        """Whether the cell might be a new value, being written as the others are. Free text may hold anything."""
+        return self.knows(cell) or not (self.is_numeric or self._shapes.isdisjoint({_shape(cell), _PHRASE}))
 
     def sums_to(self, cell: str) -> bool:
         if not (self.is_numeric and is_number(cell)):
@@ -91,7 +94,10 @@ def _most(votes: Sequence[bool]) -> bool:
 
 
 def _shape(cell: str) -> object:
-    if len(cell.split()) > 2:
+    words = cell.split()
+    if len(words) <= _NAME_WORDS and all(map(str.isalpha, words)):
+        return "name"
+    if len(words) >= _NAME_WORDS:
         return _PHRASE
     return any(map(str.isdigit, cell)), any(map(str.isalpha, cell)), " " in cell
 

@@ -44,7 +44,11 @@ class ParquetRows:
         return cls(table, names, suffix)
 
     def columns(self) -> dict[str, pa.Array]:
-        return dict(zip(self.names, self._plain.columns, strict=True))
+        """The columns for a frame, in which a time of day cannot have nanoseconds."""
+        return {
+            name: cells.cast(pa.time64("us"), safe=False) if cells.type == pa.time64("ns") else cells
+            for name, cells in zip(self.names, self._plain.columns, strict=True)
+        }
 
     def cells(self, rows: Ints) -> pd.DataFrame:
         columns = self._plain.take(np.asarray(rows, dtype=np.int64)).columns

@@ -14,7 +14,7 @@ import pyarrow as pa
 from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
 
 from outsift.arrays import Ints
-from outsift.data.cells.values import from_python, typed_frame
+from outsift.data.cells.values import cell_text, from_python, typed_frame
 from outsift.data.limits import check_bytes, check_shape
 from outsift.data.names import folded, listing
 from outsift.data.sources.formats.base import Request
@@ -153,4 +153,8 @@ def _column(values: list[Any]) -> pa.Array:
     if {dt.time, dt.timedelta} <= kinds:
         values = [pd.Timedelta(str(own)).to_pytimedelta() if type(own) is dt.time else own for own in values]
         kinds.remove(dt.time)
-    return pa.array(texts(values)) if kinds & {ErrorCell, str, bool, dt.time} else from_python(values)
+    if kinds.isdisjoint({ErrorCell, str, bool, dt.time}):
+        return from_python(values)
+    return pa.array(
+        texts([cell_text(own) if type(own) is float else own for own in values] if float in kinds else values)
+    )
