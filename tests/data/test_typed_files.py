@@ -6,6 +6,7 @@ from decimal import Decimal
 
 import numpy as np
 import openpyxl
+import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -110,6 +111,15 @@ def test_every_parquet_type_is_audited_and_written_back(tmp_path):
     both = pa.concat_tables(parts)
     assert all(both[i : i + 1].equals(rows.pop(x)) for i, x in enumerate(both["x"].to_pylist()))
     assert not rows
+
+
+@pytest.mark.parametrize("kind", COLUMNS)
+@pytest.mark.parametrize("mapper", [None, pd.ArrowDtype])
+def test_every_type_in_a_pandas_frame_is_shown_and_written_back(tmp_path, kind, mapper):
+    cells = COLUMNS[kind].cast(pa.time64("us"), safe=False) if kind == "time" else COLUMNS[kind]
+    table = table_from_frame(pa.table({"x": cells, "label": ["a", "b"]}).to_pandas(types_mapper=mapper))
+    assert table.original.cells(np.array([0, 1])).label.tolist() == ["a", "b"]
+    assert pq.read_table(written(table, tmp_path, [1], {1: 0}))["label"].to_pylist() == ["a"]
 
 
 def test_sparks_times_keep_their_year_and_their_nanoseconds(tmp_path):

@@ -17,7 +17,7 @@ from outsift.config.table import ColumnOptions, ReadOptions
 from outsift.data.cells.values import typed_frame
 from outsift.data.limits import check_shape
 from outsift.data.names import check_unambiguous, unique_names
-from outsift.data.sources.formats.parquet import ParquetRows
+from outsift.data.sources.formats.parquet import ParquetRows, plain_field, with_bytes_as_text
 from outsift.data.sources.table import Original, Table
 from outsift.errors import InputError
 
@@ -31,7 +31,7 @@ def table_from_frame(frame: Any, name: str = "table", columns: ColumnOptions | N
     if isinstance(frame, pd.DataFrame):
         check_shape(*frame.shape)
         check_unambiguous(columns, frame.columns)
-        named = frame.set_axis(unique_names(frame.columns), axis=1)
+        named = _without_views(frame.set_axis(unique_names(frame.columns), axis=1))
         plain, original = named.reset_index(drop=True), FrameRows(named)
     else:
         table = _arrow_table(frame)
@@ -41,6 +41,7 @@ def table_from_frame(frame: Any, name: str = "table", columns: ColumnOptions | N
         table = table.rename_columns(names)
         original = rows = ParquetRows.checked(table, names, _SUFFIX)
         plain = typed_frame(rows.columns(), ReadOptions(), names)
+    plain = with_bytes_as_text(plain)
     return Table(name, plain, _digest(plain), original)
 
 
@@ -82,6 +83,16 @@ def _arrow_table(frame: Any) -> pa.Table:
         return pa.RecordBatchReader.from_stream(frame).read_all()
     except pa.ArrowException as error:
         raise InputError(f"Cannot read this {kind} as a table: {error}. {remedy}") from None
+
+
+def _without_views(frame: pd.DataFrame) -> pd.DataFrame:
+    """pandas holds Arrow's string views, but cannot pick rows from them."""
+    for name, dtype in frame.dtypes.items():
+        if isinstance(dtype, pd.ArrowDtype):
+            cells = pa.array(frame[name].array)
+            if (kind := plain_field(pa.field(name, cells.type)).type) != cells.type:
+                frame[name] = pd.arrays.ArrowExtensionArray(cells.cast(kind))
+    return frame
 
 
 def _storable(column: pd.Series) -> pd.Series:

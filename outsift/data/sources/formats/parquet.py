@@ -1,5 +1,6 @@
 """Parquet."""
 
+import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -92,22 +93,24 @@ def _as_stored(table: pa.Table, schema: pa.Schema) -> pa.Table:
 
 def _without_views(table: pa.Table) -> pa.Table:
     """The table with plain strings for views of them, which polars makes and most of Arrow's functions refuse."""
-    schema = pa.schema(map(_plain, table.schema), table.schema.metadata)
+    schema = pa.schema(map(plain_field, table.schema), table.schema.metadata)
     return table if schema == table.schema else table.cast(schema)
 
 
-def _plain(field: pa.Field) -> pa.Field:
+def plain_field(field: pa.Field) -> pa.Field:
     kind = field.type
     if pa.types.is_dictionary(kind):
-        kind = pa.dictionary(kind.index_type, _plain(field.with_type(kind.value_type)).type, kind.ordered)
+        kind = pa.dictionary(
+            kind.index_type, plain_field(field.with_type(kind.value_type)).type, kind.ordered
+        )
     elif pa.types.is_struct(kind):
-        kind = pa.struct(map(_plain, kind))
+        kind = pa.struct(map(plain_field, kind))
     elif pa.types.is_map(kind):
-        kind = pa.map_(_plain(kind.key_field), _plain(kind.item_field), kind.keys_sorted)
+        kind = pa.map_(plain_field(kind.key_field), plain_field(kind.item_field), kind.keys_sorted)
     elif pa.types.is_large_list(kind):
-        kind = pa.large_list(_plain(kind.value_field))
+        kind = pa.large_list(plain_field(kind.value_field))
     elif pa.types.is_list(kind) or pa.types.is_fixed_size_list(kind):
-        kind = pa.list_(_plain(kind.value_field), getattr(kind, "list_size", -1))
+        kind = pa.list_(plain_field(kind.value_field), getattr(kind, "list_size", -1))
     return field.with_type(_PLAIN_TYPES.get(kind.id, kind))
 
 
@@ -123,7 +126,24 @@ def read(data: bytes, request: Request) -> Table:
     except (pa.ArrowException, OSError) as error:
         raise InputError(f"Cannot read {request.name} as Parquet: {error} Export it again.") from None
     rows = ParquetRows.checked(table, outline.names, request.packing.inner)
-    return request.table(typed_frame(rows.columns(), request.options, outline.as_text), rows)
+    return request.table(
+        with_bytes_as_text(typed_frame(rows.columns(), request.options, outline.as_text)), rows
+    )
+
+
+def with_bytes_as_text(frame: pd.DataFrame) -> pd.DataFrame:
+    """Bytes that are no text, such as a key or a picture, become digests, which tell the same rows apart."""
+    for name in frame.columns[frame.dtypes == np.dtype(object)]:
+        if pd.api.types.infer_dtype(frame[name]) == "bytes":
+            try:
+                frame[name].astype("str")
+            except UnicodeDecodeError:
+                frame[name] = frame[name].map(_digest, na_action="ignore").astype("str")
+    return frame
+
+
+def _digest(cell: bytes) -> str:
+    return f"bytes-{hashlib.sha256(cell).hexdigest()[:16]}"
 
 
 def _with_nanoseconds(table: pa.Table, file: pq.ParquetFile) -> pa.Table:
