@@ -31,6 +31,7 @@ def test_no_control_character_of_a_name_reaches_the_summary(tmp_path):
     assert done.returncode == 0, done.stderr
     assert not CONTROLS.search(done.stdout + done.stderr)
     assert all(f"{name}{SHOWN}" in done.stdout for name in ("file", "column", "out"))
+    assert "MLflow" not in done.stdout
 
 
 def test_nor_an_error_a_log_line_the_progress_bar_or_a_table(tmp_path, capsys, monkeypatch):
