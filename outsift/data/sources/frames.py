@@ -17,7 +17,12 @@ from outsift.config.table import ColumnOptions, ReadOptions
 from outsift.data.cells.values import typed_frame
 from outsift.data.limits import check_shape
 from outsift.data.names import check_unambiguous, unique_names
-from outsift.data.sources.formats.parquet import ParquetRows, plain_field, with_bytes_as_text
+from outsift.data.sources.formats.parquet import (
+    ParquetRows,
+    may_hold_objects,
+    plain_field,
+    with_bytes_as_text,
+)
 from outsift.data.sources.table import Original, Table
 from outsift.errors import InputError
 
@@ -108,7 +113,7 @@ def _storable(column: pd.Series) -> pd.Series:
 
 
 def _texts(column: pd.Series) -> pd.Series:
-    if column.dtype != object:
+    if not may_hold_objects(column.dtype):
         return column.astype("str")
     # The text of a long array leaves out its middle, and half of an emoji cannot be encoded.
     texts = (str(cell.tolist() if isinstance(cell, np.ndarray) else cell) for cell in column)

@@ -164,7 +164,7 @@ def _check_no_rows_swallowed(
         ]
         if len(like) >= (2 if can_judge else len(own)):
             finding = f"swallows {len(own) - 1:,} more line(s) that look like rows"
-            otherwise = f" If they are one cell, give {setting('quote', rows.dialect.quote)}."
+            otherwise = f" If they are one cell, give {setting('quote', 'double')}."
             raise _stray_quote(rows.records.line(int(record)), name, finding, otherwise)
 
 

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -133,13 +134,19 @@ def read(data: bytes, request: Request) -> Table:
 
 def with_bytes_as_text(frame: pd.DataFrame) -> pd.DataFrame:
     """Bytes that are no text, such as a key or a picture, become digests, which tell the same rows apart."""
-    for name in frame.columns[frame.dtypes == np.dtype(object)]:
-        if pd.api.types.infer_dtype(frame[name]) == "bytes":
+    for name in [name for name, dtype in frame.dtypes.items() if may_hold_objects(dtype)]:
+        cells = frame[name].astype(object)
+        if pd.api.types.infer_dtype(cells) == "bytes":
             try:
-                frame[name].astype("str")
+                cells.astype("str")
             except UnicodeDecodeError:
-                frame[name] = frame[name].map(_digest, na_action="ignore").astype("str")
+                frame[name] = cells.map(_digest, na_action="ignore").astype("str")
     return frame
+
+
+def may_hold_objects(dtype: Any) -> bool:
+    """Whether a frame's column may hold Python's objects, such as bytes or lists."""
+    return dtype == np.dtype(object) or (isinstance(dtype, pd.ArrowDtype) and dtype.kind in "OSV")
 
 
 def _digest(cell: bytes) -> str:
