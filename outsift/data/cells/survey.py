@@ -97,7 +97,7 @@ def _plain(text: Text, sample: Text) -> Survey | None:
         return Survey("number")
     n_cells = len(sample.cells) - sample.cells.null_count
     evident = np.count_nonzero(matching(sample.cells, r"^[+-]?(0?\.|\d{4,}\.|\d+\.(\d?\d?|\d{4,})$)"))
-    if evident <= 2 * few(n_cells):
+    if evident <= few(n_cells):
         return None
     return Survey("number", leader="point", lead=int(evident * (len(plain) - plain.null_count) / n_cells))
 

@@ -103,7 +103,7 @@ def infer_dataset(frame: pd.DataFrame, options: ColumnOptions, default_target: s
             own for name, own in converted.items() if name in learnt or name == holder.get("time")
         ),
     )
-    return _with_ids(dataset, frame[holder["id"]]) if "id" in holder else dataset
+    return _with_ids(dataset, frame[holder["id"]], converted.get(holder["id"])) if "id" in holder else dataset
 
 
 def _spec(columns: dict[str, Column], types: dict[str, ColumnType], conventions: Conventions) -> ColumnSpec:
@@ -234,11 +234,12 @@ def _faults(features: Iterable[Feature]) -> dict[int, str]:
     return reasons
 
 
-def _with_ids(dataset: PreparedTable, column: pd.Series) -> PreparedTable:
-    # Ids keep their text, so no convention matters but for telling a row number.
-    (feature,) = read_features(column.to_frame(), [column.name], Conventions("point", "day-first"))[
-        0
-    ].values()
+def _with_ids(dataset: PreparedTable, column: pd.Series, feature: Feature | None) -> PreparedTable:
+    if (
+        feature is None
+    ):  # A stated id keeps its text, so the conventions matter only for telling a row number.
+        any_conventions = Conventions("point", "day-first")
+        (feature,) = read_features(column.to_frame(), [column.name], any_conventions)[0].values()
     values = feature.values
     stable = values is not None and column.is_unique and not column.hasnans and not is_row_number(values)
     if column.dtype.kind == "f" and (column.dropna() % 1 == 0).all() and column.abs().max() < 2**53:
