@@ -211,4 +211,4 @@ def test_every_arrow_type_reads_in_a_frame_as_in_a_parquet_file(tmp_path):
     assert_allclose(*(FeatureMatrix.of(own.features).values for own in (by_frame, by_file)))
     assert [name for name, own in by_frame.features.items() if own.dtype == "category"] == ["bool", "levels"]
     assert {by_frame.columns[name].why for name in nested} == {"lists, records or bytes"}
-    assert len(outsift.find_outliers(backed.drop(columns="string_view"), "label")) == len(frame)
+    assert len(outsift.find_outliers(backed, "label")) == len(frame)
