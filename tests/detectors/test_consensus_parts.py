@@ -1,3 +1,4 @@
+import pickle
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -15,10 +16,12 @@ from outsift.blas import serial_blas
 from outsift.data.encoding import FeatureMatrix
 from outsift.data.labelled_rows import LabelledRows
 from outsift.detectors.consensus.additive import ridge_scores
+from outsift.detectors.consensus.features import Features
 from outsift.detectors.consensus.holdout import Holdout
 from outsift.detectors.consensus.kernel_ridge import leave_out, matern
-from outsift.detectors.consensus.leaf_votes import proximity_votes
-from outsift.detectors.consensus.members import member_scores
+from outsift.detectors.consensus.leaf_votes import forest_members
+from outsift.detectors.consensus.lesson import Lesson
+from outsift.detectors.consensus.members import fit_members
 from outsift.detectors.consensus.outvoted import outvoted_odds
 from outsift.detectors.consensus.pooling import Posterior
 from outsift.detectors.consensus.sample import Sample
@@ -32,6 +35,11 @@ def coded(values):
 def units_of(values, labels, groups=None):
     rows = LabelledRows.build(coded(values), np.asarray(labels), groups)
     return Holdout.of(rows.units, rows.labels, np.random.default_rng(0))
+
+
+def lesson_of(values, labels, groups=None, seed=0):
+    X = coded(values)
+    return Lesson(X, Features.of(X), labels, units_of(values, labels, groups), np.ones(X.shape[1]), seed, 1)
 
 
 @settings(max_examples=10)
@@ -51,7 +59,7 @@ def test_leaving_a_unit_out_equals_a_gaussian_process_fitted_without_it(n, n_uni
 def test_ridge_by_subtraction_equals_a_ridge_per_fold():
     rng = np.random.default_rng(0)
     points, labels, folds = rng.normal(size=(200, 5)), rng.integers(3, size=200), rng.integers(10, size=200)
-    scores = ridge_scores(lambda rows: points[rows], labels, folds, 4.0, 0, 1)
+    scores, _ = ridge_scores(lambda rows: points[rows], labels, folds, 4.0, 0, 1)
     prior = np.bincount(labels) / 200
     for held in (folds == fold for fold in range(10)):
         ridge = Ridge(4.0, fit_intercept=False).fit(points[~held], np.eye(3)[labels[~held]] - prior)
@@ -66,7 +74,9 @@ def test_proximity_votes_equal_those_of_the_dense_out_of_bag_matrix():
     mates = (leaves[:, :, None] == leaves[:, None]) & (units[:, None] != units)
     votes = (mates & ~forest.in_bag_[:, units, None]).sum(axis=0) @ np.eye(3)[labels]
     expected = np.log(votes / votes.sum(axis=1, keepdims=True) + 0.05 / 3)
-    assert proximity_votes(X, labels, units, 7, 1)[0] == pytest.approx(expected, abs=1e-4)
+    assert forest_members(lesson_of(X.values, labels, units, 7))["proximity"].held_out == pytest.approx(
+        expected, abs=1e-4
+    )
 
 
 @pytest.mark.parametrize(("n_units", "size", "d"), [(400, 5, 5), (800, 4, 5), (600, 1, 600)])
@@ -75,10 +85,27 @@ def test_no_member_can_read_the_label_of_the_unit_that_it_scores(n_units, size, 
     groups = np.repeat(np.arange(n_units), size)
     values = rng.normal(size=(n_units, d))[groups] + rng.normal(0, 0.01, (len(groups), d))
     labels = rng.integers(2, size=n_units)[groups]
-    for name, scores in member_scores(coded(values), labels, units_of(values, labels, groups), 0, 1)[
-        0
-    ].items():
-        assert np.corrcoef(scores[:, 1] - scores[:, 0], labels)[0, 1] < 0.15, name
+    for name, member in fit_members(lesson_of(values, labels, groups)).items():
+        assert np.corrcoef(member.held_out[:, 1] - member.held_out[:, 0], labels)[0, 1] < 0.15, name
+
+
+def test_each_member_scores_new_rows_as_it_scores_its_own_held_out():
+    """The same rows, once held out among the others, and once new to members that learnt from the others only."""
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.normal(size=(2900, 4))).assign(kind=pd.Categorical(rng.choice([*"abc"], 2900)))
+    labels = np.digitize(
+        frame[0] + np.abs(frame[1]) + (frame.kind == "b") + rng.normal(0, 0.3, 2900), [0.6, 1.7]
+    )
+    frame.iloc[::17, 2] = np.nan
+    without, among = (fit_members(lesson_of(frame[:n], labels[:n])) for n in (2600, 2900))
+    assert len(without) == 8
+    for name, member in pickle.loads(pickle.dumps(without)).items():
+        new, own = (
+            scores - scores.mean(axis=1, keepdims=True)
+            for scores in (member.predict(coded(frame[2600:])), among[name].held_out[2600:])
+        )
+        assert np.corrcoef(new.ravel(), own.ravel())[0, 1] > 0.9, name
+        assert new.std() == pytest.approx(own.std(), rel=0.15), name
 
 
 @pytest.mark.parametrize("sizes", [(30, 20), (25, 20, 15, 2)])

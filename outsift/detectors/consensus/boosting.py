@@ -1,11 +1,14 @@
 """The boosting member: small gradient-boosted trees under a loss that expects some labels to be wrong."""
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from outsift.arrays import Array, Bools, Floats, Ints
+from outsift.data.encoding import FeatureMatrix
 from outsift.detectors.consensus.features import Features
+from outsift.detectors.consensus.lesson import Lesson, Member
 from outsift.kernels import inline_kernel, kernel
 from outsift.threads import in_threads
 
@@ -28,29 +31,53 @@ class _Plan(NamedTuple):
     rate: float
 
 
-def boosted_scores(
-    features: Features, labels: Ints, folds: Ints, seed: int, n_jobs: int | None
-) -> tuple[Floats, Floats]:
-    """Out-of-fold (n, K) logits, and the (d,) gain that each feature brought."""
+class _Trees(NamedTuple):
+    """In a node, a row goes right if its bin of the feature cuts[..., 0] is outside cuts[..., 1] to cuts[..., 2]."""
+
+    prior: Floats  # (K,) logits
+    cuts: Array  # (rounds, depth, nodes, 3)
+    steps: Floats  # (rounds, leaves, K)
+
+
+def boosted_member(lesson: Lesson) -> tuple[Member, Floats]:
+    """A member that gives logits, and the (d,) gain that each feature brought."""
+    labels, features = lesson.labels, lesson.features
     n, n_classes = len(labels), int(labels.max()) + 1
     n_bins, n_folds = (32, 5) if n <= _LARGE else (128, 2)
     columns = features.coarse(n_bins)
     scores = np.empty((n, n_classes), dtype=np.float32)
 
-    def predict(fold: int) -> Floats:
-        rng = np.random.default_rng([seed, fold])
-        held = folds % n_folds == fold
+    def fit(fold: int) -> tuple[_Trees, Floats]:
+        rng = np.random.default_rng([lesson.seed, fold])
+        held = lesson.holdout.folds % n_folds == fold
         training = rng.permutation(np.flatnonzero(~held))[:_MAX_TRAINING_ROWS]
         rows = np.concatenate([training, np.flatnonzero(held)])
         prior = np.log(np.bincount(labels[training], minlength=n_classes) + 1, dtype=np.float32)
         logits, gains = np.tile(prior, (len(rows), 1)), np.zeros(len(columns))
         plan = _plan(len(training), len(columns), n_classes, n_bins, rng)
-        _boost(columns.take(rows, axis=1), features.nominal, labels[training], plan, logits, gains)
+        rounds, depth, _ = plan.features.shape
+        cuts, steps = (rounds, depth, 1 << depth, 3), (rounds, 1 << depth, n_classes)
+        trees = _Trees(prior, np.zeros(cuts, np.uint32), np.zeros(steps, np.float32))
+        _boost(
+            columns.take(rows, axis=1), features.bins.nominal, labels[training], plan, trees, logits, gains
+        )
         scores[held] = logits[len(training) :]
-        return gains
+        return trees, gains
 
-    gains = np.sum(in_threads(predict, range(n_folds), n_jobs), axis=0)
-    return scores, gains
+    models, gains = zip(*in_threads(fit, range(n_folds), lesson.n_jobs), strict=True)
+    return Member(scores, partial(_mean_logits, features, n_bins, models)), np.sum(gains, axis=0)
+
+
+def _mean_logits(features: Features, n_bins: int, models: tuple[_Trees, ...], X: FeatureMatrix) -> Floats:
+    columns, rows = features.coarse(n_bins, X), np.arange(len(X))
+    logits = np.tile(np.sum([trees.prior for trees in models], axis=0), (len(X), 1))
+    for cuts, steps in (tree for trees in models for tree in zip(trees.cuts, trees.steps, strict=True)):
+        nodes = np.zeros(len(X), dtype=np.intp)
+        for level in cuts:
+            feature, low, high = level[nodes].T
+            nodes = 2 * nodes + ((columns[feature, rows] < low) | (columns[feature, rows] > high))
+        logits += steps[nodes]
+    return np.asarray(logits / len(models))
 
 
 def _plan(n: int, d: int, n_classes: int, n_bins: int, rng: np.random.Generator) -> _Plan:
@@ -68,9 +95,12 @@ def _plan(n: int, d: int, n_classes: int, n_bins: int, rng: np.random.Generator)
 
 
 @kernel
-def _boost(columns: Array, nominal: Bools, labels: Ints, plan: _Plan, logits: Floats, gains: Floats) -> None:
-    """Add the trees' output to `logits` (n, K). Of the rows in `columns` (d, n), the first len(labels) train.
+def _boost(
+    columns: Array, nominal: Bools, labels: Ints, plan: _Plan, trees: _Trees, logits: Floats, gains: Floats
+) -> None:
+    """Fill `trees`, and add their output to `logits` (n, K).
 
+    Of the rows in `columns` (d, n), the first len(labels) train.
     A tree takes its shape from one class, each in turn, but its leaves move all classes.
     """
     n, K = logits.shape
@@ -85,7 +115,7 @@ def _boost(columns: Array, nominal: Bools, labels: Ints, plan: _Plan, logits: Fl
         for i in range(n):
             nodes[i] = 0
         for level in range(depth):
-            cuts = np.zeros((1 << level, 3), np.uint32)
+            cuts = trees.cuts[t, level, : 1 << level]
             _choose_cuts(
                 columns,
                 nominal,
@@ -101,7 +131,7 @@ def _boost(columns: Array, nominal: Bools, labels: Ints, plan: _Plan, logits: Fl
                 node = nodes[i]
                 value = columns[cuts[node, 0], i]
                 nodes[i] = 2 * node + ((value < cuts[node, 1]) | (value > cuts[node, 2]))
-        _step(rows, nodes, slopes, 1 << depth, plan.rate, logits)
+        _step(rows, nodes, slopes, plan.rate, trees.steps[t], logits)
 
 
 @inline_kernel
@@ -166,15 +196,15 @@ def _choose_cuts(
 
 
 @inline_kernel
-def _step(rows: Array, leaves: Array, slopes: Floats, n_leaves: int, rate: float, logits: Floats) -> None:
-    """Move every row by its leaf's damped Newton step."""
+def _step(rows: Array, leaves: Array, slopes: Floats, rate: float, steps: Floats, logits: Floats) -> None:
+    """Set each leaf's damped Newton step in `steps` (leaves, K), and move every row by it."""
     n, K = logits.shape
-    steps, weights = np.zeros((n_leaves, K), np.float32), np.zeros((n_leaves, K), np.float32)
+    weights = np.zeros_like(steps)
     for k in range(K):
         for place in range(len(rows)):
             steps[leaves[rows[place]], k] += slopes[k, place, 0]
             weights[leaves[rows[place]], k] += slopes[k, place, 1]
-        for leaf in range(n_leaves):
+        for leaf in range(len(steps)):
             steps[leaf, k] = min(max(rate * steps[leaf, k] / (weights[leaf, k] + _RIDGE), -1.5), 1.5)
     for i in range(n):
         for k in range(K):

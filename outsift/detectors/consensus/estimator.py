@@ -1,18 +1,22 @@
 """The `Consensus` estimator."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
 from sklearn.utils import check_random_state
 
-from outsift.arrays import Ints
+from outsift.arrays import Floats, Ints
 from outsift.blas import serial_blas
 from outsift.data.labelled_rows import LabelledRows
 from outsift.detectors.base import Detector, Scores
+from outsift.detectors.consensus.blindness import blindness
+from outsift.detectors.consensus.features import Features
 from outsift.detectors.consensus.holdout import Holdout
 from outsift.detectors.consensus.judgement import judge
-from outsift.detectors.consensus.members import member_scores
+from outsift.detectors.consensus.lesson import Lesson, Teacher
+from outsift.detectors.consensus.members import fit_members
 from outsift.errors import InputError
 
 
@@ -22,6 +26,7 @@ class Consensus(Detector):
     Several models score each row without having seen its label. Their weights, and the rates at which labels
     flip between classes, are fitted to the given labels, so no clean ones are needed. `fit_predict` gives −1 to
     the rows that are more likely wrong than right, or to the top share of them if `contamination` is a number.
+    `extra_members` join the pool: see `lesson.py`.
 
     After `fit`, with one entry per row:
 
@@ -37,9 +42,15 @@ class Consensus(Detector):
     """
 
     def __init__(
-        self, *, contamination: Any = "auto", random_state: Any = None, n_jobs: int | None = None
+        self,
+        *,
+        contamination: Any = "auto",
+        extra_members: Sequence[Teacher] = (),
+        random_state: Any = None,
+        n_jobs: int | None = None,
     ) -> None:
         self.contamination = contamination
+        self.extra_members = extra_members
         self.random_state = random_state
         self.n_jobs = n_jobs
 
@@ -61,8 +72,13 @@ class Consensus(Detector):
         rng = np.random.default_rng(seed)
         holdout = Holdout.of(rows.units, rows.labels, rng)
         with serial_blas():
-            members, blindness = member_scores(rows.X, rows.labels, holdout, seed, self.n_jobs)
-            found = judge(list(members.values()), blindness, rows.labels, holdout, rng)
+            features, gains = Features.of(rows.X), np.ones(rows.X.shape[1])
+            lesson = Lesson(rows.X, features, rows.labels, holdout, gains, seed, self.n_jobs)
+            members = fit_members(lesson, self.extra_members)
+            held_out = [member.held_out for member in members.values()]
+            found = judge(held_out, blindness(rows.X, rows.labels, lesson.gains), rows.labels, holdout, rng)
+        self._predictors = [member.predict for member in members.values()]
+        self._scaling, self._noise = found.scaling, found.fit
         self.shows_errors_, self.weak_ = found.shows_errors, found.weak
         self.outlier_scores_, self.p_wrong_, self.ambiguous_ = found.scores, found.p_wrong, found.ambiguous
         self.rival_index_, self.suggested_index_ = found.rival, found.suggested
@@ -71,6 +87,13 @@ class Consensus(Detector):
         self.member_weights_ = dict(zip(members, shares.tolist(), strict=True))
         self.flip_matrix_ = found.flips
         return self
+
+    def class_probabilities(self, X: Any) -> Floats:
+        """(n, classes) for new rows: the probability of each true class, by the members as they were pooled."""
+        coded = self._code(X)
+        with serial_blas():
+            scaled = self._scaling([predict(coded) for predict in self._predictors], slice(None))
+        return self._noise.mean(lambda model: model.shares(scaled)).T
 
     def own_scores(self) -> Scores:
         classes = np.append(self.classes_, -1)

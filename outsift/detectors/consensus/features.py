@@ -1,11 +1,11 @@
 """The views of a table that the members learn from, all looked up from one byte per cell."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import ndtri
 
-from outsift.arrays import Array, Bools, Floats, Ints
+from outsift.arrays import Array, Floats, Ints
 from outsift.data.columns.probe import at_most
 from outsift.data.encoding import FeatureMatrix
 from outsift.learners.binning import GAP, N_BINS, Bins
@@ -23,6 +23,7 @@ class Embedding:
     Points are made for a block of rows at a time, because the whole table could be far larger one-hot.
     """
 
+    bins: Bins
     binned: Array  # (n, d) uint8
     source: Ints  # (width,)
     tables: Floats  # (width, 256) float32
@@ -36,9 +37,11 @@ class Embedding:
 
     def weighted(self, weights: Floats) -> "Embedding":
         """With each of the d features stretched by its weight."""
-        return Embedding(
-            self.binned, self.source, self.tables * weights[self.source, None].astype(np.float32)
-        )
+        return replace(self, tables=self.tables * weights[self.source, None].astype(np.float32))
+
+    def of_rows(self, X: FeatureMatrix) -> "Embedding":
+        """The same view of other rows."""
+        return replace(self, binned=self.bins.transform(X))
 
     def narrowed(self) -> "Embedding":
         """Reduced to its main principal components, if it is too wide to invert matrices of that size."""
@@ -57,15 +60,15 @@ class Embedding:
             axes = sample.T @ axes / np.sqrt(np.maximum(variances, 1e-6))
         variances, axes = variances[-_MAX_WIDTH:] / len(sample), axes[:, -_MAX_WIDTH:]
         rotation = axes / (np.abs(variances) + 0.03 * variances.mean() + 1e-12) ** power
-        return Embedding(self.binned, self.source, self.tables, rotation.astype(np.float32))
+        return replace(self, rotation=rotation.astype(np.float32))
 
 
 @dataclass(frozen=True)
 class Features:
     """`counts` and `means` are (d, 256): how many sampled rows each bin holds, and their mean value."""
 
+    bins: Bins
     binned: Array  # (n, d) uint8
-    nominal: Bools
     counts: Floats
     means: Floats
 
@@ -81,7 +84,7 @@ class Features:
         cells = (binned[rows] + N_BINS * np.arange(d)).ravel()
         counts = np.bincount(cells, minlength=d * N_BINS).reshape(d, N_BINS)
         sums = np.bincount(cells, values.ravel(), d * N_BINS).reshape(d, N_BINS)
-        return cls(binned, bins.nominal, counts.astype(np.float64), sums / np.maximum(counts, 1))
+        return cls(bins, binned, counts.astype(np.float64), sums / np.maximum(counts, 1))
 
     def by_rank(self) -> Embedding:
         """Numbers as normal scores, which neither skew nor a wild cell can upset."""
@@ -94,19 +97,19 @@ class Features:
         offsets = self.means - median
         return self._embedding(np.arcsinh(offsets / (2 * _mean(np.abs(offsets), known) + 1e-300)))
 
-    def coarse(self, n_bins: int) -> Array:
-        """(d, n) uint8 below `n_bins`, with 0 for gaps and for the levels too rare to have a bin."""
-        known = self._known()
+    def coarse(self, n_bins: int, X: FeatureMatrix | None = None) -> Array:
+        """(d, n) uint8 below `n_bins`, of these rows or of `X`, with 0 for gaps and for levels too rare for a bin."""
+        known, binned = self._known(), self.binned if X is None else self.bins.transform(X)
         # Half by rows and half by distinct values, so that neither a bulk nor a tail takes all the bins.
         places = (self._quantiles(known) + self._quantiles(known > 0)) / 2
         few = (known > 0).sum(axis=1, keepdims=True) < n_bins
         tables = np.where(few, (known > 0).cumsum(axis=1), 1 + places * (n_bins - 1)).astype(np.uint8)
         ranks = self._level_ranks() + 1
-        tables[self.nominal] = np.where(ranks < n_bins, ranks, 0)
+        tables[self.bins.nominal] = np.where(ranks < n_bins, ranks, 0)
         tables[:, GAP] = 0
-        columns = np.empty(self.binned.shape[::-1], dtype=np.uint8)
+        columns = np.empty(binned.shape[::-1], dtype=np.uint8)
         for j, table in enumerate(tables):
-            table.take(self.binned[:, j], out=columns[j])
+            table.take(binned[:, j], out=columns[j])
         return columns
 
     def _known(self) -> Floats:
@@ -122,7 +125,9 @@ class Features:
 
     def _level_ranks(self) -> Ints:
         """(nominal features, 256): 0 for each one's commonest level, and last for a gap."""
-        order = np.argsort(-self._known()[self.nominal] + (np.arange(N_BINS) == GAP), axis=1, kind="stable")
+        order = np.argsort(
+            -self._known()[self.bins.nominal] + (np.arange(N_BINS) == GAP), axis=1, kind="stable"
+        )
         return np.argsort(order, axis=1)
 
     def _embedding(self, numbers: Floats) -> Embedding:
@@ -131,15 +136,17 @@ class Features:
         numbers = numbers - _mean(numbers, known)
         numbers[:, GAP] = 0
         numbers /= np.sqrt(_mean(np.square(numbers), known)) + 1e-9
-        common = (self._level_ranks() < _MAX_INDICATORS) & (self.counts[self.nominal] > 1)
+        common = (self._level_ranks() < _MAX_INDICATORS) & (self.counts[self.bins.nominal] > 1)
         owners, levels = np.nonzero(common)
-        owners = np.flatnonzero(self.nominal)[owners]
+        owners = np.flatnonzero(self.bins.nominal)[owners]
         indicators = _INDICATOR * (np.arange(N_BINS) == levels[:, None])
         indicators -= _mean(indicators, self.counts[owners])
         # A last column of zeros gives a table with no usable feature a width all the same.
-        source = np.concatenate([np.flatnonzero(~self.nominal), owners, [0]])
-        tables = np.concatenate([numbers[~self.nominal], indicators, np.zeros((1, N_BINS))], dtype=np.float32)
-        return Embedding(self.binned, source, tables)
+        source = np.concatenate([np.flatnonzero(~self.bins.nominal), owners, [0]])
+        tables = np.concatenate(
+            [numbers[~self.bins.nominal], indicators, np.zeros((1, N_BINS))], dtype=np.float32
+        )
+        return Embedding(self.bins, self.binned, source, tables)
 
 
 def _mean(values: Floats, counts: Floats) -> Floats:

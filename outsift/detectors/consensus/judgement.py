@@ -9,11 +9,11 @@ import pandas as pd
 
 from outsift.arrays import Bools, Floats, Ints
 from outsift.detectors.consensus.evidence import shows_errors
-from outsift.detectors.consensus.flips import fit_noise_models
+from outsift.detectors.consensus.flips import NoiseFit, fit_noise_models
 from outsift.detectors.consensus.holdout import Holdout
 from outsift.detectors.consensus.outvoted import outvoted_odds
 from outsift.detectors.consensus.pooling import NoiseModel
-from outsift.detectors.consensus.sample import MAX_CELLS, draw_sample
+from outsift.detectors.consensus.sample import MAX_CELLS, Scaling, draw_sample
 from outsift.detectors.consensus.trust import belief, recognition
 from outsift.threads import blocks
 
@@ -26,8 +26,10 @@ _LIFT = 1.5  # and its cells speak this many times as strongly for the rival as 
 
 @dataclass(frozen=True)
 class Judgement:
-    """`Consensus` documents these."""
+    """`Consensus` documents most of these."""
 
+    fit: NoiseFit
+    scaling: Scaling
     member_weights: Floats
     flips: Floats
     scores: Floats
@@ -95,7 +97,17 @@ def judge(
     member_weights = fit.mean(lambda model: model.weights)
     errors = shows_errors(sample, fit) and not weak
     return Judgement(
-        member_weights, flips, scores, p_wrong, reading.rival, suggested, ambiguous, errors, weak
+        fit,
+        scaling,
+        member_weights,
+        flips,
+        scores,
+        p_wrong,
+        reading.rival,
+        suggested,
+        ambiguous,
+        errors,
+        weak,
     )
 
 

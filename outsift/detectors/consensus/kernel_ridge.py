@@ -1,37 +1,79 @@
 """The kernel members: Gaussian-process regression on the labels, with each unit left out in closed form."""
 
+from dataclasses import dataclass
+
 import numpy as np
+from scipy.spatial.distance import cdist
 
 from outsift.arrays import Floats, Ints
+from outsift.data.encoding import FeatureMatrix
 from outsift.detectors.consensus.features import Embedding
+from outsift.detectors.consensus.lesson import Lesson, Member
 from outsift.threads import in_threads
 
 _DIRECT_ROWS = 48  # below this, halving a matrix again costs more in calls than it saves
 
 
-def kernel_scores(
-    embedding: Embedding, labels: Ints, units: Ints, sharpness: float, ridge: float, n_jobs: int | None
-) -> Floats:
-    """(n, K) leave-out predictions of the class indicators, each divided by its standard deviation.
+def kernel_member(lesson: Lesson, embedding: Embedding, sharpness: float, ridge: float) -> Member:
+    """Predictions of the class indicators, each divided by its standard deviation.
 
     The cost is cubic, so a large table is cut into regions of nearby rows, and each region is solved alone.
     """
-    n = len(labels)
-    prior = (np.bincount(labels) / n).astype(np.float32)
-    scores = np.empty((n, len(prior)), dtype=np.float32)
+    n = len(lesson.labels)
+    region_rows = int(np.interp(n, [1500, 6000, 15_000], [1500, 700, 400]))
+    process = _Process(
+        embedding, lesson.labels, _regions(embedding, np.arange(n), region_rows), sharpness, ridge
+    )
+    scores = np.empty((n, lesson.labels.max() + 1), dtype=np.float32)
 
     def solve(rows: Ints) -> None:
-        targets = (labels[rows, None] == np.arange(len(prior))) - prior
-        points = embedding.points(rows)
-        points -= points.mean(axis=0)
-        covariance = matern(points, points, sharpness / spread(points))
-        np.fill_diagonal(covariance, 1 + ridge)
-        predicted, variance = leave_out(covariance, targets, units[rows])
-        scores[rows] = (predicted + prior) / np.sqrt(np.maximum(variance - ridge, 0) + 0.03)[:, None]
+        covariance, targets, _ = process.region(rows)
+        scores[rows] = process.scores(*leave_out(covariance, targets, lesson.holdout.units[rows]))
 
-    region_rows = int(np.interp(n, [1500, 6000, 15_000], [1500, 700, 400]))
-    in_threads(solve, _regions(embedding, np.arange(n), region_rows), n_jobs)
-    return scores
+    in_threads(solve, process.regions, lesson.n_jobs)
+    return Member(scores, process.predict)
+
+
+@dataclass(frozen=True)
+class _Process:
+    """It keeps the rows and not their covariances, which are far larger and quick to work out again."""
+
+    embedding: Embedding
+    labels: Ints
+    regions: list[Ints]
+    sharpness: float
+    ridge: float
+
+    def region(self, rows: Ints) -> tuple[Floats, Floats, float]:
+        """The rows' covariances, their centred class indicators, and the rate of the kernel."""
+        points = self.embedding.points(rows)
+        points -= points.mean(axis=0)
+        covariance = matern(points, points, rate := self.sharpness / spread(points))
+        np.fill_diagonal(covariance, 1 + self.ridge)
+        return covariance, (self.labels[rows, None] == np.arange(len(self._prior))) - self._prior, rate
+
+    def scores(self, predicted: Floats, variance: Floats) -> Floats:
+        return np.asarray(
+            (predicted + self._prior) / np.sqrt(np.maximum(variance - self.ridge, 0) + 0.03)[:, None]
+        )
+
+    def predict(self, X: FeatureMatrix) -> Floats:
+        """A new row is judged by the region whose centre is nearest."""
+        new, scores = self.embedding.of_rows(X).points(slice(None)), np.empty((len(X), len(self._prior)))
+        nearest = cdist(new, [self.embedding.points(rows).mean(axis=0) for rows in self.regions]).argmin(
+            axis=1
+        )
+        for place in np.unique(nearest):
+            covariance, targets, rate = self.region(rows := self.regions[place])
+            root = _inverse_root(covariance)
+            links = matern(new[nearest == place], self.embedding.points(rows), rate) @ root
+            variance = 1 + self.ridge - np.square(links).sum(axis=1)
+            scores[nearest == place] = self.scores(links @ (root.T @ targets), variance)
+        return scores
+
+    @property
+    def _prior(self) -> Floats:
+        return (np.bincount(self.labels) / len(self.labels)).astype(np.float32)
 
 
 def spread(centred: Floats) -> float:

@@ -1,9 +1,12 @@
 """The forest's member: each row's neighbours vote for their labels, weighted by out-of-bag leaf proximity."""
 
+from functools import partial
+
 import numpy as np
 
 from outsift.arrays import Bools, Floats, Ints
 from outsift.data.encoding import FeatureMatrix
+from outsift.detectors.consensus.lesson import Lesson, Member
 from outsift.kernels import kernel
 from outsift.learners.forest import RandomForest
 from outsift.threads import blocks, in_threads
@@ -11,30 +14,49 @@ from outsift.threads import blocks, in_threads
 _TREES_PER_CALL = 25
 
 
-def proximity_votes(
-    X: FeatureMatrix, labels: Ints, units: Ints, seed: int, n_jobs: int | None
-) -> tuple[Floats, Floats]:
-    """Two (n, K) log shares of the votes: with every leaf mate counting alike, and with every tree counting alike.
+def forest_members(lesson: Lesson) -> dict[str, Member]:
+    """Log shares of the votes: with every leaf mate counting alike, and with every tree counting alike.
 
     Only trees that did not draw a row's unit count for that row, so its own label never shaped its leaf.
     """
-    n, n_classes = len(labels), int(labels.max()) + 1
-    n_trees = int(np.interp(np.log10(n), [3.2, 4.3], [100, 40]))
-    forest = RandomForest(n_trees, min_leaf=3, random_state=seed, n_jobs=n_jobs).fit(X, labels, units)
+    X, labels, units = lesson.X, lesson.labels, lesson.holdout.units
+    n_trees = int(np.interp(np.log10(len(labels)), [3.2, 4.3], [100, 40]))
+    forest = RandomForest(n_trees, min_leaf=3, random_state=lesson.seed, n_jobs=lesson.n_jobs).fit(
+        X, labels, units
+    )
     leaves = forest.leaves(X)
     order = np.argsort(units, kind="stable")
     starts = np.concatenate([[0], np.bincount(units).cumsum()])
 
     def tally(trees: slice) -> Floats:
-        votes = np.zeros((n, 2, n_classes), dtype=np.float32)
+        votes = np.zeros((len(labels), 2, labels.max() + 1), dtype=np.float32)
         _add_votes(leaves[trees], forest.in_bag_[trees], labels, order, starts, votes)
         return votes
 
-    votes = np.sum(in_threads(tally, blocks(n_trees, _TREES_PER_CALL), n_jobs), axis=0)
-    votes += 1e-6 * np.bincount(labels) / n  # for a row that every tree drew
-    votes /= votes.sum(axis=2, keepdims=True)
-    logs = np.log(votes + 0.05 / n_classes)
-    return logs[:, 0], logs[:, 1]
+    logs = _log_shares(
+        np.sum(in_threads(tally, blocks(n_trees, _TREES_PER_CALL), lesson.n_jobs), axis=0), labels
+    )
+    return {
+        name: Member(logs[:, way], partial(_new_votes, forest, X, labels, way))
+        for way, name in enumerate(("proximity", "forest"))
+    }
+
+
+def _new_votes(
+    forest: RandomForest, known: FeatureMatrix, labels: Ints, way: int, X: FeatureMatrix
+) -> Floats:
+    n_classes, votes = labels.max() + 1, np.zeros((len(X), labels.max() + 1))
+    for theirs, own in zip(forest.leaves(known), forest.leaves(X), strict=True):
+        counts = np.bincount(theirs * n_classes + labels, minlength=(theirs.max() + 1) * n_classes)
+        mates = counts.reshape(-1, n_classes)[own]
+        votes += mates / mates.sum(axis=1, keepdims=True) if way else mates
+    return _log_shares(votes, labels)
+
+
+def _log_shares(votes: Floats, labels: Ints) -> Floats:
+    votes += 1e-6 * np.bincount(labels) / len(labels)  # for a row that every tree drew
+    votes /= votes.sum(axis=-1, keepdims=True)
+    return np.asarray(np.log(votes + 0.05 / votes.shape[-1]))
 
 
 @kernel
