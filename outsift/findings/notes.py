@@ -9,6 +9,10 @@ from outsift.findings.reference import Reference
 from outsift.naming import setting
 
 
+def ask(column: str) -> str:
+    return f"Can the labels in the column {column} be wrong? The table alone cannot tell a mistake from a surprise."
+
+
 def question_for(column: str, reference: Reference) -> str:
     """The one thing that the table cannot say of itself, or "" if it has been settled."""
     if reference.labels != "auto" or reference.scores.shows_errors is None:
@@ -17,8 +21,7 @@ def question_for(column: str, reference: Reference) -> str:
     effect = f", and {n:,} {'row goes' if n == 1 else 'rows go'}" if n and not reference.removes else ""
     condition = " Any chance of being wrong holds only in the first case." * reference.scores.has_chances
     return (
-        f"Can a {noun} in {column} be wrong? The table alone cannot tell a mistake from a surprise. "
-        f"If people or rules assigned the {noun}s, give {setting('labels', 'judged')}{effect}. "
+        f"{ask(column)} If people or rules assigned the {noun}s, give {setting('labels', 'judged')}{effect}. "
         f"If they record what happened, give {setting('labels', 'observed')}.{condition}"
     )
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from outsift.config.clean import CleanConfig
+from outsift.findings.notes import ask
 from outsift.naming import as_flag
 from outsift.report.summary import Summary
 from outsift.report.wording import count, joined, kind_counts
@@ -38,12 +39,8 @@ def advice(summary: Summary) -> Advice:
     """`summary.folder` is "" for results that have not been written."""
     aside = _set_aside(summary)
     facts = (_which_file(summary), _still_wrong(summary), _columns_sentence(summary, aside))
-    question = (
-        f"Can a label in {summary.target} be wrong? The table alone cannot tell a mistake from a surprise."
-    )
-    return Advice(
-        tuple(filter(None, facts)), question * bool(summary.question), tuple(_steps(summary, aside))
-    )
+    question = ask(summary.target) if summary.question else ""
+    return Advice(tuple(filter(None, facts)), question, tuple(_steps(summary, aside)))
 
 
 def _which_file(summary: Summary) -> str:

@@ -86,7 +86,7 @@ def headline(summary: Summary) -> str:
         return "The labels are recorded facts, so none is called wrong."
     if doubtful:
         verb = "is" if doubtful == 1 else "are"
-        return f"No label is clearly wrong, but {doubtful:,} of {summary.n_scored:,} {verb} doubtful."
+        return f"No label is clearly wrong, but {doubtful:,} of {summary.n_scored:,} {verb} in doubt."
     return f"None of the {summary.n_scored:,} labels looks wrong."
 
 
@@ -107,8 +107,9 @@ def verdict_sentences(summary: Summary) -> list[str]:
     means = [gain for gain in evaluation.gains if (gain.arm, gain.classifier) == ("cleaned", MEAN)]
     if not evaluation.removes_rows:
         levels = joined([f"{METRIC_WORDS[gain.metric]} {gain.untouched:.1%}" for gain in means])
-        first = "The classifiers lose no training row, so there is no gain to measure."
-        return [first, f"As the table stands, they reach {levels}.", evaluation.method]
+        where = " from the classifiers' training rows" * bool(summary.n_removed)
+        first = f"No row was removed{where}, so there is no gain to measure."
+        return [first, f"As the table stands, classifiers reach {levels}.", evaluation.method]
     main = evaluation.gain()
     others = "; ".join(
         f"{METRIC_WORDS[gain.metric]} {with_interval(gain)}" for gain in means if gain is not main

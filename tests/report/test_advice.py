@@ -52,7 +52,7 @@ def test_it_opens_with_the_count_the_file_and_the_columns_and_the_gain_comes_sec
         ]
         assert (places := [text.index(words) for words in said]) == sorted(places)
     kept = pd.read_csv(tmp_path / summary["folder"] / "cleaned.csv")["label"].value_counts()
-    assert f"{(frame.label == 'no').mean():.1%} → {kept['no'] / kept.sum():.1%}" in page
+    assert f"{(frame.label == 'no').mean():.1%} →&nbsp;{kept['no'] / kept.sum():.1%}" in page
     reviewed, using = (clean(command)[3] for command in commands)
     assert (reviewed["n_removed"], reviewed["settings"]["classifiers"]) == (n, ["j48"])
     assert using["columns"]["billed"] == "feature"
@@ -61,7 +61,10 @@ def test_it_opens_with_the_count_the_file_and_the_columns_and_the_gain_comes_sec
 def test_the_question_comes_with_a_command_for_each_answer(clean, tmp_path):
     one_way_exceptions().to_csv(tmp_path / "t.csv", index=False)
     printed, commands, page, summary = clean("outsift clean t.csv --target label --no-track --no-evaluate")
-    assert "No label is clearly wrong" in printed and printed.count("Can a label in label be wrong?") == 1
+    assert (
+        "No label is clearly wrong" in printed
+        and printed.count("Can the labels in the column label be wrong?") == 1
+    )
     assert "Chance wrong, if labels can be wrong" in page and "mislabelled" not in page
     yes, no = (html.unescape(command) for command in re.findall(r"<pre><code>(.+?)</code>", page)[:2])
     assert [yes, no] == commands[:2]

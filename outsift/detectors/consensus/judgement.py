@@ -93,7 +93,7 @@ def judge(
     scores, suggested = reading.scores + np.log(factors), np.where(p_rival >= _SURE, reading.rival, -1)
     surprise, entropy = -weights @ np.log(reading.p_label), -sizes @ np.log(prior)
     weak = bool(surprise > (1 - _WEAK) * entropy)
-    ambiguous = _doubtful(reading, labels, prior) & (p_wrong <= 0.5) & (known[labels] > 0) & (not weak)
+    ambiguous = _doubtful(reading, labels, prior, p_wrong <= 0.5) & (known[labels] > 0) & (not weak)
     member_weights = fit.mean(lambda model: model.weights)
     errors = shows_errors(sample, fit) and not weak
     return Judgement(
@@ -142,9 +142,9 @@ def _read(beliefs: Floats, labels: Ints) -> _Reading:
     )
 
 
-def _doubtful(reading: _Reading, labels: Ints, prior: Floats) -> Bools:
+def _doubtful(reading: _Reading, labels: Ints, prior: Floats, believed: Bools) -> Bools:
     """The rows worth a reviewer's look. Each class sets its own bar, so that none is doubted for being rare."""
     rival = reading.expected
-    typical = pd.Series(reading.p_label).groupby(labels).quantile(_TYPICAL).to_numpy()
+    typical = pd.Series(reading.p_label).where(believed).groupby(labels).quantile(_TYPICAL).to_numpy()
     lift = (reading.p_expected / prior[rival]) / (reading.p_label / prior[labels])
-    return np.asarray((rival != labels) & (reading.p_expected >= typical[rival]) & (lift > _LIFT))
+    return np.asarray(believed & (rival != labels) & (reading.p_expected >= typical[rival]) & (lift > _LIFT))
