@@ -190,8 +190,11 @@ class AuditConfig(CleanConfig):
     source: str = ""
 
     @model_validator(mode="after")
-    def _no_tracking_setting(self) -> Self:
+    def _no_setting_for_another_run(self) -> Self:
         for key in ("skip_unchanged", "experiment", "upload_rows"):
             if getattr(self, key) != CleanConfig.model_fields[key].default:
                 raise InputError(f"{setting(key)} is for runs that log to MLflow, and this one does not.")
+        for key in () if self.source else ReadOptions.model_fields.keys() - {"decimal", "date_order"}:
+            if getattr(self, key) != ReadOptions.model_fields[key].default:
+                raise InputError(f"{setting(key)} is for reading a file, but the table is in memory already.")
         return self
