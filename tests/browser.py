@@ -25,3 +25,12 @@ def new_page(width=1280, height=900):
         page = browser.new_page(viewport={"width": width, "height": height})
         page.set_default_timeout(120_000)
         yield page
+
+
+def clipped(page):
+    """The text that lies beyond the window's sides, and the boxes that must be scrolled sideways."""
+    return page.evaluate("""() => [...document.querySelectorAll("body *")].filter((each) => {
+        const box = each.getBoundingClientRect();
+        const scrolls = getComputedStyle(each).overflowX !== "visible" && each.scrollWidth > each.clientWidth + 1;
+        return each.checkVisibility() && box.width && (scrolls || box.left < 0 || box.right > innerWidth);
+    }).map((each) => each.outerHTML.slice(0, 100))""")

@@ -1,4 +1,4 @@
-"""The flagged rows that are still to be decided, as the report and the sheet list them."""
+"""Rows as the report and the sheet list them: the flagged ones that are still open, and the decided ones."""
 
 from dataclasses import dataclass
 
@@ -32,7 +32,18 @@ def listing(
     table: Table, dataset: PreparedTable, findings: Findings, limit: int, columns: list[str]
 ) -> list[Listed]:
     """At most `limit` undecided rows, by kind and then the most suspect first, with their cells in `columns`."""
-    rows = _most_suspect(findings, limit)
+    return _listed(table, dataset, findings, _most_suspect(findings, limit), columns)
+
+
+def decided_listing(table: Table, dataset: PreparedTable, findings: Findings, limit: int) -> list[Listed]:
+    """At most `limit` decided rows, without their cells. Those whose decision changes the table come first."""
+    rows = sorted(findings.decided, key=lambda row: (findings.decided[row] == "keep", row))[:limit]
+    return _listed(table, dataset, findings, np.array(rows, dtype=np.int64), [dataset.target]) if rows else []
+
+
+def _listed(
+    table: Table, dataset: PreparedTable, findings: Findings, rows: Ints, columns: list[str]
+) -> list[Listed]:
     found, cells = findings.rows.iloc[rows], table.original.cells(rows)
     ids, suggested, reasons = (
         ["" if pd.isna(value) else str(value) for value in found[name]]

@@ -1,7 +1,5 @@
 """report.html: a run's outcome on one offline page, of bounded size."""
 
-from collections import Counter
-
 from outsift.data.labelled_rows import LabelledRows
 from outsift.explain.reasons import NEAREST
 from outsift.findings.flags import Findings
@@ -9,10 +7,11 @@ from outsift.inputs import RunInput
 from outsift.report import plots, wording
 from outsift.report.advice import advice
 from outsift.report.html import render
-from outsift.report.listing import listing, telling_columns
+from outsift.report.listing import decided_listing, listing, telling_columns
 from outsift.report.summary import Summary
 
 MAX_ROWS = 300
+_MAX_DECIDED = 2000
 _MAX_CELLS = 30  # per row
 _MAX_ENTRIES = 200  # in each other table
 
@@ -37,7 +36,9 @@ def report_page(loaded: RunInput, data: LabelledRows, findings: Findings, summar
         map=plots.proximity_map(dataset, data, findings, summary.settings["seed"]),
         listed=listing(table, dataset, findings, MAX_ROWS, columns),
         has_ids=dataset.ids is not None,
-        decided=Counter(findings.decided.values()),
+        decided=decided_listing(table, dataset, findings, _MAX_DECIDED),
+        decisions=findings.decided,
+        new_labels={row: str(dataset.classes[label]) for row, label in findings.relabels.items()},
         lapsed=loaded.reviewed.matched.lapsed,
         columns=sorted(
             dataset.columns.items(), key=lambda pair: (pair[1].role == "feature", not pair[1].why)

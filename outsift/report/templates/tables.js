@@ -32,11 +32,36 @@ for (const table of document.querySelectorAll("table.sortable")) {
 
 for (const search of document.querySelectorAll(".search")) {
   const [input, output] = search.children;
-  const rows = [...search.nextElementSibling.querySelector("tbody").rows];
-  const texts = rows.map((row) => [...row.cells].map((cell) => cell.textContent).join(" ").toLowerCase());
+  const body = search.nextElementSibling.querySelector("tbody");
+  let unsearched = null; // the order to go back to
+  body.parentNode.tHead.addEventListener("click", () => { unsearched = null; });
   input.addEventListener("input", () => {
-    const words = input.value.toLowerCase().split(/\s+/).filter(Boolean);
-    rows.forEach((row, i) => { row.hidden = !words.every((word) => texts[i].includes(word)); });
-    output.value = words.length ? `${rows.filter((row) => !row.hidden).length} of ${rows.length}` : "";
+    const rows = unsearched ??= [...body.rows];
+    const query = input.value.trim().toLowerCase();
+    const words = query.split(/\s+/).filter(Boolean);
+    const exact = new Set(rows.filter((row) => query && namesOf(row).includes(query)));
+    const matches = (row) => exact.has(row) || words.every((word) => textOf(row).includes(word));
+    rows.forEach((row) => row.classList.toggle("unmatched", !matches(row)));
+    body.append(...exact, ...rows.filter((row) => !exact.has(row)));
+    output.value = query ? `${rows.filter(matches).length} of ${rows.length}` : "";
+  });
+}
+
+function textOf(row) {
+  return [...row.cells].map((cell) => cell.textContent).join(" ").toLowerCase();
+}
+
+// A row is called "12", or "row 12" as in a reason.
+function namesOf(row) {
+  return [...row.querySelectorAll("[data-key]")]
+    .flatMap((cell) => [cell.textContent, `${cell.dataset.name} ${cell.textContent}`])
+    .map((name) => name.trim().toLowerCase());
+}
+
+// In a notebook's frame, following such a link would load the notebook's own address.
+for (const link of document.querySelectorAll('a[href^="#"]')) {
+  link.addEventListener("click", (event) => {
+    event.preventDefault();
+    document.querySelector(link.getAttribute("href")).scrollIntoView();
   });
 }
