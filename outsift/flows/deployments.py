@@ -39,14 +39,13 @@ def register(
     client: SyncPrefectClient, config: ServeConfig, apply: Callable[[RunnerDeployment], Any]
 ) -> list[str]:
     """Make this home's deployments those of `config`, and return their names. Others' are left alone."""
-    earlier = ownership.own_deployments(client, config.work_pool)
-    by_name = {(found.entrypoint, schedule_name(found.name)): found for found in earlier}
+    earlier = ownership.outsift_deployments(client)
     wanted: list[tuple[Flow[..., Any], Schedule | None]] = [(clean_flow, None), (study_flow, None)]
     wanted += [(clean_flow if schedule.clean else study_flow, schedule) for schedule in config.schedules]
     names, ids = [], set()
     for flow, schedule in wanted:
         name = schedule.name if schedule else flow.name
-        before = by_name.get((f"{flow.fn.__module__}.{flow.fn.__name__}", name))
+        before = _predecessor(earlier, flow, schedule, config.work_pool)
         if before and not before.work_pool_name:
             client.pause_deployment(before.id)  # which drops the runs that fell due since a kill
         deployment = _deployment(
@@ -57,9 +56,24 @@ def register(
         if before and schedule:
             _make_up_a_missed_run(client, before, schedule)
     for found in earlier:
-        if found.id not in ids and ownership.runs_from_here(found, config.work_pool):
+        if (
+            found.id not in ids
+            and ownership.is_ours(found)
+            and ownership.runs_from_here(found, config.work_pool)
+        ):
             client.delete_deployment(found.id)
     return names
+
+
+def _predecessor(
+    earlier: list[DeploymentResponse], flow: Flow[..., Any], schedule: Schedule | None, work_pool: str
+) -> DeploymentResponse | None:
+    """The deployment to update, so that its runs, its clock and the automations on it stay."""
+    key = f"{flow.fn.__module__}.{flow.fn.__name__}", schedule.name if schedule else flow.name
+    source = schedule.clean.source if schedule and schedule.clean else None
+    namesakes = [found for found in earlier if (found.entrypoint, schedule_name(found.name)) == key]
+    inherited = (found for found in namesakes if ownership.can_take_over(found, work_pool, source))
+    return next(filter(ownership.is_ours, namesakes), None) or next(inherited, None)
 
 
 def _deployment(

@@ -36,14 +36,24 @@ def new_name(name: str) -> str:
     return name if on_own_server() else f"{name} ({owner()})"
 
 
-def own_deployments(client: SyncPrefectClient, work_pool: str) -> list[DeploymentResponse]:
-    """Those that this home registered, and those that it takes over."""
-    tagged = DeploymentFilter(tags=DeploymentFilterTags(all_=[TAG]))
-    return [
-        found
-        for found in every(client.read_deployments, deployment_filter=tagged)
-        if _is_ours(found, work_pool)
-    ]
+def outsift_deployments(client: SyncPrefectClient) -> list[DeploymentResponse]:
+    """Everyone's."""
+    return every(
+        client.read_deployments, deployment_filter=DeploymentFilter(tags=DeploymentFilterTags(all_=[TAG]))
+    )
+
+
+def is_ours(found: DeploymentResponse) -> bool:
+    """Whether this home registered it. Version 0.1 recorded no owner."""
+    return _owners(found) == {owner()} or (not _owners(found) and on_own_server())
+
+
+def can_take_over(found: DeploymentResponse, work_pool: str, source: str | None) -> bool:
+    """Whether a deployment of the wanted name is that same job, although this home's name is not on it."""
+    if found.work_pool_name:  # which needs no home, so a CI job may register it from a new one each time
+        return runs_from_here(found, work_pool if _owners(found) else found.work_pool_name)
+    # One from version 0.1 that is not paused is being served by a colleague.
+    return not _owners(found) and found.paused and found.parameters.get("config", {}).get("source") == source
 
 
 def runs_from_here(found: DeploymentResponse, work_pool: str) -> bool:
@@ -52,13 +62,5 @@ def runs_from_here(found: DeploymentResponse, work_pool: str) -> bool:
     return (found.work_pool_name or "") == work_pool and (in_this_folder or not work_pool)
 
 
-def _is_ours(found: DeploymentResponse, work_pool: str) -> bool:
-    owners = {tag.removeprefix(_OWNER_TAG) for tag in found.tags if tag.startswith(_OWNER_TAG)}
-    if owner() in owners:
-        return True
-    if (
-        found.work_pool_name
-    ):  # it does not depend on a home, so a CI job may hand it over from a new one each time
-        return runs_from_here(found, work_pool if owners else found.work_pool_name)
-    # Version 0.1 recorded no owner. On a team's server, one that is not paused is being served by a colleague.
-    return not owners and (on_own_server() or found.paused)
+def _owners(found: DeploymentResponse) -> set[str]:
+    return {tag.removeprefix(_OWNER_TAG) for tag in found.tags if tag.startswith(_OWNER_TAG)}

@@ -8,6 +8,7 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from uuid import UUID
 
 from prefect.client.orchestration import SyncPrefectClient
 from prefect.runner import Runner
@@ -16,7 +17,7 @@ from outsift.config.serve import ServeConfig
 from outsift.environment import redacted
 from outsift.flows.connection import connected
 from outsift.flows.deployments import register
-from outsift.flows.ownership import own_deployments
+from outsift.flows.ownership import is_ours, outsift_deployments
 from outsift.tasks.orphans import close_abandoned, close_orphans
 
 logger = logging.getLogger(__name__)
@@ -28,21 +29,24 @@ def main(config: ServeConfig, ready_line: str) -> None:
     """Register the deployments, say so on standard output, and run them until stopped."""
     runner = Runner(limit=config.max_runs, pause_on_shutdown=False)
     with connected() as client:
-        _close_what_the_runner_left(client)
+        before = _served_here(client)
         register(client, config, runner.add_deployment)
+        with _or_later():
+            close_abandoned(client, before | _served_here(client))
         threading.Thread(target=_sweep, daemon=True).start()
         os.write(1, f"{ready_line}\n".encode())
-        asyncio.run(runner.start())
-        # So that runs do not pile up. Prefect's own pausing would include those since handed to a work pool.
-        for deployment in own_deployments(client, ""):
-            if not deployment.work_pool_name:
-                client.pause_deployment(deployment.id)
-        _close_what_the_runner_left(client)
+        try:
+            asyncio.run(runner.start())
+        finally:
+            # So that runs do not pile up. Prefect's own pausing would include those since handed to a work pool.
+            for deployment_id in _served_here(client):
+                client.pause_deployment(deployment_id)
+            with _or_later():
+                close_abandoned(client, _served_here(client))
 
 
-def _close_what_the_runner_left(client: SyncPrefectClient) -> None:
-    with _or_later():
-        close_abandoned(client, {found.id for found in own_deployments(client, "")})
+def _served_here(client: SyncPrefectClient) -> set[UUID]:
+    return {found.id for found in outsift_deployments(client) if is_ours(found) and not found.work_pool_name}
 
 
 def _sweep() -> None:

@@ -29,6 +29,7 @@ _NOT_IN_THE_RESULT = {
     "source",
     "out",
     "experiment",
+    "track",
     "upload_rows",
     "skip_unchanged",
     "fail_above",

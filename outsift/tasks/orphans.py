@@ -49,7 +49,7 @@ def alive(flow_run_id: str) -> Iterator[None]:
     """Hold the record of a run while it goes on. After a signal it stays: the run may get no time to close itself."""
     record = _folder() / f"{flow_run_id}.run"
     try:
-        with _lock(record):
+        with _lock(record).acquire(blocking=True):
             record.touch()
             try:
                 yield

@@ -27,5 +27,5 @@ class Progress:
             get_run_logger().info("%d%%: %s", percent, doing)
             self._percent = percent
         if done == 1 or time.monotonic() - self._updated > _SECONDS_BETWEEN_UPDATES:
-            update_progress_artifact(self._artifact, 100 * done, doing)
+            update_progress_artifact(self._artifact, 100 * done, f"{percent}%: {doing}")
             self._updated = time.monotonic()

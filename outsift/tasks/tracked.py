@@ -82,7 +82,11 @@ def publish_results(key: str, overview: str, run: Run, folder: Path) -> None:
     # outsift's own Prefect hands out the files itself, so there a link needs no port.
     in_prefect = places("" if on_own_server() else address or None)
     to_mlflow = f"[MLflow run]({run.url})" if run.url else f"MLflow run `{run.id}`"
-    create_markdown_artifact(f"{in_prefect}\n\n{overview}\n\n{to_mlflow}", key=key)
+    create_markdown_artifact(
+        f"{in_prefect}\n\n{overview}\n\n{to_mlflow}",
+        key=key,
+        description="The outcome, the report and the files",
+    )
     with results_are_safe(folder):
         run.log(tags={"results_folder": str(folder)})
         _describe(run, places(address or (_UNTIL_SERVED if run.store.is_own else None)), overview)

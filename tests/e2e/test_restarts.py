@@ -40,7 +40,7 @@ class Home:
 
     def __init__(self, folder):
         self.folder, self.stack, self.served = folder, ExitStack(), None
-        blobs(600, noise=0.2)[0].to_csv(folder / "weekly.csv", index=False)
+        blobs(60, noise=0.1)[0].to_csv(folder / "weekly.csv", index=False)
         blobs(3000, noise=0.2)[0].to_csv(folder / "table.csv", index=False)
         (folder / "serve.yaml").write_text(SCHEDULES)
 
@@ -79,7 +79,7 @@ def release(tmp_path):
 
 def long_run(served):
     run_id = served.submit(source="table.csv", target="label", repeats=50, folds=20)
-    of_run = {"flow_run_id": {"any_": [run_id]}, "name": {"like_": "retrain"}}
+    of_run = {"flow_run_id": {"any_": [run_id]}}
     eventually(lambda: served.prefect_api("task_runs/filter", task_runs=of_run | UNDER_WAY))
     return run_id
 

@@ -59,15 +59,13 @@ def summary_in(folder):
 def picture(page, name, width=1440, height=900):
     """Set OUTSIFT_PICTURES=docs/images to renew the manual's pictures."""
     if folder := os.environ.get("OUTSIFT_PICTURES"):
-        page.wait_for_timeout(3000)
+        page.wait_for_timeout(10_000)
         page.screenshot(path=Path(folder, name), clip={"x": 0, "y": 0, "width": width, "height": height})
 
 
-def follow_the_links(page, results, picture_name=None):
+def follow_the_links(page, results):
     """From a dashboard's page on a run, to its cleaned table and its report."""
     expect(page.get_by_text(f"The results are in {results}").first).to_be_visible(timeout=60_000)
-    if picture_name:
-        picture(page, picture_name)
     with page.expect_download() as download:
         page.get_by_role("link", name="cleaned.csv").first.click()
     assert Path(download.value.path()).read_bytes() == (results / "cleaned.csv").read_bytes()
@@ -105,8 +103,10 @@ def test_a_browser_starts_a_run_and_compares_it_with_one_from_the_shell(served, 
         for line in (f"The results are in {results}", f"{served.prefect}/results/{flow_run_id}/cleaned.csv"):
             eventually(lambda line=line: line in str(served.prefect_api("logs/filter", logs=of_run)), 60)
         page.goto(f"{served.prefect}/runs/flow-run/{flow_run_id}?tab=Artifacts")
+        expect(page.get_by_text("100%: Done")).to_be_visible(timeout=60_000)
+        picture(page, "dashboard-run.png")
         page.get_by_text("clean-summary").first.click()
-        follow_the_links(page, results, "dashboard-run.png")
+        follow_the_links(page, results)
 
         page.goto(re.search(r"MLflow: +(\S+)", served.printed)[1])
         page.get_by_role("link", name="march-export").click()
@@ -223,11 +223,18 @@ def test_two_people_share_one_server_and_one_moves_to_a_work_pool(served, folder
         (folder / name).mkdir()
         (folder / name / "serve.yaml").write_text(WEEKLY.replace("NAME", name))
         (folder / name / f"{name}.csv").write_bytes((folder / "table.csv").read_bytes())
-    hosts = served.deployments()
+    flow_id = served.deployments()["clean"]["flow_id"]
+    for name, source in (("weekly", "bob.csv"), ("monthly", "eve.csv")):  # as the first release leaves them
+        stopped = {"paused": True, "tags": ["outsift"], "entrypoint": "outsift.flows.clean.clean_flow"}
+        served.prefect_api(
+            "deployments/", name=name, flow_id=flow_id, parameters={"config": {"source": source}}, **stopped
+        )
+    hosts = {name: each["tags"] for name, each in served.deployments().items() if name != "weekly"}
 
     def theirs(name):
         owner = (folder / name / "home" / "owner").read_text()
-        return [served.deployments()[f"{each} ({owner})"] for each in ("weekly", "clean", "study")]
+        weekly = "weekly" if name == "bob" else f"weekly ({owner})"
+        return [served.deployments()[each] for each in (weekly, f"clean ({owner})", f"study ({owner})")]
 
     with serving(folder / "ada", people["ada"], "serve.yaml", f"--prefect-port={free_port()}"):
         with serving(folder / "bob", people["bob"], "serve.yaml", f"--prefect-port={free_port()}"):
@@ -255,9 +262,7 @@ def test_two_people_share_one_server_and_one_moves_to_a_work_pool(served, folder
     ]
     assert eventually(lambda: served.runs_of(before[0]["name"], "SCHEDULED"))
     assert len(served.deployments()) == len(hosts) + 6
-    assert {name: served.deployments()[name]["tags"] for name in hosts} == {
-        name: hosts[name]["tags"] for name in hosts
-    }
+    assert {name: served.deployments()[name]["tags"] for name in hosts} == hosts
 
 
 def test_a_teams_servers_get_neither_rows_nor_credentials(served, folder):
