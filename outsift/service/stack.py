@@ -100,24 +100,18 @@ def _experiments(config: ServeConfig) -> list[str]:
     return scheduled + [model.model_fields["experiment"].default for model in (CleanConfig, StudyConfig)]
 
 
-@contextmanager
-def _only_one() -> Iterator[None]:
-    lock, record = service_lock(), home() / "serve.json"
+def _only_one() -> AbstractContextManager[object]:
     try:
-        lock.acquire(timeout=1)  # another process may be looking at the lock just now
+        held = service_lock().acquire(timeout=1)  # another process may be looking at the lock just now
     except Timeout:
         where = f" at {service.prefect}" if (service := running_service()) and service.prefect else ""
         raise InputError(
             f"`outsift serve` already runs{where}. Stop it, or set another OUTSIFT_HOME."
         ) from None
-    try:
-        record.unlink(missing_ok=True)
-        for name in ("runner", "mlflow", "results", "prefect"):
-            outlast(_log(name))
-        yield
-    finally:
-        record.unlink(missing_ok=True)
-        lock.release()
+    (home() / "serve.json").unlink(missing_ok=True)
+    for name in ("runner", "mlflow", "results", "prefect"):
+        outlast(_log(name))
+    return held
 
 
 @contextmanager

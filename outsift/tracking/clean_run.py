@@ -24,8 +24,7 @@ def log_outcome(run: Run, summary: Summary, folder: Path, with_rows: bool) -> No
     )
     run.log_bytes("summary.json", (summary if with_rows else summary.without_cells()).to_json())
     for name in _FILES_WITH_CELLS if with_rows else ():
-        if (folder / name).exists():
-            run.log_file(folder / name)
+        run.log_file(folder / name)
 
 
 def can_repeat(run: Run, earlier_id: str, with_model: bool) -> bool:
@@ -35,7 +34,7 @@ def can_repeat(run: Run, earlier_id: str, with_model: bool) -> bool:
         files = [file.path for file in run.store.client.list_artifacts(earlier_id)]
     except MlflowException:
         return False
-    return "summary.json" in files and bool(models) == with_model
+    return HEAT_MAP in files and bool(models) == with_model
 
 
 def log_again(run: Run, earlier_id: str) -> None:
@@ -43,8 +42,7 @@ def log_again(run: Run, earlier_id: str) -> None:
     client = run.store.client
     set_defaults({"MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR": "false"})  # it would draw over outsift's own
     with explained(run.store.uri), TemporaryDirectory() as folder:
-        if any(file.path == HEAT_MAP for file in client.list_artifacts(earlier_id)):
-            run.log_file(Path(client.download_artifacts(earlier_id, HEAT_MAP, folder)))
+        run.log_file(Path(client.download_artifacts(earlier_id, HEAT_MAP, folder)))
         for model_id in _model_ids(run, earlier_id):
             copy_model(run, model_id)
 

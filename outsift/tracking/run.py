@@ -120,13 +120,8 @@ def start_run(experiment: str, name: str, flow_run_id: str) -> Iterator[Run]:
         yield run
     except BaseException as error:
         with suppress(OutsiftError):  # the first error is the one to report
-            run.log(
-                tags={
-                    "failure": "fail_above"
-                    if isinstance(error, TooManyFlaggedError)
-                    else type(error).__name__
-                }
-            )
+            cause = "fail_above" if isinstance(error, TooManyFlaggedError) else type(error).__name__
+            run.log(tags={"failure": cause})
             run.end("FAILED" if isinstance(error, Exception) else "KILLED")
         raise
     run.end()

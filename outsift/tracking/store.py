@@ -14,9 +14,15 @@ from mlflow import MlflowClient
 from mlflow.exceptions import MlflowException
 from sqlalchemy.exc import SQLAlchemyError
 
-from outsift.environment import own_artifacts, own_tracking_uri, redacted, running_service, set_defaults
+from outsift.environment import (
+    own_artifacts,
+    own_tracking_file,
+    own_tracking_uri,
+    redacted,
+    running_service,
+    set_defaults,
+)
 from outsift.errors import OutsiftError
-from outsift.home import home
 from outsift.naming import setting
 from outsift.tracking import database
 
@@ -120,10 +126,8 @@ def _open(uri: str) -> Store:
         set_defaults(
             {"MLFLOW_HTTP_REQUEST_MAX_RETRIES": "2", "MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT": "true"}
         )
-    with explained(uri):
-        (home() / "mlflow").mkdir(parents=True, exist_ok=True)
-        # Two processes that create one database at the same time both crash.
-        with FileLock(home() / "mlflow" / "create.lock"):
-            if uri == own_tracking_uri():
-                database.migrate()
-            return Store(MlflowClient(uri), redacted(uri))
+    # Two processes that create one database at the same time both crash.
+    with explained(uri), FileLock(own_tracking_file().with_name("create.lock")):
+        if uri == own_tracking_uri():
+            database.migrate()
+        return Store(MlflowClient(uri), redacted(uri))
