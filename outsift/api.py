@@ -1,8 +1,10 @@
 """What `clean` computes, as plain functions: no Prefect and no MLflow."""
 
 from collections.abc import Hashable
+from dataclasses import replace
 from numbers import Integral
 from os import PathLike, fspath
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -20,8 +22,10 @@ from outsift.explain.explanations import Explanation, explanations
 from outsift.explain.reasons import N_NEIGHBOURS
 from outsift.findings.reference import Reference
 from outsift.inputs import RunInput, load_input
+from outsift.loop.review import Review
 from outsift.pipeline import evaluate, run_pipeline
 from outsift.report.audit import Audit, check_share_flagged
+from outsift.report.reopening import reopen
 from outsift.report.summary import summarise
 from outsift.steps import PLAIN_CALLS
 
@@ -83,6 +87,19 @@ def evaluate_cleaning(
     given, config, models = _prepare(frame, target, detector, settings)
     reference = Reference.fit(LabelledRows.of(given.dataset), config)
     return evaluate(given, reference, config, PLAIN_CALLS, models)
+
+
+def open_review(folder: str | PathLike[str], *, background: bool = False) -> Review:
+    """Review the run whose results are in `folder`. Its source is read again, and must be as it was."""
+    given, config, file = reopen(Path(folder).expanduser())
+    outcome = run_pipeline(given, config.model_copy(update={"evaluate": False}))
+    return Review(replace(outcome, config=config), file, background=background)
+
+
+def apply_review(review: Review) -> Audit:
+    """A new run of the same table and settings, with the decisions as they are now. Nothing is written."""
+    outcome = run_pipeline(review.reviewed_input(), review.config)
+    return Audit(outcome, summarise(outcome))
 
 
 def _positions(rows: Any, index: pd.Index) -> Ints:

@@ -13,6 +13,7 @@ from outsift.config.values import parse_share
 from outsift.errors import TooManyFlaggedError
 from outsift.evaluation.verdict import Evaluation, Verdict
 from outsift.files import check_out, results_folder
+from outsift.loop.review import Review
 from outsift.pipeline import Outcome
 from outsift.report.summary import Summary
 from outsift.report.wording import headline
@@ -65,6 +66,10 @@ class Audit:
     def evaluation(self) -> Evaluation:
         """The gains behind the verdict."""
         return self.summary.evaluation
+
+    def review(self, file: str | PathLike[str] | None = None, *, background: bool = False) -> Review:
+        """Decide on rows one by one, with a detector that learns from each answer."""
+        return Review(self.outcome, None if file is None else Path(file), background=background)
 
     def save(self, folder: str | PathLike[str] = "", *, own_folder: bool = False) -> Path:
         """Write what `clean` writes, and return where. `folder` is treated as `clean` treats `out`."""

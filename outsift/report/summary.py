@@ -11,6 +11,7 @@ from pydantic import TypeAdapter
 
 from outsift.config.clean import Labels
 from outsift.data.prepared import Role
+from outsift.data.sources.source import Source
 from outsift.evaluation.verdict import Evaluation, Verdict
 from outsift.findings.flags import KINDS
 from outsift.pipeline import Outcome
@@ -79,6 +80,7 @@ class Summary:
     kinds_left: dict[str, int] = field(default_factory=dict)  # of the flagged rows that stay, undecided
     folder: str = ""  # of the results
     suffix: str = ""  # of the cleaned table's file
+    source_file: str = ""  # where the source lay, if it is a file
 
     @classmethod
     def read(cls, path: Path) -> "Summary":
@@ -103,6 +105,7 @@ def summarise(outcome: Outcome) -> Summary:
     table, dataset, rows = loaded.table, loaded.dataset, findings.rows
     reference, undecided, relabelled = outcome.reference, rows.iloc[findings.undecided], dataset.labels.copy()
     relabelled[list(findings.relabels)] = list(findings.relabels.values())
+    file = Source.parse(config.source).path if config.source else None
     per_class = [
         np.bincount(labels[labels >= 0], minlength=len(dataset.classes)).tolist()
         for labels in (
@@ -147,6 +150,7 @@ def summarise(outcome: Outcome) -> Summary:
         weak=reference.scores.weak,
         kinds_left=_per_kind(undecided[~undecided["removed"]]),
         suffix=table.original.suffix,
+        source_file=str(file.absolute()) if file else "",
         decisions_file=str(loaded.reviewed.path or "") if loaded.reviewed.matched.digest else "",
     )
 

@@ -70,7 +70,7 @@ class Matcher:
         """Each decision holds, is overruled by a later one, or is reported. Those in `foreign` are another sheet's."""
         class_of = cache(lambda name: class_named(name, self._dataset.classes))
         actions, relabels, lapsed = dict[int, str](), {}, []
-        for row, (*_, decision) in self._by_row(batches).items():
+        for row, (*_, decision) in self.by_row(batches).items():
             if decision.decision != "relabel":
                 actions[row] = decision.decision
             elif (label := class_of(decision.new_label)) < 0:
@@ -85,9 +85,9 @@ class Matcher:
 
     def overruled(self, batches: Sequence[DecisionBatch]) -> set[Decision]:
         """The decisions on a row that has a later one."""
-        return {decision for own in self._by_row(batches).values() for decision in own[:-1]}
+        return {decision for own in self.by_row(batches).values() for decision in own[:-1]}
 
-    def _by_row(self, batches: Sequence[DecisionBatch]) -> dict[int, list[Decision]]:
+    def by_row(self, batches: Sequence[DecisionBatch]) -> dict[int, list[Decision]]:
         """Each row's decisions, the latest last."""
         fitting = [batch for batch in batches if self.finder(batch.basis).fits]
         placed = [

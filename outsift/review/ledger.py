@@ -1,7 +1,8 @@
 """The decisions file: every decision that a reviewer has made on one source."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -63,13 +64,16 @@ class _File:
     reviews: tuple[DecisionBatch, ...]
 
 
+_FILE = TypeAdapter(_File)
+
+
 def read_ledger(path: Path) -> tuple[DecisionBatch, ...]:
     """What the file holds; nothing if there is none."""
     try:
         content = json.loads(path.read_bytes())
         version = content.get("format_version") if isinstance(content, dict) else None
         if version in (1, FORMAT_VERSION):  # format 2 only adds to the keys and the basis
-            return TypeAdapter(_File).validate_python(content).reviews
+            return _FILE.validate_python(content).reviews
         problem = f"its format_version is {version!r}, and this outsift reads 1 and {FORMAT_VERSION}"
     except (FileNotFoundError, NotADirectoryError):
         return ()
@@ -100,15 +104,27 @@ def merged(batches: Iterable[DecisionBatch]) -> tuple[DecisionBatch, ...]:
 
 def add_to_ledger(path: Path, batches: Iterable[DecisionBatch]) -> None:
     """Merge into what the file holds now, which another run may have added to."""
+    with locked(path, f"Give the sheet again with {setting('decisions')}."):
+        stored = read_ledger(path)
+        if (reviews := merged([*stored, *batches])) != stored:
+            write_ledger(path, reviews)
+
+
+def write_ledger(path: Path, batches: Iterable[DecisionBatch]) -> None:
+    """Replace the file. Where others may write to it, the caller has read it under the same `locked`."""
+    content = _FILE.dump_json(_File(FORMAT_VERSION, tuple(batches)), indent=2)
+    replace_file(path, content + b"\n")
+
+
+@contextmanager
+def locked(path: Path, remedy: str) -> Iterator[None]:
+    """Keep every other writer of the file waiting."""
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(path.with_name(f".{path.name}.lock"), timeout=60):
-            stored = read_ledger(path)
-            if (reviews := merged([*stored, *batches])) != stored:
-                content = TypeAdapter(_File).dump_json(_File(FORMAT_VERSION, reviews), indent=2)
-                replace_file(path, content + b"\n")
+            yield
     except OSError as error:
         raise OutsiftError(
             f"The decisions could not be stored in {path}: {error.strerror or 'another run holds its lock'}. "
-            f"The earlier ones are intact. Give the sheet again with {setting('decisions')}."
+            f"The earlier ones are intact. {remedy}"
         ) from error

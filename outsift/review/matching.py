@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 
 import numpy as np
 import pandas as pd
@@ -36,7 +36,7 @@ class RowFinder:
         self._index = RowIndex(table, basis) if basis.is_whole_in(table.frame.columns) else None
         self._equal: dict[Key, Ints] = {}
         self._class_of = cache(lambda name: class_named(name, dataset.classes))
-        self.rows_of = cache(self._rows_of)
+        self.rows_of = lru_cache(maxsize=8)(self._rows_of)
         self.has_other_target = self._names.get(basis.target, dataset.target) != dataset.target
         self.fits = self._index is not None and not self.has_other_target
 

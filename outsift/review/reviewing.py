@@ -25,6 +25,7 @@ class SourceDecisions:
     matched: RowDecisions
     origin: Origin  # for this run's sheet
     new: tuple[DecisionBatch, ...] = ()
+    known: tuple[DecisionBatch, ...] = ()  # all of them, stored or new
 
     def store(self) -> None:
         """Add what was handed in to the decisions file."""
@@ -47,7 +48,9 @@ def load_decisions(table: Table, dataset: PreparedTable, config: CleanConfig) ->
     notes += tuple(f"Decisions were also read from {_shown(file)}." for file in stored.found if file != path)
     # With no file to hold them, the decisions so far travel in the next sheet.
     origin = Origin(basis, path.name, folder_digest(path.parent)) if path else Origin(basis, "", "", known)
-    return SourceDecisions(path, replace(matcher.match(known, stored.foreign), notes=notes), origin, new)
+    return SourceDecisions(
+        path, replace(matcher.match(known, stored.foreign), notes=notes), origin, new, known
+    )
 
 
 def _news(

@@ -1,6 +1,7 @@
 """Knowing a row again by its own cells, wherever it stands and however its table was saved."""
 
 from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
 
 import numpy as np
 
@@ -44,9 +45,13 @@ class RowIndex:
 
     def keys(self, rows: Sequence[int]) -> list[Key]:
         """The key of each row."""
-        numbering = Numbering.of(self._table, self._numbering)
+        numbering = self._numbers
         self._fetch_rows_read_as(self._as_read.prints[list(rows)].tolist())
         return [self._key(row, int(numbering.numbers[row]) if numbering else None) for row in rows]
+
+    @cached_property
+    def _numbers(self) -> Numbering | None:
+        return Numbering.of(self._table, self._numbering)
 
     def _key(self, row: int, number: int | None) -> Key:
         cells, label = int(self._as_read.prints[row]), int(self.labels[row])

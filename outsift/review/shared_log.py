@@ -1,0 +1,155 @@
+"""A table's decisions while they are being made, by this process and by others."""
+
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager, nullcontext
+from dataclasses import replace
+from pathlib import Path
+
+import pandas as pd
+
+from outsift.config.clean import CleanConfig
+from outsift.data.prepared import PreparedTable
+from outsift.data.sources.table import Table
+from outsift.review.decisions import Matcher, RowDecisions
+from outsift.review.ledger import (
+    Action,
+    Decision,
+    DecisionBatch,
+    locked,
+    merged,
+    read_ledger,
+    time_after,
+    write_ledger,
+)
+from outsift.review.reviewing import SourceDecisions
+from outsift.review.row_index import RowIndex
+from outsift.review.stored import Stored, stored_decisions
+
+Answer = tuple[Action, int]  # with the new class, or −1
+_Stamp = tuple[int, ...]
+
+_REMEDY = "This answer was not taken: give it again."
+
+
+class SharedLog:
+    """The files are the truth. They are read again whenever they have changed, and written under their lock.
+
+    `file` is for a table without a source. With neither, the decisions live in memory. Not for several threads.
+    """
+
+    def __init__(
+        self,
+        table: Table,
+        dataset: PreparedTable,
+        config: CleanConfig,
+        given: SourceDecisions,
+        file: Path | None,
+    ) -> None:
+        self._table, self._dataset, self._config, self._given = table, dataset, config, given
+        self._matcher, self._index = Matcher(table, dataset), RowIndex(table, given.origin.basis)
+        self._files = stored_decisions(table, config).files if config.source else (file,) if file else ()
+        self._unstored = given.new if config.source else given.known
+        self._stamps: list[_Stamp] | None = None
+        self._stored, self._own, self._matched = Stored(), tuple[DecisionBatch, ...](), RowDecisions()
+
+    @property
+    def path(self) -> Path | None:
+        return self._files[0] if self._files else None
+
+    def current(self) -> RowDecisions:
+        """The same object for as long as nothing has changed."""
+        if (stamps := [stamp_of(file) for file in self._files]) != self._stamps:
+            self._own = read_ledger(self.path) if self.path else ()
+            self._stored = stored_decisions(self._table, self._config) if self._config.source else Stored()
+            self._stamps, self._matched = stamps, self._matcher.match(self._known(), self._stored.foreign)
+        return self._matched
+
+    def as_given(self) -> SourceDecisions:
+        """The decisions as a new run would load them."""
+        matched, known, origin = (
+            replace(self.current(), notes=self._given.matched.notes),
+            self._known(),
+            self._given.origin,
+        )
+        if self._config.source:
+            return replace(self._given, matched=matched, known=known, new=self._unstored)
+        return replace(self._given, matched=matched, known=known, origin=replace(origin, earlier=known))
+
+    def record(self, answers: Mapping[int, Answer]) -> None:
+        """Return once the answers are on the disk."""
+        keys, dataset = self._index.keys(list(answers)), self._dataset
+        with self._writing():
+            now = time_after([*self._stored.batches, *self._own, *self._unstored])
+            decisions = tuple(
+                Decision(
+                    key,
+                    action,
+                    self._class_name(label),
+                    self._id(row),
+                    self._class_name(dataset.labels[row]),
+                    now,
+                )
+                for key, (row, (action, label)) in zip(keys, answers.items(), strict=True)
+            )
+            self._keep(
+                merged([*self._own, *self._unstored, DecisionBatch(self._given.origin.basis, decisions)])
+            )
+            relabels = {**self._matched.relabels, **{row: label for row, (_, label) in answers.items()}}
+            self._matched = replace(
+                self._matched,
+                actions={**self._matched.actions, **{row: action for row, (action, _) in answers.items()}},
+                relabels={row: label for row, label in relabels.items() if label >= 0},
+            )
+
+    def withdraw(self, rows: Collection[int]) -> None:
+        """Delete every decision on the rows, from every file that holds one."""
+        with self._writing():
+            by_row = self._matcher.by_row(self._known())
+            gone = {decision.row for row in rows for decision in by_row.get(row, ())}
+            for file in self._stored.found:
+                if file != self.path and _without(read_ledger(file), gone) != read_ledger(file):
+                    with locked(file, _REMEDY):
+                        write_ledger(file, _without(read_ledger(file), gone))
+            self._keep(_without(merged([*self._own, *self._unstored]), gone))
+            self._stamps = None
+
+    def _known(self) -> tuple[DecisionBatch, ...]:
+        foreign = {batch.basis for batch in self._stored.foreign}
+        own = [batch for batch in self._own if batch.basis not in foreign]
+        return merged([*self._stored.batches, *own, *self._unstored])
+
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        with locked(self.path, _REMEDY) if self.path else nullcontext():
+            self.current()
+            yield
+
+    def _keep(self, batches: tuple[DecisionBatch, ...]) -> None:
+        if self.path and self._stamps:
+            write_ledger(self.path, batches)
+            self._own, self._unstored, self._stamps[0] = batches, (), stamp_of(self.path)
+        else:
+            self._unstored = batches
+
+    def _id(self, row: int) -> str:
+        ids = self._dataset.ids
+        return "" if ids is None or pd.isna(ids[row]) else str(ids[row])
+
+    def _class_name(self, label: int) -> str:
+        return "" if label < 0 else str(self._dataset.classes[label])
+
+
+def _without(batches: tuple[DecisionBatch, ...], gone: Collection[object]) -> tuple[DecisionBatch, ...]:
+    left = (
+        replace(batch, decisions=tuple(d for d in batch.decisions if d.row not in gone)) for batch in batches
+    )
+    return tuple(batch for batch in left if batch.decisions)
+
+
+def stamp_of(file: Path) -> _Stamp:
+    """Changes whenever the file is replaced."""
+    try:
+        status = file.stat()
+    except OSError:
+        return ()
+    return status.st_ino, status.st_size, status.st_mtime_ns
