@@ -93,6 +93,8 @@ def likely_targets(levels: dict[str, int]) -> list[str]:
 def _nearest(typed: str, names: Sequence[str]) -> str:
     if "," in typed and all(part.strip() in names for part in typed.split(",")):
         return "Name each column on its own."
+    if f"'{typed}'" in names:
+        return f"The names stand between apostrophes: give {setting('quote', 'single')}."
     known = {name.casefold(): name for name in names}
     close = difflib.get_close_matches(typed.casefold(), known, n=3)
     close += [name for name in known if typed.casefold() in name and name not in close]

@@ -57,6 +57,8 @@ def test_an_apostrophe_is_a_quote_only_if_the_setting_says_so(read):
     assert frame.town[[1, 70, 80, 75]].tolist() == [*towns.values(), "Bay, East"]
     with pytest.raises(InputError, match=r"Line 4 .*`quote`"):
         read(with_towns(r2="'Bay, East'"))
+    with pytest.raises(InputError, match="quote='single'"):
+        read(["'" + line.replace(",", "','") + "'" for line in [HEADER, *ROWS]])
     assert read(with_towns(r2="'Bay, East'"), quote="single").frame.town[2] == "Bay, East"
 
 
@@ -132,9 +134,15 @@ def test_a_class_may_be_named_like_a_total(read, size, word):
         [HEADER, *ROWS, "P999"],
         [HEADER, *ROWS, ",,,a new class"],
         [HEADER, *ROWS, "Total,61.5,,a"],
+        [HEADER, "P999,refused,Newtown,maybe", *ROWS],
+        [HEADER, *ROWS, "X,,,"],
+        [HEADER, *ROWS, ",12 kg,,"],
+        [HEADER, *ROWS, ",,,not sure at all"],
+        ["name,label", *[f"Ann {'L' * i}ee,{i % 2}" for i in range(90)], "Mary Ann Lee,"],
+        ["label,x,z", *[f"kind,{i}.5,{i}" for i in range(90)], "mean,3.5,"],
         ["text,label", *[f"this is text number {i},{i % 2}" for i in range(90)], "Note: still to label,"],
     ],
-    ids=range(10),
+    ids=range(16),
 )
 def test_a_row_that_could_be_data_is_data(read, lines):
     assert len(read(lines).frame) == 91
@@ -157,6 +165,11 @@ def test_a_row_that_cannot_be_data_is_left_out_with_a_note(read, lines, target):
     table = read(lines, target)
     assert table.frame.equals(read([HEADER, *ROWS], target).frame)
     assert table.notes
+
+
+def test_units_may_stand_above_dates(read):
+    rows = [f"{i}.5,2024-01-{i + 1:02},{'ab'[i % 2]}" for i in range(20)]
+    assert read(["x,day,label", "[kg],(yyyy-mm-dd),", *rows]).frame.equals(read(["x,day,label", *rows]).frame)
 
 
 def test_a_full_row_of_sums_is_a_total(read):

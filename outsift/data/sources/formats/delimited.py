@@ -148,7 +148,7 @@ def _check_no_rows_swallowed(
     """Refuse a record in which two lines would each be a row if quotes were plain text."""
     if len(rows.records) == len(lines):
         return
-    columns, plain = [ColumnProfile(own) for own in cells], replace(rows.dialect, quote="")
+    columns, plain = [ColumnProfile.sampled(own) for own in cells], replace(rows.dialect, quote="")
     can_judge = any(own.is_numeric or own.is_closed for own in columns)
     separators = np.asarray(pc.count_substring(lines.strings(), plain.separator))
     is_wide = (separators == len(columns) - 1) | bool(plain.aligned)

@@ -14,6 +14,7 @@ from outsift.arrays import Ints
 from outsift.data.cells.numerals import GAP_WORDS
 from outsift.data.names import folded, tidy
 from outsift.data.sources.formats.base import Request
+from outsift.data.sources.formats.footer import count_footer
 from outsift.data.sources.formats.likeness import ColumnProfile, Row, is_like_data, is_number
 from outsift.errors import InputError
 from outsift.naming import setting
@@ -24,7 +25,6 @@ _BOTTOM_ROWS = 8
 # Reads the given filled rows, counted from 0, as text.
 RowReader = Callable[[Ints], Sequence[Row]]
 
-_TOTAL = re.compile(r"((grand|sub) ?)?(totals?|sum|average|mean|summe|gesamt|celkem|totaal|totale):?", re.I)
 _NO_VALUE = GAP_WORDS | {"-", "--", "–", "—", ".", "unknown", "missing", "none"}
 
 
@@ -85,7 +85,7 @@ def find_body(
 
     n, notes = len(cells[0]), []
     bottom = rows(np.arange(max(n - _BOTTOM_ROWS, 1), n))
-    if footer := _count_footer(bottom, cells, target):
+    if footer := count_footer(bottom, cells, target):
         notes.append(f"The last {footer} filled row(s) hold totals or notes, and are not data.")
     is_data = np.arange(n) < n - footer
     for heading in layout.heading:
@@ -138,7 +138,7 @@ def _is_data(row: Row, columns: Sequence[ColumnProfile]) -> bool:
     counts_up = all(map(str.isdecimal, numbers)) and all(int(a) < int(b) for a, b in pairwise(numbers))
     if counts_up and not any(own.has(cell) for cell, own in words):
         return False
-    return not words or 2 * sum(own.resembles(cell) for cell, own in words) > len(words)
+    return not words or 2 * sum(own.could_hold(cell) for cell, own in words) > len(words)
 
 
 def _is_units(row: Row, header: Row, columns: Sequence[ColumnProfile]) -> bool:
@@ -146,40 +146,11 @@ def _is_units(row: Row, header: Row, columns: Sequence[ColumnProfile]) -> bool:
     cells = [
         (cell, own) for cell, name, own in zip(row, header, columns, strict=False) if cell not in ("", name)
     ]
-    # Anything resembles free text, so a description of every column counts as one unless a value gives it away.
-    could_be = ColumnProfile.knows if _filled(row) >= _filled(header) else ColumnProfile.resembles
-    if any(could_be(own, cell) for cell, own in cells):
+    # Names and free text may be anything, so a row with a cell among them is data unless it describes every column.
+    could_be = ColumnProfile.knows if _filled(row) >= _filled(header) else ColumnProfile.could_hold
+    if any(could_be(own, cell) or re.match(r"\W*\d", cell) for cell, own in cells):
         return False
-    return any(own.is_numeric and _is_word(cell) and not re.match(r"\W*\d", cell) for cell, own in cells)
-
-
-def _count_footer(bottom: Sequence[Row], cells: Sequence[pa.Array], target: int | None) -> int:
-    """How many of the last rows are totals or footnotes."""
-    doubtful: list[Row] = []
-    for row in reversed(bottom):
-        if _filled(row) > 1 and not _TOTAL.fullmatch(next(filter(None, row))):
-            break
-        doubtful.append(row)
-    above = [ColumnProfile(own[: len(own) - len(doubtful)]) for own in cells] if doubtful else []
-    return next((i for i, row in enumerate(doubtful) if not _is_footer(row, above, target)), len(doubtful))
-
-
-def _is_footer(row: Row, above: Sequence[ColumnProfile], target: int | None) -> bool:
-    filled = [(cell, own) for cell, own in zip(row, above, strict=False) if cell]
-    if not filled:
-        return False
-    (first, column), others = filled[0], filled[1:]
-    if not others:
-        could_be = column.knows if _TOTAL.fullmatch(first) else column.could_hold
-        return len(above) > 1 and _is_word(first) and not could_be(first)
-    if column.has(first):
-        return False
-    if any(own.sums_to(cell) for cell, own in others):
-        return True
-    if target is not None and above[target].has(row[target]):
-        return False
-    gaps = (own.is_usually_filled for cell, own in zip(row, above, strict=False) if not cell)
-    return column.is_numeric or any(gaps)
+    return any(own.is_numeric and _is_word(cell) for cell, own in cells)
 
 
 def _joined(header: Row, rows: Sequence[Row]) -> list[str]:
