@@ -59,6 +59,7 @@ def _ods(path, rows, merges, zip_column, name):
         extra += ' table:style-name="zip"' * (j == zip_column)
         if isinstance(value, str):
             lines = "".join(f"<text:p>{escape(line)}</text:p>" for line in value.split("\n"))
+            lines = lines.replace("\t", "<text:tab/>")
             return f'<table:table-cell office:value-type="string"{extra}>{lines}</table:table-cell>'
         number = "" if value is None else f' office:value-type="float" office:value="{value!r}"'
         return f"<table:table-cell{number}{extra}/>"

@@ -68,6 +68,18 @@ def test_a_sheet_comes_back_as_it_looked(tmp_path):
     assert after == before
 
 
+@pytest.mark.parametrize("suffix", SUFFIXES)
+def test_a_cell_keeps_its_tab(tmp_path, suffix):
+    table = load_table(save_sheet(tmp_path / f"t{suffix}", [["x", "label"], ["p\tq", "a"]]), columns=LABEL)
+    assert openpyxl.load_workbook(written(table, tmp_path)).active["A2"].value == "p\tq"
+
+
+def test_bins_of_a_frame_are_written_back_as_text(tmp_path):
+    frame = pd.DataFrame({"age": pd.cut([np.nan, 5, 30], [0.5, 18.5, 65.5]), "label": [*"aba"]})
+    stored = pq.read_table(written(table_from_frame(frame), tmp_path))
+    assert stored["age"].to_pylist() == [None, "(0.5, 18.5]", "(18.5, 65.5]"]
+
+
 def test_a_number_keeps_its_seventeenth_digit(tmp_path):
     table = load_table(save_sheet(tmp_path / "t.xls", [["x", "label"], [0.1 + 0.2, "a"]]))
     assert openpyxl.load_workbook(written(table, tmp_path)).active["A2"].value == 0.1 + 0.2

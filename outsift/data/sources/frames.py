@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 from outsift.arrays import Ints
 from outsift.config.table import ColumnOptions, ReadOptions
@@ -19,6 +18,7 @@ from outsift.data.limits import check_shape
 from outsift.data.names import check_unambiguous, unique_names
 from outsift.data.sources.formats.parquet import (
     ParquetRows,
+    check_writable,
     may_hold_objects,
     plain_field,
     with_bytes_as_text,
@@ -67,10 +67,8 @@ class FrameRows:
     @cached_property
     def _stored(self) -> ParquetRows:
         index = self.frame.index
-        levels = [_storable(index.get_level_values(i).to_series()) for i in range(index.nlevels)]
-        frame = pd.DataFrame(
-            {name: _storable(own) for name, own in self.frame.reset_index(drop=True).items()}
-        )
+        levels = [storable(index.get_level_values(i).to_series()) for i in range(index.nlevels)]
+        frame = pd.DataFrame({name: storable(own) for name, own in self.frame.reset_index(drop=True).items()})
         names = [None if name is None else str(name) for name in index.names]
         frame = frame.set_index(levels).rename_axis(names)
         table = pa.Table.from_pandas(frame, preserve_index=True)
@@ -100,13 +98,12 @@ def _without_views(frame: pd.DataFrame) -> pd.DataFrame:
     return frame
 
 
-def _storable(column: pd.Series) -> pd.Series:
-    """The column, or its text if Parquet has no type for it, as for a mixture of numbers and words."""
+def storable(column: pd.Series) -> pd.Series:
+    """The column, or its text if Parquet has no type for it, as for `pd.cut`'s bins or numbers among words."""
     if isinstance(column.dtype, pd.SparseDtype):
         column = column.sparse.to_dense()
     try:
-        stored = pa.Table.from_pandas(column.to_frame("cells"), preserve_index=False)
-        pq.write_table(stored[:0], pa.MockOutputStream())
+        check_writable(pa.Table.from_pandas(column.to_frame("cells"), preserve_index=False))
     except (pa.ArrowException, OverflowError, TypeError, ValueError):
         return _texts(column)
     return column

@@ -33,16 +33,10 @@ class ParquetRows:
 
     @classmethod
     def checked(cls, table: pa.Table, names: list[str], suffix: str) -> "ParquetRows":
-        """Refuse now, by writing one row to nowhere, what could not be written after all the work."""
+        """Refuse now what could not be written after all the work."""
         for field in table.schema:
             check_nesting(_depth(field.type), f"The column {field.name!r}")
-        try:
-            first = _without_views(table[:1])
-            pq.write_table(_as_stored(first.take(np.arange(len(first))), table.schema), pa.MockOutputStream())
-        except pa.ArrowException as error:
-            raise InputError(
-                f"The table could not be written back as Parquet: {error}. Convert or remove that column."
-            ) from None
+        check_writable(table)
         return cls(table, names, suffix)
 
     def columns(self) -> dict[str, pa.Array]:
@@ -67,6 +61,17 @@ class ParquetRows:
     @cached_property
     def _plain(self) -> pa.Table:
         return _without_views(self.table)
+
+
+def check_writable(table: pa.Table) -> None:
+    """Write one row to nowhere: some types fail only when they have a value."""
+    try:
+        first = _without_views(table[:1])
+        pq.write_table(_as_stored(first.take(np.arange(len(first))), table.schema), pa.MockOutputStream())
+    except (pa.ArrowException, OSError) as error:
+        raise InputError(
+            f"The table could not be written back as Parquet: {error}. Convert or remove that column."
+        ) from None
 
 
 def _texts(column: pa.Array) -> list[str]:

@@ -59,8 +59,9 @@ def _open(data: bytes, request: Request) -> tuple[str, Grid, Looks]:
     try:
         if data.startswith(b"PK"):
             _check_size(data, request.name)
-        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        name, is_ods = _choose_sheet(book, request), is_open_document(data)
+        is_ods = is_open_document(data)
+        book = CalamineWorkbook.from_filelike(_with_plain_breaks(data) if is_ods else io.BytesIO(data))
+        name = _choose_sheet(book, request)
         sheet = book.get_sheet_by_name(name, load_merged_cells=not is_ods)
         shape = (sheet.end[0] + 1, sheet.end[1] + 1) if sheet.end else (0, 0)
         check_shape(*shape)
@@ -77,6 +78,17 @@ def _open(data: bytes, request: Request) -> tuple[str, Grid, Looks]:
     if is_ods:
         rows = [[_duration(cell) for cell in row] for row in rows]
     return name, [[_value(cell) for cell in row] for row in rows], looks
+
+
+def _with_plain_breaks(data: bytes) -> io.BytesIO:
+    """An OpenDocument file with characters for the elements of a tab and a line break, which calamine drops."""
+    copy = io.BytesIO()
+    with zipfile.ZipFile(io.BytesIO(data)) as archive, zipfile.ZipFile(copy, "w") as plain:
+        for member in archive.namelist():
+            xml = archive.read(member)
+            plain.writestr(member, xml.replace(b"<text:tab/>", b"\t").replace(b"<text:line-break/>", b"\n"))
+    copy.seek(0)
+    return copy
 
 
 def _fill_merged(grid: Grid, looks: Looks, filled: Ints) -> None:
