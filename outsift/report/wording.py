@@ -119,7 +119,7 @@ def verdict_sentences(summary: Summary) -> list[str]:
         arms += f" Keeping them, with the suggested labels: {points(evaluation.gain('relabelled').gain)}."
     return [
         _verdict_words(evaluation),
-        f"Their {METRIC_WORDS[main.metric]} goes from {main.untouched:.2%} to {main.value:.2%}: "
+        f"The classifiers' {METRIC_WORDS[main.metric]} goes from {main.untouched:.2%} to {main.value:.2%}: "
         f"{with_interval(main)} points, with a 95% interval. The other gains: {others}.",
         arms,
         *_shares_moved(evaluation),

@@ -47,7 +47,7 @@ def test_it_opens_with_the_count_the_file_and_the_columns_and_the_gain_comes_sec
             "1 odd value",
             "billed (gives the label away)",
             "--use billed",
-            "Their accuracy goes from",
+            "The classifiers' accuracy goes from",
             "ROC AUC",
         ]
         assert (places := [text.index(words) for words in said]) == sorted(places)
