@@ -8,7 +8,7 @@ from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, clone
 from sklearn.decomposition import TruncatedSVD
 from sklearn.pipeline import Pipeline
-from sklearn.utils import get_tags
+from sklearn.utils import _safe_indexing, get_tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, column_or_1d, has_fit_parameter
 
@@ -76,15 +76,28 @@ class OutlierRemover(TableEstimator):
         return self
 
     def fit_resample(self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None) -> tuple[Any, Any]:
-        """The kept rows and their labels. pandas objects keep their type and index, and a sparse X stays sparse."""
+        """The kept rows and their labels. A frame keeps its type and index, and a sparse X stays sparse."""
         kept = self.fit(X, y, groups, sample_weight).sample_indices_
         return _rows(X, kept), _rows(y, kept)
 
 
 def _rows(values: Any, positions: Array) -> Any:
-    if isinstance(values, pd.DataFrame | pd.Series):
-        return values.iloc[positions]
-    return (values.tocsr() if sparse.issparse(values) else np.asarray(values))[positions]
+    if sparse.issparse(values):
+        return values.tocsr()[positions]
+    is_frame = isinstance(values, pd.Series) or hasattr(values, "columns")
+    return _safe_indexing(values if is_frame else np.asarray(values), positions)
+
+
+def _weights_keyword(estimator: Any) -> str:
+    """What `fit` calls the weights of its last step. A search passes on whatever it is given."""
+    if isinstance(estimator, Pipeline):
+        name, last = estimator.steps[-1]
+        return f"{name}__{_weights_keyword(last)}"
+    if has_fit_parameter(estimator, "sample_weight"):
+        return "sample_weight"
+    if hasattr(estimator, "estimator") and hasattr(estimator, "cv"):
+        return _weights_keyword(estimator.estimator)
+    raise InputError(f"{type(estimator).__name__} takes no sample_weight. Leave it out, or change estimator.")
 
 
 def _has(method: str) -> Any:
@@ -131,15 +144,11 @@ class CleanClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         settings = {name: getattr(self, name) for name in OutlierRemover().get_params()}
         self.remover_ = OutlierRemover(**settings)
         estimator, weights = clone(self._chosen()), {}
-        last = estimator.steps[-1] if isinstance(estimator, Pipeline) else ("", estimator)
-        if sample_weight is not None and not has_fit_parameter(last[1], "sample_weight"):
-            raise InputError(
-                f"{type(last[1]).__name__} takes no sample_weight. Leave it out, or change estimator."
-            )
+        keyword = "" if sample_weight is None else _weights_keyword(estimator)
         X, y = self.remover_.fit_resample(X, y, groups, sample_weight)
-        if sample_weight is not None:
-            own = checked_weights(sample_weight, len(self.remover_.removed_))[self.remover_.sample_indices_]
-            weights[f"{last[0]}__sample_weight".removeprefix("__")] = own
+        if keyword:
+            kept = ~self.remover_.removed_
+            weights[keyword] = checked_weights(sample_weight, len(kept))[kept]
         self.estimator_ = estimator.fit(X, column_or_1d(y), **weights)
         self.classes_ = self.estimator_.classes_
         for name in ("n_features_in_", "feature_names_in_"):

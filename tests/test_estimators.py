@@ -1,12 +1,15 @@
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 from imblearn.pipeline import make_pipeline
 from scipy.sparse import csr_array
+from sklearn.datasets import load_iris
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import cross_val_score
+from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline as make_sklearn_pipeline
+from sklearn.preprocessing import StandardScaler
 
 from outsift import CleanClassifier, OutlierRemover
 from outsift.detectors import RFOEX
@@ -86,3 +89,19 @@ def test_rfoex_draws_whole_groups():
     frame, _ = blobs()
     fitted = RFOEX(random_state=0).fit(frame.iloc[:, :-1], frame["label"], groups=np.arange(300) // 10)
     assert fitted.forest_.in_bag_.shape == (100, 30)
+
+
+@pytest.mark.parametrize("searched", [False, True])
+def test_weights_reach_the_last_step_of_a_nested_pipeline_or_a_search(searched):
+    X, y = load_iris(return_X_y=True)
+    model = make_sklearn_pipeline(StandardScaler(), make_sklearn_pipeline(LogisticRegression()))
+    model = GridSearchCV(model, {}, cv=2) if searched else model
+    fitted = CleanClassifier(model, remove="none").fit(X, y, sample_weight=np.where(y == 2, 1e-6, 1))
+    assert set(fitted.predict(X)) == {0, 1}
+
+
+def test_a_polars_frame_stays_one():
+    X, y = load_iris(return_X_y=True, as_frame=True)
+    remover = OutlierRemover(remove="2%")
+    kept, _ = remover.fit_resample(pl.from_pandas(X), y)
+    assert kept.to_pandas().equals(X[~remover.removed_].reset_index(drop=True))

@@ -5,57 +5,82 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.base import clone
+from sklearn.base import RegressorMixin, clone
+from sklearn.compose import ColumnTransformer
 from sklearn.pipeline import Pipeline
 
 from outsift.data.estimator import TableEstimator
 from outsift.data.prepared import PreparedTable
+from outsift.errors import InputError
 from outsift.evaluation.folds import stratified_sample
 from outsift.evaluation.retraining import Model, Models
 from outsift.learners.catalog import OnNumbers, make_classifier
 from outsift.targets import Classes
 
 _TRIAL_ROWS = 500
+_METHODS = ("get_params", "fit", "predict")
 
 
 def make_models(classifiers: Iterable[Any], frame: pd.DataFrame, table: PreparedTable, seed: int) -> Models:
-    """`frame` is the table as it was given. A classifier other than a Pipeline gets standardised numbers."""
+    """`frame` is the table as it was given. A classifier with no Pipeline in it gets standardised numbers."""
     models: dict[str, Model] = {}
     for own in classifiers:
         if isinstance(own, str):
             models[own.strip().lower()] = Model(make_classifier(own.strip().lower(), seed))
             continue
-        model = Model(own if isinstance(own, TableEstimator) else OnNumbers(own))
-        if isinstance(own, Pipeline):
-            model = _on_frame(own, frame, table) or model
+        if isinstance(own, type | RegressorMixin) or not all(hasattr(own, name) for name in _METHODS):
+            raise InputError(
+                f"classifiers holds {own!r}, which is no classifier. Give a name such as 'j48', "
+                "or an instance such as LogisticRegression()."
+            )
         kind = type(own).__name__
-        models[f"{kind}-{len(models) + 1}" if kind in models else kind] = model
+        models[f"{kind}-{len(models) + 1}" if kind in models else kind] = _own_model(own, frame, table)
     return models
 
 
-def _on_frame(pipeline: Pipeline, frame: pd.DataFrame, table: PreparedTable) -> Model | None:
-    """The pipeline on the features' own cells, and on any other column that it asks for by name.
+def _own_model(classifier: Any, frame: pd.DataFrame, table: PreparedTable) -> Model:
+    """A Pipeline, also within a search or an ensemble, gets the features' own cells and the columns that it picks.
 
-    None if it picks no columns and cannot take those cells, as a scaler cannot take categories.
+    One that picks none and cannot take those cells, as a scaler cannot take categories, gets numbers too.
     """
-    picks = [
-        steps for key, steps in pipeline.get_params().items() if key.rpartition("__")[2] == "transformers"
-    ]
-    named = {name for steps in picks for *_, columns in steps for name in np.ravel(columns).tolist()}
-    roles = [column.role for column in table.columns.values()]
-    wanted = [
-        role == "feature" or (name in named and role != "target")
-        for name, role in zip(frame, roles, strict=True)
-    ]
-    cells, labels = frame.loc[:, wanted], table.labels[table.labelled]
-    if not picks:
-        trial = stratified_sample(labels, None, min(_TRIAL_ROWS, len(labels)), 0)
-        gaps = np.unique(cells.iloc[table.labelled].isna().to_numpy().argmax(axis=0))
-        trial = np.union1d(trial, gaps)
-        try:
-            clone(pipeline).fit(
-                cells.iloc[table.labelled[trial]], Classes(table.classes).shown(labels[trial])
-            )
-        except (TypeError, ValueError):
-            return None
-    return Model(pipeline, cells)
+    coded = _with_coded_weights(classifier, table)
+    on_numbers = Model(coded if isinstance(coded, TableEstimator) else OnNumbers(coded))
+    parts = [classifier, *classifier.get_params().values()]
+    if not any(isinstance(part, Pipeline) for part in parts):
+        return on_numbers
+    picks = [own for part in parts if isinstance(part, ColumnTransformer) for *_, own in part.transformers]
+    picked = [key for own in picks if not callable(own) for key in np.ravel(own).tolist()]
+    roles = np.array([column.role for column in table.columns.values()])
+    # Positions, slices and masks count all the columns beside the target, as in the caller's own X.
+    on_all = Model(classifier, frame.loc[:, roles != "target"])
+    if not all(isinstance(key, str) for key in picked):
+        return on_all
+    is_named = np.array([name in picked for name in frame]) & (roles != "target")
+    cells = frame.loc[:, (roles == "feature") | is_named]
+    try:
+        if not picks:
+            _try(classifier, cells, table)
+    except KeyError:  # a function of the caller's picks a column
+        return on_all
+    except (TypeError, ValueError):
+        return on_numbers
+    return Model(classifier, cells)
+
+
+def _with_coded_weights(classifier: Any, table: PreparedTable) -> Any:
+    """A copy whose `class_weight` names the classes by their codes, which it gets in place of the labels."""
+    codes = {name: code for code, name in enumerate(table.classes)}  # a file's labels are text
+    weights = {
+        key: {codes.get(name, codes.get(str(name), name)): weight for name, weight in value.items()}
+        for key, value in classifier.get_params().items()
+        if key.endswith("class_weight") and isinstance(value, dict)
+    }
+    return clone(classifier).set_params(**weights) if weights else classifier
+
+
+def _try(classifier: Any, cells: pd.DataFrame, table: PreparedTable) -> None:
+    """Fit a copy to a few rows, among them one with a gap in each column that has any."""
+    cells, labels = cells.iloc[table.labelled], table.labels[table.labelled]
+    trial = stratified_sample(labels, None, min(_TRIAL_ROWS, len(labels)), 0)
+    trial = np.union1d(trial, cells.isna().to_numpy().argmax(axis=0))
+    clone(classifier).fit(cells.iloc[trial], Classes(table.classes).shown(labels[trial]))
