@@ -8,6 +8,7 @@ from typing import Any
 
 from outsift.config.base import Settings
 from outsift.config.clean import CleanCommand
+from outsift.config.review import ReviewConfig
 from outsift.config.serve import ServeConfig
 from outsift.config.study import StudyConfig
 from outsift.errors import InputError
@@ -47,6 +48,9 @@ def parse(argv: list[str] | None) -> tuple[str, Settings]:
     clean.add_argument(
         "--config", type=Path, metavar="FILE", help="YAML with any of these settings. Flags win."
     )
+
+    review = _add_command(commands, "review", ReviewConfig, ["port"])
+    review.add_argument("results", metavar="RESULTS", help=ReviewConfig.model_fields["results"].description)
 
     study = _add_command(
         commands, "study", StudyConfig, ["data_dir", "out", "scheduler", "seed", "cache_days", "experiment"]

@@ -96,8 +96,10 @@ def _steps(summary: Summary, aside: list[str]) -> Iterator[NextStep]:
         yield NextStep(f"Yes, people or rules assigned them{effect}:", _command(summary, labels="judged"))
         yield NextStep("No, they record what happened:", _command(summary, labels="observed"))
     if summary.n_undecided and summary.folder:
-        when = f"To check the {count(summary.n_undecided, 'flagged row')} yourself, fill in review.xlsx, and then:"
-        yield NextStep(when, _command(summary, decisions=str(Path(summary.folder, "review.xlsx"))))
+        when = f"To check the {count(summary.n_undecided, 'flagged row')} yourself, in your browser:"
+        yield NextStep(when, _line(["outsift", "review", _as_path(summary.folder)]))
+        sheet = str(Path(summary.folder, "review.xlsx"))
+        yield NextStep("Or fill in review.xlsx, and then:", _command(summary, decisions=sheet))
     if aside and not _is_useless(summary, aside[0]):
         when = f"If {aside[0]} is an honest feature, learn from it (likewise for any other column):"
         yield NextStep(when, _command(summary, use=[*summary.settings["use"], aside[0]]))
@@ -113,9 +115,18 @@ def _command(summary: Summary, **changes: Any) -> str:
     } | changes
     if not source:
         return f"outsift.audit(table, {', '.join(f'{key}={value!r}' for key, value in settings.items())})"
-    words = ["outsift", "clean", f"./{source}" if source.startswith("-") else source]
+    words = ["outsift", "clean", _as_path(source)]
     for key, value in (settings | ({} if summary.mlflow.run_id else {"track": False})).items():
         words += _flags(key, value)
+    return _line(words)
+
+
+def _as_path(name: str) -> str:
+    """So that it is not taken for a flag."""
+    return f"./{name}" if name.startswith("-") else name
+
+
+def _line(words: list[str]) -> str:
     return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
 
 

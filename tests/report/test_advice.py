@@ -66,6 +66,8 @@ def test_the_question_comes_with_a_command_for_each_answer(clean, tmp_path):
         and printed.count("Can the labels in the column label be wrong?") == 1
     )
     assert "Chance wrong, if labels can be wrong" in page and "mislabelled" not in page
+    offered = re.search(r"outsift review (\S+) Or fill in review.xlsx", printed)[1]
+    assert str(tmp_path / offered) == summary["folder"]
     yes, no = (html.unescape(command) for command in re.findall(r"<pre><code>(.+?)</code>", page)[:2])
     assert [yes, no] == commands[:2]
     assert clean(yes)[3]["n_removed"] == summary["n_held"] > 0

@@ -1,0 +1,1 @@
+"""The review page: `outsift review`, and the way to it from the dashboards."""

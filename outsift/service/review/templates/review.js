@@ -1,0 +1,180 @@
+// The server draws everything. This sends it the keys, and remembers what this tab did, for undo.
+const $ = (selector) => document.querySelector(selector);
+const all = (selector) => [...document.querySelectorAll(selector)];
+const [search, dialog] = [$("#search"), $("dialog")];
+const labels = all("dialog button");
+const done = []; // per step: its changes, and the row to come back to
+const ticked = new Map(); // row → what the list showed of it
+let busy = false;
+let lastSearch = 0;
+
+const inList = () => document.body.classList.contains("listing");
+const chosen = () => (inList() ? [...ticked.values()] : all("#card [data-row]").map((card) => card.dataset));
+const query = (page) => ({ ...Object.fromEntries(new FormData(search)), page });
+const count = (n) => `${n.toLocaleString("en")} row${n === 1 ? "" : "s"}`;
+
+async function ask(path, body = {}) {
+  const gone = "The review has stopped. Your earlier answers are stored: start it again, and open its new link.";
+  const reply = await fetch(path, { method: "POST", body: JSON.stringify(body) }).catch(() => null);
+  if (!reply || reply.status === 403) throw new Error(gone);
+  const content = await reply.json().catch(() => "Something failed. The terminal or the log says what.");
+  if (!reply.ok) throw new Error(content);
+  return content;
+}
+
+function say(text, isTrouble = false) {
+  $("#said").textContent = text;
+  $("#said").className = isTrouble ? "alert" : "";
+}
+const complain = (error) => say(error.message, true);
+
+// One step at a time: a key that comes before the next row shows must not answer for that row.
+async function step(work) {
+  if (busy) return;
+  busy = true;
+  await work().catch(complain);
+  busy = false;
+  enable();
+}
+
+function enable() {
+  const rows = chosen();
+  for (const button of all("footer button")) button.disabled = !rows.length;
+  $("[data-action=accept]").disabled = !rows.some((row) => row.suggested);
+  $("[data-action=undo]").disabled = !done.length;
+  for (const box of all("#found [data-row]")) box.checked = ticked.has(box.dataset.row);
+}
+
+async function move(request) {
+  const reply = await ask("move", request);
+  $("#card").innerHTML = reply.card;
+  if (inList()) await find($(".paging")?.dataset.page);
+  else if (!request.whole) scrollTo(0, Math.min(scrollY, $("#card").offsetTop - 8));
+  showProgress();
+  return reply;
+}
+
+function tell({ refused }, otherwise) {
+  if (!refused.length) return say(otherwise);
+  const which = refused.length > 1 ? `${count(refused.length)} were` : `${refused[0]} was`;
+  say(`Not changed: ${which} answered elsewhere in the meantime. Find it under All rows to change that.`, true);
+}
+
+const answer = (stateFor) => step(async () => {
+  const rows = chosen().filter((row) => stateFor(row) !== undefined);
+  const reply = await move({ changes: rows.map((row) => ({ row: row.row, was: row.state, now: stateFor(row) })) });
+  if (reply.made.length) done.push({ changes: reply.made, row: reply.made[0].row });
+  ticked.clear();
+  const states = new Set(rows.map(stateFor));
+  const [state] = states;
+  const what = states.size > 1 ? "changed as suggested"
+    : { keep: "kept", remove: "removed", "": "answer cleared" }[state] ?? `changed to ${labels[state].textContent}`;
+  tell(reply, `${rows[0].name ?? count(rows.length)}: ${what}. Saved.`);
+});
+
+async function find(page = 0) {
+  const mine = ++lastSearch;
+  const html = await ask("list", query(page));
+  if (mine === lastSearch) $("#found").innerHTML = html;
+  enable();
+}
+
+let shownProgress = "";
+async function showProgress() {
+  const html = await ask("progress").catch(complain);
+  if (html && html !== shownProgress) $("#progress").innerHTML = shownProgress = html;
+}
+
+function showList(wanted) {
+  document.body.classList.toggle("listing", wanted);
+  ticked.clear();
+  say(wanted ? "Tick some rows, then answer for all of them at once." : "");
+  enable();
+}
+
+function tick(rows, wanted) {
+  for (const row of rows) wanted ? ticked.set(String(row.row), { ...row }) : ticked.delete(row.row);
+  say(`${count(ticked.size)} ticked.`);
+  enable();
+}
+
+const actions = {
+  keep: () => answer(() => "keep"),
+  accept: () => answer((row) => row.suggested || undefined),
+  remove: () => answer(() => "remove"),
+  clear: () => answer(() => ""),
+  label() {
+    if (busy) return;
+    $("dialog input").value = "";
+    offerLabels("");
+    dialog.showModal();
+  },
+  skip: () => step(async () => {
+    const [{ row, name }] = chosen();
+    await move({ skip: row });
+    done.push({ changes: [], row });
+    say(`${name}: skipped for now.`);
+  }),
+  undo: () => step(async () => {
+    const { changes, row } = done.at(-1);
+    const reply = await move({ changes: changes.map((own) => ({ ...own, was: own.now, now: own.was })), show: row });
+    done.pop();
+    tell(reply, changes.length > 1 ? `Undone for ${count(changes.length)}.` : "Undone.");
+  }),
+  list() {
+    showList(true);
+    search.text.focus();
+    find().catch(complain);
+  },
+  queue: () => step(async () => { showList(false); await move({}); }),
+  everything: () => step(async () => tick(await ask("everything", query(0)), true)),
+};
+
+// Enter chooses the first: the label that was typed in full, or else one that starts so.
+function offerLabels(typed) {
+  const rank = (button) => {
+    const name = button.textContent.toLowerCase();
+    return [name === typed, name.startsWith(typed), name.includes(typed), true].indexOf(true);
+  };
+  $("dialog div").replaceChildren(...labels.filter((own) => rank(own) < 3).sort((a, b) => rank(a) - rank(b)));
+}
+
+dialog.addEventListener("input", ({ target }) => offerLabels(target.value.trim().toLowerCase()));
+dialog.addEventListener("submit", (event) => (event.submitter ? answer(() => event.submitter.value) : event.preventDefault()));
+dialog.addEventListener("click", ({ target }) => target === dialog && dialog.close());
+search.addEventListener("input", () => { showList(true); find().catch(complain); });
+search.addEventListener("submit", async (event) => {
+  event.preventDefault();
+  await find().catch(complain);
+  $("#every")?.focus();
+});
+
+$("#found").addEventListener("change", ({ target }) => {
+  tick((target.id === "every" ? all("#found [data-row]") : [target]).map((box) => box.dataset), target.checked);
+});
+
+document.addEventListener("click", ({ target }) => {
+  const { action, open, whole, turn } = target.closest("button")?.dataset ?? {};
+  if (action) actions[action]();
+  if (turn) find(turn).catch(complain);
+  if (open) step(async () => { showList(false); await move({ show: open, whole: whole !== undefined }); });
+});
+
+document.addEventListener("keydown", (event) => {
+  if (dialog.open) {
+    const stops = all("dialog input, dialog button");
+    const by = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+    if (by) stops.at((stops.indexOf(document.activeElement) + by) % stops.length).focus();
+    if (event.key === "Escape") dialog.close();
+    return;
+  }
+  const isTyping = event.target.matches("[type=search], select") && event.target.offsetParent && event.key !== "Escape";
+  if (isTyping || event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;
+  const button = all("[aria-keyshortcuts]").find((own) => own.getAttribute("aria-keyshortcuts").toLowerCase() === event.key.toLowerCase());
+  if (!button?.offsetParent) return;
+  event.preventDefault();
+  button.click();
+});
+
+setInterval(() => document.hidden || showProgress(), 2000);
+enable();
