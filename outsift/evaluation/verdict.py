@@ -59,9 +59,10 @@ class Evaluation:
         """One of `gains`; by default the one that the verdict rests on."""
         if not self.gains:
             raise OutsiftError(f"There is no gain to give. {self.method}")
-        return {(g.arm, g.classifier, g.metric): g for g in self.gains}[
-            arm, classifier, metric or self.metric
-        ]
+        gains = {(g.arm, g.classifier, g.metric): g for g in self.gains}
+        if (key := (arm, classifier, metric or self.metric)) not in gains:
+            raise KeyError(f"There is no gain for {key}. `to_frame()` lists those that were measured.")
+        return gains[key]
 
     def to_frame(self) -> pd.DataFrame:
         """`gains` as a table."""

@@ -116,7 +116,7 @@ def verdict_sentences(summary: Summary) -> list[str]:
     )
     arms = f"Removing as many rows at random: {points(evaluation.gain('random').gain)}."
     if any(gain.arm == "relabelled" for gain in evaluation.gains):
-        arms += f" Keeping them, with the suggested labels: {points(evaluation.gain('relabelled').gain)}."
+        arms += f" Giving the suspects their suggested labels instead: {points(evaluation.gain('relabelled').gain)}."
     return [
         _verdict_words(evaluation),
         f"The classifiers' {METRIC_WORDS[main.metric]} goes from {main.untouched:.2%} to {main.value:.2%}: "
@@ -152,7 +152,7 @@ def _shares_moved(evaluation: Evaluation) -> list[str]:
         evaluation.shares, key=lambda own: -abs(own.cleaned - own.untouched) / (own.untouched or 1)
     )
     shown = moved[: 1 if len(moved) == 2 else _SHARES_NAMED]
-    parts = [f"{own.label} in {own.cleaned:.1%} of rows (before: {own.untouched:.1%})" for own in shown]
+    parts = [f"{own.label!r} for {own.cleaned:.1%} of rows (before: {own.untouched:.1%})" for own in shown]
     return [f"Trained on the cleaned rows, they predict {joined(parts)}."] * bool(parts)
 
 

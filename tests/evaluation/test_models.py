@@ -52,6 +52,11 @@ def test_class_weights_go_to_the_classes_that_they_name(frame, names):
     assert {own.label: own.untouched for own in shares}[str(names[1])] > 0.9
 
 
+def test_a_gain_that_was_not_measured_says_where_to_look(frame):
+    with pytest.raises(KeyError, match="to_frame"):
+        evaluated(frame, "j48").gain(classifier="forest")
+
+
 @pytest.mark.parametrize("thing", [LinearRegression(), LogisticRegression, StandardScaler()])
 def test_what_is_no_classifier_is_refused(frame, thing):
     with pytest.raises(InputError, match="no classifier"):

@@ -49,6 +49,7 @@ def test_it_opens_with_the_count_the_file_and_the_columns_and_the_gain_comes_sec
             "--use billed",
             "The classifiers' accuracy goes from",
             "ROC AUC",
+            "they predict '",
         ]
         assert (places := [text.index(words) for words in said]) == sorted(places)
     kept = pd.read_csv(tmp_path / summary["folder"] / "cleaned.csv")["label"].value_counts()
