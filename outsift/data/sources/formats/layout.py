@@ -157,13 +157,17 @@ def _joined(header: Row, rows: Sequence[Row]) -> list[str]:
     """The header, in which empty and repeated names are told apart by the rows around it: `Before weight`."""
     counts, names = Counter(header), list(header)
     # A group's name stands above the first of its columns only.
-    spread = [list(accumulate(row, lambda left, cell: cell or left)) for row in rows[:-1]]
+    spread = [list(accumulate(row, _or_left)) for row in rows[:-1]]
     stacks = list(zip_longest(*spread, rows[-1], fillvalue=""))
     for j, (name, following) in enumerate(pairwise([*header, "end"])):
         heads_group = header is not rows[-1] and not following and stacks[j + 1][-1]
         if stacks[j][-1] and (not name or counts[name] > 1 or heads_group):
             names[j] = " ".join(dict.fromkeys(filter(None, stacks[j])))
     return names
+
+
+def _or_left(left: str, cell: str) -> str:
+    return cell or left
 
 
 def _check_titles(titles: Sequence[Row], columns: Sequence[ColumnProfile], where: str) -> None:
