@@ -91,18 +91,21 @@ def _deployment(
         else:
             cron = PlainCron.parse(str(schedule.cron))
             options["schedule"] = Cron(cron.line, schedule.timezone, cron.day_or)
-    return RunnerDeployment.from_flow(
+    deployment = RunnerDeployment.from_flow(
         flow,
         name,
         paused=False,
         tags=ownership.tags(),
-        work_pool_name=config.work_pool or None,
         # The default entry point is a file's path, which would depend on the working folder.
         entrypoint_type=EntrypointType.MODULE_PATH,
         # A worker would otherwise run the flow in a temporary folder, and delete the results with it.
         job_variables={"working_dir": str(Path.cwd())} if config.work_pool else None,
         **options,
     )
+    deployment.work_pool_name = (
+        config.work_pool or None
+    )  # given to `from_flow`, None would keep an earlier pool
+    return deployment
 
 
 def _anchor(before: DeploymentResponse | None) -> datetime | None:

@@ -261,6 +261,8 @@ def test_two_people_share_one_server_and_one_moves_to_a_work_pool(served, folder
         before[0]["schedules"][0]["schedule"]
     ]
     assert eventually(lambda: served.runs_of(before[0]["name"], "SCHEDULED"))
+    with serving(folder / "bob", people["bob"], "serve.yaml", f"--prefect-port={free_port()}"):
+        assert [each["work_pool_name"] for each in theirs("bob")] == [None] * 3
     assert len(served.deployments()) == len(hosts) + 6
     assert {name: served.deployments()[name]["tags"] for name in hosts} == hosts
 
