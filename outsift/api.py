@@ -1,7 +1,6 @@
 """What `clean` computes, as plain functions: no Prefect and no MLflow."""
 
 from collections.abc import Hashable
-from dataclasses import replace
 from numbers import Integral
 from os import PathLike, fspath
 from pathlib import Path
@@ -27,6 +26,7 @@ from outsift.pipeline import evaluate, run_pipeline
 from outsift.report.audit import Audit, check_share_flagged
 from outsift.report.reopening import reopen
 from outsift.report.summary import summarise
+from outsift.review.learning.teaching import taught
 from outsift.steps import PLAIN_CALLS
 
 _MAX_NEIGHBOURS = 1000
@@ -86,6 +86,7 @@ def evaluate_cleaning(
     """`audit(...).evaluation`, without the cost of explaining the rows: the verdict, with its gains."""
     given, config, models = _prepare(frame, target, detector, settings)
     reference = Reference.fit(LabelledRows.of(given.dataset), config)
+    reference = taught(reference, given.dataset, given.reviewed.matched, config)
     return evaluate(given, reference, config, PLAIN_CALLS, models)
 
 
@@ -93,12 +94,12 @@ def open_review(folder: str | PathLike[str], *, background: bool = False) -> Rev
     """Review the run whose results are in `folder`. Its source is read again, and must be as it was."""
     given, config, file = reopen(Path(folder).expanduser())
     outcome = run_pipeline(given, config.model_copy(update={"evaluate": False}))
-    return Review(replace(outcome, config=config), file, background=background)
+    return Review(outcome, file, background=background, config=config)
 
 
 def apply_review(review: Review) -> Audit:
     """A new run of the same table and settings, with the decisions as they are now. Nothing is written."""
-    outcome = run_pipeline(review.reviewed_input(), review.config)
+    outcome = review.applied()
     return Audit(outcome, summarise(outcome))
 
 

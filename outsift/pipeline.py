@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from outsift.blas import serial_blas
 from outsift.config.clean import CleanConfig
 from outsift.data.labelled_rows import LabelledRows
+from outsift.data.prepared import PreparedTable
 from outsift.detectors import RFOEX
+from outsift.detectors.rfoex.factors import Factors
 from outsift.evaluation.models import make_models
 from outsift.evaluation.plan import plan_folds
 from outsift.evaluation.retraining import ARMS, Models, retrain_fold
@@ -15,6 +17,7 @@ from outsift.findings.flags import Findings, flag_rows
 from outsift.findings.reference import Reference, make_detector
 from outsift.inputs import RunInput
 from outsift.review.decisions import decide
+from outsift.review.learning.teaching import open_conflicts, taught
 from outsift.steps import PLAIN_CALLS, Steps
 
 _VETO = "Removing these rows hurt, so none was removed automatically. The flags remain for review."
@@ -26,38 +29,72 @@ class Outcome:
 
     given: RunInput
     config: CleanConfig
-    reference: Reference
+    models: Models | None
+    unreviewed: Reference  # fitted to the labels as they were given
+    reference: Reference  # with what the decisions have taught it
     rfoex: RFOEX  # gives every run its proximities and factors, whichever detector scores the rows
+    factors: Factors
     explainer: Explainer
-    flags: Findings  # before the reasons, the verdict's veto and a reviewer's decisions
+    flags: Findings  # before the reasons, the verdict's veto and the decisions on single rows
     findings: Findings
     evaluation: Evaluation
 
 
 def run_pipeline(
-    given: RunInput, config: CleanConfig, step: Steps = PLAIN_CALLS, models: Models | None = None
+    given: RunInput,
+    config: CleanConfig,
+    step: Steps = PLAIN_CALLS,
+    models: Models | None = None,
+    earlier: Outcome | None = None,
 ) -> Outcome:
-    """Score, flag and explain the rows, and test their removal. `models` replace the classifiers in `config`."""
-    table, detector = given.dataset, make_detector(config)
-    rows = LabelledRows.of(table)
+    """Score, flag and explain the rows, and test their removal. `models` replace the classifiers in `config`.
+
+    `earlier` is an outcome for the same table and settings with other decisions, whose fits still hold.
+    """
+    table, decisions = given.dataset, given.reviewed.matched
+    rfoex, factors, first = (
+        (earlier.rfoex, earlier.factors, earlier.unreviewed) if earlier else _fit(table, config, step)
+    )
+    reference = (
+        step("learn from decisions", taught, first, table, decisions, config) if decisions.actions else first
+    )
+    flags = step(
+        "remove",
+        lambda: flag_rows(table, reference, factors, config, open_conflicts(table, first, decisions)),
+    )
+    explainer = Explainer(table, first.rows, rfoex.forest_, rfoex.proximities_, first.scores.weak)
+    findings = step("explain", with_reasons, flags, explainer)
+    if earlier and earlier.config == config and earlier.reference.removes == reference.removes:
+        evaluation = earlier.evaluation
+    else:
+        evaluation = evaluate(given, reference, config, step, models)
+    if evaluation.verdict == "hurts" and config.remove == "auto":  # a rate that the user typed stands
+        findings = findings.keeping_all(_VETO)
+    findings = decide(findings, decisions, table)
+    return Outcome(
+        given, config, models, first, reference, rfoex, factors, explainer, flags, findings, evaluation
+    )
+
+
+def _fit(table: PreparedTable, config: CleanConfig, step: Steps) -> tuple[RFOEX, Factors, Reference]:
+    rows, detector = LabelledRows.of(table), make_detector(config)
     rfoex = detector if isinstance(detector, RFOEX) else RFOEX("leaf", random_state=config.seed)
     step("compute proximities", rfoex.fit_proximities, rows.X, rows.labels, rows.groups)
     factors = step("compute outlier factors", rfoex.fit_factors)
-    reference = step("score rows", Reference.fit, rows, config, rfoex if rfoex is detector else None)
-    flags = step("remove", flag_rows, table, reference, factors, config)
-    explainer = Explainer(table, rows, rfoex.forest_, rfoex.proximities_, reference.scores.weak)
-    findings = step("explain", with_reasons, flags, explainer)
-    evaluation = evaluate(given, reference, config, step, models)
-    if evaluation.verdict == "hurts" and config.remove == "auto":  # a rate that the user typed stands
-        findings = findings.keeping_all(_VETO)
-    findings = decide(findings, given.reviewed.matched, table)
-    return Outcome(given, config, reference, rfoex, explainer, flags, findings, evaluation)
+    return (
+        rfoex,
+        factors,
+        step("score rows", Reference.fit, rows, config, rfoex if rfoex is detector else None),
+    )
 
 
 def evaluate(
     given: RunInput, reference: Reference, config: CleanConfig, step: Steps, models: Models | None
 ) -> Evaluation:
-    """The verdict: in each fold, fit a reference to the training rows, remove what it picks, and retrain."""
+    """The verdict: in each fold, fit a reference to the training rows, remove what it picks, and retrain.
+
+    No fold sees a decision, so none can leak into its test rows. Decisions only settle whether any row goes.
+    """
     if not config.evaluate:
         return Evaluation("not_evaluated", "Not evaluated, as asked: no classifier was retrained.")
     models = models or make_models(config.classifiers, given.table.frame, given.dataset, config.seed)

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from outsift.arrays import Array, Ints
-from outsift.checks.conflicts import Conflicts, find_conflicts
+from outsift.checks.conflicts import Conflicts
 from outsift.checks.odd_values import find_odd_values
 from outsift.config.clean import DetectOptions
 from outsift.data.prepared import PreparedTable
@@ -38,10 +38,8 @@ class Findings:
 
     @property
     def n_alarming(self) -> int:
-        """The flagged rows that `fail_above` counts: not the excused, nor those that a reviewer has kept."""
-        alarming = (self.rows["flagged"] & ~self.rows["kind"].isin(self.excused)).to_numpy(copy=True)
-        alarming[[row for row, action in self.decided.items() if action == "keep"]] = False
-        return int(alarming.sum())
+        """The flagged rows that `fail_above` counts: all but the excused."""
+        return int((self.rows["flagged"] & ~self.rows["kind"].isin(self.excused)).sum())
 
     @property
     def undecided(self) -> Ints:
@@ -54,7 +52,7 @@ class Findings:
 
 
 def flag_rows(
-    table: PreparedTable, reference: Reference, factors: Factors, options: DetectOptions
+    table: PreparedTable, reference: Reference, factors: Factors, options: DetectOptions, conflicts: Conflicts
 ) -> Findings:
     """Give every row its flag and kind, and mark the rows to remove. `with_reasons` completes the reasons."""
     n, rows, observed = len(table.labels), reference.rows, reference.labels == "observed"
@@ -66,7 +64,7 @@ def flag_rows(
         everywhere[rows.positions] = values
         return everywhere
 
-    conflicts, odd_values = Conflicts() if observed else find_conflicts(table, rows), find_odd_values(table)
+    odd_values = find_odd_values(table)
     likely = scores.p_wrong > 0.5
     doubted = scores.ambiguous | ((likely | reference.chosen) & (not observed and not scores.weak))
     fits = {
@@ -95,9 +93,9 @@ def flag_rows(
             **{f"of{i + 1}": spread(factor, np.nan) for i, factor in enumerate(factors.values.T)},
         }
     )
-    question = question_for(table.target, reference) if doubted.any() else ""
+    question = question_for(table.target, reference) if doubted.any() and not reference.settled else ""
     notes = (
-        *filter(None, [question]),
+        *filter(None, [question, reference.settled]),
         *conflicts.notes,
         *removal_notes(table.target, reference, factors, options),
     )

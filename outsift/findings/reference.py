@@ -32,6 +32,7 @@ class Reference:
     rate: float | None  # the share of rows chosen, or None where `p_wrong` chooses
     chosen: Bools  # the rows that go if labels can be wrong
     removes: bool  # whether they do go
+    settled: str = ""  # a sentence on how a reviewer's answers have decided that
 
     @classmethod
     def fit(cls, rows: LabelledRows, options: DetectOptions, fitted: Detector | None = None) -> "Reference":

@@ -1,14 +1,31 @@
-"""What the answers so far say of the other rows."""
+"""What the answers so far say of the other rows: in which order to read them, and how many are wrong."""
 
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.stats import rankdata
-from sklearn.linear_model import LogisticRegression
+from scipy.special import logit
 
 from outsift.arrays import Floats, Ints
+from outsift.checks.odd_values import find_odd_values
+from outsift.detectors import Consensus
+from outsift.detectors.base import ranking
 from outsift.pipeline import Outcome
 from outsift.review.decisions import RowDecisions
+from outsift.review.learning.answers import Answers
+from outsift.review.learning.learner import Learner
+from outsift.review.learning.teaching import open_conflicts
+
+BATCH = 20
+
+_TAILS = (0.05, 0.95)
+# Rows from the top say little about the rest. So every second of the first answers is on a row drawn by lot, and
+# after them one in each batch.
+_SURVEY = 60
+_LEAN = 1.5  # a row is drawn in proportion to this power of its chance of being wrong
+_PLANNED = 2000  # places in the queue that may hold such a row
+_FLAG_WORTH = logit(
+    0.2
+)  # a row that is flagged for anything but its label ranks at least as one with this chance
 
 
 @dataclass(frozen=True)
@@ -26,29 +43,65 @@ class Outlook:
     """Arrays are by position in the input."""
 
     decisions: RowDecisions
-    order: Ints
-    p_wrong: Floats
+    order: Ints  # of all rows, with the decided ones last
+    p_wrong: Floats  # NaN for a row without a label
     rival: Ints
+    counts: Floats  # the estimate, and the ends of its interval
 
     def remaining(self, decisions: RowDecisions, coming: list[int]) -> Remaining:
-        chances = np.nan_to_num(self.p_wrong)
-        total = float(chances.sum() - chances[list(decisions.actions)].sum())
-        error = 1.645 * (total + total**2 / (1 + len(decisions.actions))) ** 0.5
-        return Remaining(total, max(total - error, 0), total + error, float(chances[coming].sum()))
+        """Rows that have been decided since take their chances with them, until their answers are learnt."""
+        since = list(decisions.actions.keys() - self.decisions.actions.keys())
+        estimate, low, high = np.maximum(self.counts - np.nansum(self.p_wrong[since]), 0).tolist()
+        return Remaining(estimate, low, high, min(float(np.nansum(self.p_wrong[coming])), estimate))
 
 
 class Forecaster:
+    """An outlook follows from the table, the seed and the decisions alone, so a restart changes nothing in it."""
+
     def __init__(self, outcome: Outcome) -> None:
-        self._outcome = outcome
+        first, self._seed = outcome.unreviewed, outcome.config.seed
+        self._dataset, self._rows, self._odd = (
+            outcome.given.dataset,
+            first.rows,
+            find_odd_values(outcome.given.dataset),
+        )
+        self._flagged, scores = [*self._odd, *first.rows.positions[first.removed]], first.scores
+        if not scores.has_chances:
+            scores = Consensus(random_state=self._seed).fit_rows(first.rows).own_scores()
+        self._first, self._learner = first, Learner(first.rows, scores, self._seed)
 
     def outlook(self, decisions: RowDecisions) -> Outlook:
-        reference, n = self._outcome.reference, len(self._outcome.given.dataset.labels)
-        place, rival, positions = np.full(n, np.nan), np.full(n, -1), reference.rows.positions
-        place[positions] = np.log(rankdata(-reference.scores.score) / len(positions))
-        rival[positions] = reference.scores.rival
-        seen = [row for row in decisions.actions if not np.isnan(place[row])]
-        wrong = [True, False, *(decisions.actions[row] != "keep" for row in seen)]
-        curve = LogisticRegression().fit(np.array([-6, 0, *place[seen]])[:, None], wrong)
-        p_wrong = np.full(n, np.nan)
-        p_wrong[positions] = curve.predict_proba(place[positions, None])[:, 1]
-        return Outlook(decisions, np.argsort(place, kind="stable"), p_wrong, rival)
+        n, positions = len(self._dataset.labels), self._rows.positions
+        answers, is_open = (
+            Answers.of(decisions, self._rows, self._odd),
+            ~np.isin(np.arange(n), list(decisions.actions)),
+        )
+        belief = self._learner.belief(answers, np.flatnonzero(is_open[positions]))
+        worth, p_wrong, rival = np.full(n, -np.inf), np.full(n, np.nan), np.full(n, -1)
+        worth[positions], p_wrong[positions], rival[positions] = belief.log_odds, belief.p_wrong, belief.rival
+        p_wrong[positions[answers.places]] = answers.wrong
+        flagged = [*self._flagged, *open_conflicts(self._dataset, self._first, decisions).reasons]
+        worth[flagged] = np.maximum(worth[flagged], _FLAG_WORTH)
+        best = ranking(worth)
+        queue = _with_draws(best[is_open[best]], p_wrong, len(answers), self._seed)
+        counts = np.quantile(belief.totals, [0.5, *_TAILS])
+        if not answers.wrong.any():  # the model leaves out that a table may have no wrong label at all
+            counts[1] = 0
+        return Outlook(decisions, np.concatenate([queue, np.flatnonzero(~is_open)]), p_wrong, rival, counts)
+
+
+def _with_draws(best: Ints, p_wrong: Floats, n_answers: int, seed: int) -> Ints:
+    """`best`, with some places given to rows that are drawn by lot, with a lean to the top."""
+    waits = np.random.default_rng([seed, n_answers // BATCH]).exponential(size=len(p_wrong))
+    drawn = best[
+        np.argsort(waits[best] / p_wrong[best] ** _LEAN, kind="stable")
+    ]  # Efraimidis and Spirakis 2006
+    from_top, by_lot, head = (
+        iter(best[:_PLANNED].tolist()),
+        iter(drawn[:_PLANNED].tolist()),
+        dict[int, None](),
+    )
+    for turn in range(n_answers + 1, n_answers + 1 + min(len(best), _PLANNED)):
+        source = from_top if turn % (2 if turn <= _SURVEY else BATCH) else by_lot
+        head[next(row for row in source if row not in head)] = None
+    return np.concatenate([np.fromiter(head, np.int64), best[~np.isin(best, list(head))]])

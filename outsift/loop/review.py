@@ -12,13 +12,13 @@ from typing import Any, Self, cast
 import numpy as np
 import pandas as pd
 
+from outsift.config.clean import CleanConfig
 from outsift.data.names import listing
 from outsift.data.sources.source import Source
 from outsift.errors import InputError
-from outsift.inputs import RunInput
-from outsift.loop.outlook import Forecaster, Outlook, Remaining
+from outsift.loop.outlook import BATCH, Forecaster, Outlook, Remaining
 from outsift.loop.views import RowView, Viewer
-from outsift.pipeline import Outcome
+from outsift.pipeline import Outcome, run_pipeline
 from outsift.review.decisions import RowDecisions
 from outsift.review.ledger import Action
 from outsift.review.review_sheet import ACTIONS, class_named
@@ -26,7 +26,6 @@ from outsift.review.shared_log import Answer, SharedLog, stamp_of
 
 logger = logging.getLogger(__name__)
 
-BATCH = 20
 _PREPARED = 5 * BATCH  # rows that are explained before anyone asks for them
 
 Rows = int | Iterable[int]
@@ -39,8 +38,16 @@ class Review:
     Any thread may call any method.
     """
 
-    def __init__(self, outcome: Outcome, file: Path | None = None, *, background: bool = False) -> None:
-        self.outcome, self.config = outcome, outcome.config
+    def __init__(
+        self,
+        outcome: Outcome,
+        file: Path | None = None,
+        *,
+        background: bool = False,
+        config: CleanConfig | None = None,
+    ) -> None:
+        """`config` is for `applied`, where it differs from the outcome's."""
+        self.outcome, self.config = outcome, config or outcome.config
         given = outcome.given
         self._dataset, self._viewer, self._forecaster = given.dataset, Viewer(outcome), Forecaster(outcome)
         self._log = SharedLog(given.table, given.dataset, outcome.config, given.reviewed, file)
@@ -177,10 +184,11 @@ class Review:
             "The rows shown are the earlier ones, and an answer holds for a row that is still as it was."
         )
 
-    def reviewed_input(self) -> RunInput:
-        """The table with the decisions as they are now, for a new run."""
+    def applied(self) -> Outcome:
+        """What a new run of the same table would give, with the decisions as they are now."""
         with self._lock:
-            return replace(self.outcome.given, reviewed=self._log.as_given())
+            given = replace(self.outcome.given, reviewed=self._log.as_given())
+        return run_pipeline(given, self.config, models=self.outcome.models, earlier=self.outcome)
 
     def close(self) -> None:
         """Wait for the background thread. From now on, the review learns when it is asked."""

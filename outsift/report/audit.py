@@ -1,6 +1,6 @@
 """What `outsift.audit` returns, and what `clean` writes."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from html import escape
 from os import PathLike
 from pathlib import Path
@@ -9,23 +9,42 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from outsift.config.clean import CleanConfig
 from outsift.config.values import parse_share
-from outsift.errors import TooManyFlaggedError
+from outsift.errors import InputError, TooManyFlaggedError
 from outsift.evaluation.verdict import Evaluation, Verdict
 from outsift.files import check_out, results_folder
 from outsift.loop.review import Review
 from outsift.pipeline import Outcome
-from outsift.report.summary import Summary
+from outsift.report.summary import Summary, summarise
 from outsift.report.wording import headline
 
 
-@dataclass(frozen=True, repr=False)
 class Audit:
-    """A table's suspect rows, the reasons, and whether removing them helps. A notebook shows it as the report."""
+    """A table's suspect rows, the reasons, and whether removing them helps. A notebook shows it as the report.
 
-    outcome: Outcome
-    summary: Summary
-    frame: Any = field(default=None, compare=False)  # the caller's own table, if it came as one
+    Once `review` has been called, all of it follows the answers.
+    """
+
+    def __init__(self, outcome: Outcome, summary: Summary, frame: Any = None) -> None:
+        """`frame` is the caller's own table, if it came as one."""
+        self._outcome, self._summary, self.frame = outcome, summary, frame
+        self._review: Review | None = None
+
+    @property
+    def outcome(self) -> Outcome:
+        self._follow_answers()
+        return self._outcome
+
+    @property
+    def summary(self) -> Summary:
+        self._follow_answers()
+        return self._summary
+
+    def _follow_answers(self) -> None:
+        if self._review and self._review.decisions.digest != self._outcome.given.reviewed.matched.digest:
+            self._outcome = self._review.applied()
+            self._summary = summarise(self._outcome)
 
     @property
     def rows(self) -> pd.DataFrame:
@@ -68,8 +87,18 @@ class Audit:
         return self.summary.evaluation
 
     def review(self, file: str | PathLike[str] | None = None, *, background: bool = False) -> Review:
-        """Decide on rows one by one, with a detector that learns from each answer."""
-        return Review(self.outcome, None if file is None else Path(file), background=background)
+        """Decide on rows one by one, with a detector that learns from each answer.
+
+        A source's answers go to its decisions file. Those on a table in memory go to `file`, or to the decisions file
+        that `audit` was given; with neither, they last as long as this result does, and `save` writes them.
+        """
+        if file is not None and self._outcome.config.source:
+            raise InputError(
+                "A source has its own decisions file. Leave out `file`, which is for a table in memory."
+            )
+        if self._review is None or file is not None:
+            self._review = Review(self.outcome, _own_file(self._outcome.config, file), background=background)
+        return self._review
 
     def save(self, folder: str | PathLike[str] = "", *, own_folder: bool = False) -> Path:
         """Write what `clean` writes, and return where. `folder` is treated as `clean` treats `out`."""
@@ -110,6 +139,15 @@ def check_share_flagged(summary: Summary, limit: str, folder: Path | None) -> No
             f"flagged, which is over the limit of {limit}." + f" The results are in {folder}." * bool(folder),
             folder,
         )
+
+
+def _own_file(config: CleanConfig, file: str | PathLike[str] | None) -> Path | None:
+    path = Path(config.decisions if file is None else file).expanduser().absolute()
+    if path.suffix.lower() == ".json":
+        return path
+    if file is not None:
+        raise InputError(f"file is {str(file)!r}. Give a name that ends in .json.")
+    return None
 
 
 def _take(table: Any, rows: Any) -> Any:

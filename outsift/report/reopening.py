@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from outsift.config.clean import AuditConfig, CleanConfig
@@ -69,12 +70,27 @@ def _sources(folder: Path, summary: Summary) -> list[str]:
 def _saved_table(folder: Path, summary: Summary) -> pd.DataFrame | pa.Table:
     """The cleaned and the removed rows, in their first order and with their first labels."""
     try:
-        rows = pd.read_parquet(folder / "rows.parquet", columns=["removed"])["removed"].to_numpy()
+        rows = pd.read_parquet(folder / "rows.parquet", columns=["removed", "label"])
         table = pa.concat_tables(pq.read_table(folder / f"{name}.parquet") for name in ("cleaned", "removed"))
-        table = table.take(np.argsort(np.argsort(rows, kind="stable")))
-    except (OSError, ValueError, IndexError) as error:
+        table = table.take(np.argsort(np.argsort(rows["removed"].to_numpy(), kind="stable")))
+        if summary.n_relabelled:
+            table = _with_first_labels(
+                table, summary.target, rows["label"], pd.read_csv(folder / "changes.csv")["row"]
+            )
+    except (OSError, ValueError, LookupError) as error:
         raise InputError(
             f"The table came in memory, and cannot be put together from {folder} ({error}). "
             "Review it in Python, with outsift.audit(table).review()."
         ) from None
     return table.to_pandas() if table.schema.pandas_metadata else table
+
+
+def _with_first_labels(table: pa.Table, target: str, labels: pd.Series, changed: pd.Series) -> pa.Table:
+    """Each changed row takes the cell of an unchanged row that had its label."""
+    donors, classes = np.arange(len(labels)), pd.Series(pd.factorize(labels)[0])
+    unchanged = classes.drop(index=changed).drop_duplicates()
+    donors[changed] = classes[changed].map(dict(zip(unchanged, unchanged.index, strict=True))).fillna(-1)
+    cells = table[target].take(pa.array(donors, mask=donors < 0))
+    if (lost := (donors < 0) & labels.notna().to_numpy()).any():  # the whole class was relabelled
+        cells = pc.if_else(lost, pa.array(labels).cast(cells.type), cells)
+    return table.set_column(table.column_names.index(target), table.field(target), cells)

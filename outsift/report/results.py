@@ -10,8 +10,10 @@ from outsift.findings.flags import Findings
 from outsift.inputs import RunInput
 from outsift.report.csv_file import write_csv
 from outsift.report.page import report_page
+from outsift.report.reopening import DECISIONS
 from outsift.report.sheet import review_sheet
 from outsift.report.summary import Summary
+from outsift.review.ledger import write_ledger
 
 
 def write_results(
@@ -27,6 +29,8 @@ def write_results(
         )
     if relabels:
         write_csv(_changes(loaded, findings, relabels), folder / "changes.csv")
+    if not loaded.reviewed.path and loaded.reviewed.known:
+        write_ledger(folder / DECISIONS, loaded.reviewed.known)
     findings.rows.to_parquet(folder / "rows.parquet", index=False)
     (folder / "review.xlsx").write_bytes(review_sheet(loaded, findings))
     (folder / "report.html").write_text(report_page(loaded, data, findings, summary), encoding="utf-8")

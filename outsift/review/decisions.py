@@ -116,14 +116,25 @@ class Matcher:
 
 def decide(findings: Findings, matched: RowDecisions, dataset: PreparedTable) -> Findings:
     """Let the decisions override the automatic choice. It comes last, so that the verdict's veto leaves them be."""
-    removed, reasons = (findings.rows[name].to_numpy(copy=True) for name in ("removed", "reason"))
+    removed, reasons, kinds, chances = (
+        findings.rows[name].to_numpy(copy=True) for name in ("removed", "reason", "kind", "p_wrong")
+    )
     for row, action in matched.actions.items():
+        if action == "keep":
+            kinds[row] = None
+        elif chances[row] == 1:
+            kinds[row] = "wrong_label"
         removed[row] = action == "remove"
         said = _PAST.get(action) or f"A reviewer has relabelled it {dataset.classes[matched.relabels[row]]}."
         reasons[row] = said if pd.isna(reasons[row]) else f"{reasons[row]} {said}"
     return replace(
         findings,
-        rows=findings.rows.assign(removed=removed, reason=pd.array(reasons, dtype="str")),
+        rows=findings.rows.assign(
+            flagged=pd.notna(kinds),
+            removed=removed,
+            kind=pd.array(kinds, dtype="str"),
+            reason=pd.array(reasons, dtype="str"),
+        ),
         decided=matched.actions,
         relabels=matched.relabels,
         notes=(*findings.notes, *_notes(matched), *matched.notes),
@@ -135,7 +146,7 @@ def _notes(matched: RowDecisions) -> Iterator[str]:
         yield (
             f"A reviewer's decisions override the automatic choice: {actions.count('keep'):,} kept, "
             f"{actions.count('remove'):,} removed, {actions.count('relabel'):,} relabelled. "
-            "The verdict is on the automatic choice."
+            "The verdict is on what the detector would remove without them."
         )
     for why in dict.fromkeys(lapsed.why for lapsed in matched.lapsed):
         names = [lapsed.name for lapsed in matched.lapsed if lapsed.why == why]

@@ -1,0 +1,107 @@
+"""From the detector's scores and a reviewer's answers to a belief about every label."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import expit, logsumexp
+
+from outsift.arrays import Floats, Ints
+from outsift.blas import serial_blas
+from outsift.data.labelled_rows import LabelledRows
+from outsift.detectors.base import Scores, ranking
+from outsift.review.learning.answers import Answers
+from outsift.review.learning.error_prior import ErrorPrior
+from outsift.review.learning.likeness import coordinates
+from outsift.review.learning.propagation import Posterior, propagate
+from outsift.review.learning.refit import Refit
+
+_MAX_ANSWERS = 1000  # for the error model, whose cost is cubic. The refit uses them all.
+_STAND_INS = 300
+_SIMULATIONS = 2000
+_DETECTORS_SAY = 1.5  # nats, for its own rival
+
+
+@dataclass(frozen=True)
+class Belief:
+    """Arrays but `totals` have one entry per labelled row. They say nothing useful of a row that has an answer."""
+
+    log_odds: Floats  # that the label is wrong
+    p_wrong: Floats  # the same, less sure as far as the model is unsure of itself
+    rival: Ints  # the likeliest other class
+    rival_share: Floats  # its probability, if the label is wrong
+    totals: Floats  # simulated counts of the wrong labels among the open rows
+    log_predictive: float  # the mean log probability of an answer, given the others
+
+
+class Learner:
+    """The same scores, seed and answers give the same belief, in whatever order the answers came."""
+
+    def __init__(self, rows: LabelledRows, scores: Scores, seed: int) -> None:
+        """`scores` are those of a consensus that has seen no answer."""
+        self._labels, self._scores, self._seed = rows.labels, scores, seed
+        with serial_blas():
+            self._coordinates = coordinates(rows, np.random.default_rng(seed))
+            self._refit = Refit(self._coordinates, rows.labels)
+            none = np.arange(0)
+            self._first_doubt = logsumexp(self._against(Answers(none, none > 0, none)), axis=1)
+
+    def belief(self, answers: Answers, open_rows: Ints) -> Belief:
+        """`open_rows` are the places of the undecided rows."""
+        rng = np.random.default_rng(self._seed)
+        with serial_blas():
+            against = self._against(answers)
+            doubt, rivals = logsumexp(against, axis=1), against.argmax(axis=1)
+            prior = ErrorPrior.of(
+                self._scores.score, self._first_doubt, doubt, self._labels, rivals, self._coordinates
+            )
+            seen = answers.at_most(_MAX_ANSWERS, rng)
+            posterior = propagate(
+                prior.mean[seen.places], prior.covariance(seen.places, seen.places), seen.wrong
+            )
+            log_odds = prior.pulled(seen.places, posterior.pulls)
+            totals, variance = _simulate(prior, posterior, seen.places, log_odds, open_rows, rng)
+        against[np.arange(len(against)), self._scores.rival] += _DETECTORS_SAY
+        return Belief(
+            log_odds,
+            expit(log_odds / np.sqrt(1 + np.pi / 8 * variance)),  # MacKay's approximation of the mean
+            against.argmax(axis=1),
+            np.exp(against.max(axis=1) - logsumexp(against, axis=1)),
+            totals,
+            posterior.log_predictive / max(len(seen), 1),
+        )
+
+    def _against(self, answers: Answers) -> Floats:
+        """(n, K): the log-odds of each other class against the row's label."""
+        votes, own = self._refit.votes(answers), (np.arange(len(self._labels)), self._labels)
+        votes -= votes[own][:, None]
+        votes[own] = -np.inf
+        return votes
+
+
+def _simulate(
+    prior: ErrorPrior,
+    posterior: Posterior,
+    seen: Ints,
+    log_odds: Floats,
+    open_rows: Ints,
+    rng: np.random.Generator,
+) -> tuple[Floats, float]:
+    """Counts of wrong labels drawn from the posterior, and the typical variance of a row's log-odds."""
+    if not len(open_rows):
+        return np.zeros(_SIMULATIONS), 0.0
+    stand_ins, sizes = _stand_ins(log_odds, open_rows)
+    explained = posterior.root @ prior.covariance(seen, stand_ins)
+    covariance = prior.covariance(stand_ins, stand_ins) - explained.T @ explained
+    root = np.linalg.cholesky(covariance + 1e-6 * np.eye(len(sizes)))
+    chances = expit(log_odds[stand_ins] + rng.standard_normal((_SIMULATIONS, len(sizes))) @ root.T)
+    stakes = sizes * (chances * (1 - chances)).mean(axis=0) + 1e-12
+    totals = rng.binomial(sizes, chances).sum(axis=1)
+    return totals.astype(float), float(np.average(covariance.diagonal(), weights=stakes))
+
+
+def _stand_ins(log_odds: Floats, rows: Ints) -> tuple[Ints, Ints]:
+    """Cut the rows into runs of like odds, shorter where those are high. Returns each run's middle row and length."""
+    order = rows[ranking(log_odds[rows])]
+    way = np.cumsum(np.sqrt(expit(log_odds[order])))
+    _, starts, sizes = np.unique(np.ceil(way / way[-1] * _STAND_INS), return_index=True, return_counts=True)
+    return order[starts + sizes // 2], sizes

@@ -1,0 +1,35 @@
+"""Coordinates in which the product of two rows says how alike they are, by Nyström's method."""
+
+import numpy as np
+
+from outsift.arrays import Floats, Ints
+from outsift.data.labelled_rows import LabelledRows
+from outsift.detectors.consensus.features import Features
+from outsift.detectors.consensus.kernel_ridge import matern, spread
+from outsift.threads import blocks
+
+_WORK = 4e9  # rows × landmarks², which is what one refit costs
+_LANDMARKS = (48, 1000)
+_SHARPNESS = 2.2
+_WHITENING = 0.35
+_ROWS_AT_ONCE = 4096
+
+
+def coordinates(rows: LabelledRows, rng: np.random.Generator) -> Floats:
+    """(n, m) float32. Likeness is the mean of two Matérn kernels: on ranks, and on decorrelated values."""
+    n, features = len(rows), Features.of(rows.X)
+    landmarks = np.sort(rng.permutation(n)[: int(np.clip(np.sqrt(_WORK / n), *_LANDMARKS))])
+    views = features.by_rank().narrowed(), features.by_value().whitened(_WHITENING)
+    anchors = [view.points(landmarks) for view in views]
+    rates = [_SHARPNESS / spread(points) for points in anchors]
+
+    def likeness(some: Ints | slice) -> Floats:
+        each = (matern(v.points(some), a, rate) for v, a, rate in zip(views, anchors, rates, strict=True))
+        return np.asarray(sum(each) / len(views))
+
+    variances, axes = np.linalg.eigh(likeness(landmarks).astype(np.float64))
+    basis = (axes / np.sqrt(np.abs(variances) + 1e-3)).astype(np.float32)
+    placed = np.empty((n, len(landmarks)), dtype=np.float32)
+    for some in blocks(n, _ROWS_AT_ONCE):
+        placed[some] = likeness(some) @ basis
+    return placed
