@@ -78,7 +78,8 @@ def test_the_results_folder_opens_is_never_overwritten_and_its_sheet_is_taken(fo
     summary = Summary.read(old / "summary.json")
     assert summary.n_removed == pd.read_parquet(old / "rows.parquet").removed.sum() > 0
     stored = json.loads((old / "summary.json").read_bytes())
-    assert stored.items() <= json.loads(summary.to_json()).items()
+    old_values, read = (pd.json_normalize(each).iloc[0] for each in (stored, json.loads(summary.to_json())))
+    assert old_values.to_dict() == read[old_values.index].to_dict()
     with pytest.raises(InputError, match="earlier result"):
         clean(folder / "visits.csv", old, **settings)
     rows = read_excel(old / "review.xlsx").assign(decision="remove")
