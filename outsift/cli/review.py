@@ -20,7 +20,7 @@ _SWITCH_SECONDS = 0.0005
 
 def run(config: ReviewConfig) -> None:
     """Serve until Ctrl-C or SIGTERM, either of which is a normal end."""
-    port = choose_ports(config, ["port"])["port"]  # type: ignore[arg-type]
+    port = choose_ports(config, ["port"])["port"]
     folder = Path(config.results).expanduser().resolve()
     with progress_bar():
         from outsift.api import open_review

@@ -2,7 +2,10 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
+from outsift.naming import setting
+from outsift.report.advice import advice
 from outsift.report.summary import Summary
 from outsift.report.wording import gain_table, headline, verdict_sentences
 
@@ -21,14 +24,24 @@ def table(rows: Iterable[Sequence[object]]) -> str:
     return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
 
 
+def _bullets(sentences: Iterable[str]) -> str:
+    return "\n".join(f"- {escaped(sentence)}" for sentence in sentences)
+
+
 def overview(summary: Summary) -> str:
-    """A `clean` run in aggregates."""
+    """A `clean` run whose results are written, in aggregates."""
     verdict, *details = map(escaped, verdict_sentences(summary))
-    remarks = "\n".join(f"- {escaped(remark)}" for remark in (*summary.changes, *summary.skipped))
+    told = advice(replace(summary.without_cells(), folder=summary.folder or "results"))
+    answers = (
+        f"If people or rules assigned them, give {setting('labels', 'judged')}, or review some rows. "
+        f"If they record what happened, give {setting('labels', 'observed')}."
+    )
     parts = [
         escaped(headline(summary)),
+        _bullets(told.facts),
+        told.question and f"**{escaped(told.question)}** {escaped(answers)}",
         f"**{verdict}** {' '.join(details)}",
         table(gain_table(summary)),
-        remarks,
+        _bullets((*summary.changes, *summary.skipped)),
     ]
     return "\n\n".join(filter(None, parts))

@@ -1,9 +1,9 @@
-"""The ports of `outsift serve`."""
+"""The ports of `outsift serve` and `outsift review`."""
 
 import os
 from contextlib import suppress
 
-from outsift.config.serve import ServeConfig
+from outsift.config.base import Settings
 from outsift.errors import InputError
 from outsift.naming import setting
 from outsift.service.processes import free_port
@@ -11,7 +11,7 @@ from outsift.service.processes import free_port
 _NEIGHBOURS_TRIED = 20  # before any port will do: a neighbour is likelier to be the same next time
 
 
-def choose_ports(config: ServeConfig, keys: list[str]) -> dict[str, int]:
+def choose_ports(config: Settings, keys: list[str]) -> dict[str, int]:
     """A port for each of these settings: the one that the user gave, or else the default or a free one after it."""
     ports = {key: _given(key, getattr(config, key)) for key in keys if key in config.model_fields_set}
     for key in keys:

@@ -25,7 +25,7 @@ def prefect_server(port: int, temporary: bool) -> Iterator[Callable[[], Child]]:
     Yields a function that waits until it is ready.
     """
     use_own_prefect(f"http://{LOOPBACK}:{port}")
-    arguments = ["outsift.flows.server", str(port), *["--temporary"] * temporary]
+    arguments = ["outsift.service.dashboard", str(port), *["--temporary"] * temporary]
     log = home() / "logs" / (f"prefect-{os.getpid()}.log" if temporary else "prefect.log")
     # Two servers that create or upgrade one database at the same time both crash.
     with (

@@ -116,7 +116,7 @@ def _only_one() -> AbstractContextManager[object]:
 
 @contextmanager
 def _results_server(port: int) -> Iterator[Callable[[], Child]]:
-    with child("The results' server", ["outsift.flows.results", str(port)], _log("results"), {}) as server:
+    with child("The results' server", ["outsift.service.results", str(port)], _log("results"), {}) as server:
         yield lambda: server.wait_for(port)
 
 

@@ -7,6 +7,8 @@ from uuid import UUID
 from outsift.files import replace_file
 from outsift.home import home
 
+REVIEW = "review"  # in place of a file's name, the way to the run's review page
+
 
 def shelve(flow_run_id: str, folder: Path) -> list[str]:
     """Record the files of a finished results folder, and return their names. The files stay where they are."""

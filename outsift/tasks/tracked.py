@@ -22,7 +22,7 @@ from outsift.report.summary import Links
 from outsift.tasks.origin import in_the_users_words
 from outsift.tasks.orphans import alive, close_orphans
 from outsift.tasks.prefect_api import on_own_server
-from outsift.tasks.shelf import shelve
+from outsift.tasks.shelf import REVIEW, shelve
 from outsift.text import printable
 from outsift.tracking.run import Run, start_run
 from outsift.version import VERSION
@@ -73,6 +73,8 @@ def publish_results(key: str, overview: str, run: Run, folder: Path) -> None:
 
     def places(base: str | None) -> str:
         links = [] if base is None else [f"[{escaped(name)}]({_link(base, name)})" for name in names]
+        if base is not None and "rows.parquet" in names:
+            links.insert(0, f"[Review the rows]({_link(base, REVIEW)})")
         return f"{' · '.join(links)}\n\nThe results are in {escaped(where)}.".strip()
 
     log = get_run_logger()

@@ -234,6 +234,12 @@ def test_it_fits_a_phone_and_says_when_the_source_changes_or_goes(table, tmp_pat
         assert clipped(tab) == []
         tab.get_by_role("button", name="Tick all that have no answer").click()
         expect(tab.locator("#said")).to_have_text("200 rows ticked.")
+        tab.get_by_role("button", name="Accept suggestion").click()
+        expect(tab.locator("#said")).to_contain_text("had no suggestion")
+        assert set(table[1]) <= set(stored(tmp_path)) and len(stored(tmp_path)) < 50
+        tab.get_by_role("button", name="Undo").click()
+        expect(tab.locator("#said")).to_contain_text("Undone")
+        tab.get_by_role("button", name="Tick all that have no answer").click()
         tab.get_by_role("button", name="Keep as it is").click()
         expect(tab.locator("#said")).to_have_text("200 rows: kept. Saved.")
         tab.get_by_role("button", name="One at a time").click()

@@ -77,6 +77,21 @@ def follow_the_links(page, results):
     assert (page.evaluate("origin"), problems) == ("null", [])  # its script runs, but not as the dashboard
 
 
+def review_a_row(page, folder):
+    """From the dashboard's summary to the review page, and back with the table's decisions as they were."""
+    expect(page.get_by_text("Use cleaned.csv").first).to_be_visible(timeout=60_000)
+    link = page.get_by_role("link", name="Review the rows").first.evaluate("link => link.href")
+    with page.context.browser.new_page() as tab:
+        tab.goto(link)
+        expect(tab.get_by_role("heading", name="Is this label right?")).to_be_visible(timeout=120_000)
+        tab.keyboard.press("r")
+        expect(tab.locator("#said")).to_contain_text("removed. Saved.", timeout=60_000)
+        assert '"remove"' in (folder / "table.decisions.json").read_text()
+        tab.keyboard.press("u")
+        expect(tab.locator("#said")).to_have_text("Undone.", timeout=60_000)
+        assert httpx.get(link, trust_env=False).headers["location"] == tab.url
+
+
 def test_a_browser_starts_a_run_and_compares_it_with_one_from_the_shell(served, folder):
     done = outsift("clean", "table.csv", "--target=label", "--detector=rfoex", "--out=shell", cwd=folder)
     assert done.returncode == 0, done.stderr
@@ -106,6 +121,7 @@ def test_a_browser_starts_a_run_and_compares_it_with_one_from_the_shell(served, 
         expect(page.get_by_text("100%: Done")).to_be_visible(timeout=60_000)
         picture(page, "dashboard-run.png")
         page.get_by_text("clean-summary").first.click()
+        review_a_row(page, folder)
         follow_the_links(page, results)
 
         page.goto(re.search(r"MLflow: +(\S+)", served.printed)[1])
@@ -212,6 +228,10 @@ def test_only_a_runs_own_files_are_handed_out_and_not_to_other_sites(served, fol
     assert [get("my notes.txt").status_code, get("cleaned.csv", uuid4()).status_code] == [404, 404]
     for headers in ({"Origin": served.mlflow}, {"Origin": "null"}, {"Host": "other.example"}):
         assert get("cleaned.csv", **headers).status_code == 403
+    assert get("review", Origin=served.mlflow).status_code == 403
+    (folder / "table.csv").rename(folder / "table moved.csv")
+    assert "is gone" in eventually(lambda: (reply := get("review")).status_code != 200 and reply.text)
+    (folder / "table moved.csv").rename(folder / "table.csv")
     (folder / "page").rename(folder / "page moved")
     assert "moved or deleted" in get("cleaned.csv").text
 

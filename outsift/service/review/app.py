@@ -124,7 +124,10 @@ class ReviewSite:
         if self._run is None:
             return notice("Nothing has been applied yet", "Use the button at the top of the review.", 404)
         if self._run.is_running:
-            text = "The table is being cleaned again. Its report opens here, in about the time that the first run took."
+            text = (
+                "The table is being cleaned again: your answers stand, and outsift judges the other rows. "
+                "The report opens here, in about the time that the first run took."
+            )
             return notice("Applying your answers", text, waiting=True)
         if self._run.failure:
             return notice("The new run failed", f"{self._run.failure}\n\nYour answers are still stored.", 500)

@@ -78,6 +78,8 @@ class RowList:
         exact = self._named(rows, text)
         found = np.flatnonzero(wanted & (exact | self._holding(text)))
         doubt = np.nan_to_num(rows["p_wrong"].to_numpy(), nan=-1)
+        # Every row has a likeliest other label. Accepting a page of those would spoil rows that are fine.
+        rows["suggestion"] = rows["suggestion"].where(~answered & (flagged | (doubt >= 0.5)), "")
         return rows.iloc[found[np.lexsort((-doubt[found], ~exact[found]))]]
 
     def _named(self, rows: pd.DataFrame, text: str) -> Bools:

@@ -62,6 +62,7 @@ function tell({ refused }, otherwise) {
 
 const answer = (stateFor) => step(async () => {
   const rows = chosen().filter((row) => stateFor(row) !== undefined);
+  const rest = chosen().length - rows.length;
   const reply = await move({ changes: rows.map((row) => ({ row: row.row, was: row.state, now: stateFor(row) })) });
   if (reply.made.length) done.push({ changes: reply.made, row: reply.made[0].row });
   ticked.clear();
@@ -69,7 +70,7 @@ const answer = (stateFor) => step(async () => {
   const [state] = states;
   const what = states.size > 1 ? "changed as suggested"
     : { keep: "kept", remove: "removed", "": "answer cleared" }[state] ?? `changed to ${labels[state].textContent}`;
-  tell(reply, `${rows[0].name ?? count(rows.length)}: ${what}. Saved.`);
+  tell(reply, `${rows[0].name ?? count(rows.length)}: ${what}. Saved.${rest ? ` ${count(rest)} had no suggestion.` : ""}`);
 });
 
 async function find(page = 0) {
@@ -153,7 +154,8 @@ $("#found").addEventListener("change", ({ target }) => {
   tick((target.id === "every" ? all("#found [data-row]") : [target]).map((box) => box.dataset), target.checked);
 });
 
-document.addEventListener("click", ({ target }) => {
+document.addEventListener("click", ({ target, detail }) => {
+  if (detail) target.closest("button")?.blur(); // or the space bar, meant to scroll, would press it again
   const { action, open, whole, turn } = target.closest("button")?.dataset ?? {};
   if (action) actions[action]();
   if (turn) find(turn).catch(complain);
