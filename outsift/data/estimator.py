@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from scipy import sparse
 from sklearn.base import BaseEstimator
 from sklearn.utils import check_random_state
@@ -11,6 +12,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
 from outsift.arrays import Floats, Ints
+from outsift.data.cells.values import to_pandas
 from outsift.data.encoding import FeatureMatrix, Schema
 from outsift.data.limits import check_shape
 from outsift.errors import InputError
@@ -36,7 +38,7 @@ def checked_weights(sample_weight: Any, n: int) -> Floats:
 
 
 class TableEstimator(BaseEstimator):
-    """Takes an array, a sparse matrix, a `FeatureMatrix`, or a DataFrame with categories, text and gaps."""
+    """Takes an array, a sparse matrix, a `FeatureMatrix`, or any data frame, with categories, text and gaps."""
 
     schema_: Schema
 
@@ -50,11 +52,12 @@ class TableEstimator(BaseEstimator):
         if isinstance(X, FeatureMatrix):
             self.schema_, self.n_features_in_ = X.schema, X.shape[1]
             return X
+        X = _plain(X)
         if isinstance(X, pd.DataFrame) and X.size:
             validate_data(self, X, skip_check_array=True)
             self.schema_ = Schema.of(X)
             return self.schema_.code(X)
-        values = validate_data(self, _dense(X), dtype=np.float64, ensure_all_finite=False)
+        values = validate_data(self, X, dtype=np.float64, ensure_all_finite=False)
         self.schema_ = Schema.numeric(values.shape[1])
         return self.schema_.wrap(values)
 
@@ -63,7 +66,7 @@ class TableEstimator(BaseEstimator):
         check_is_fitted(self, "schema_")
         if isinstance(X, FeatureMatrix):
             return X
-        X = _dense(X)
+        X = _plain(X)
         if isinstance(X, pd.DataFrame):
             return self.schema_.code(validate_data(self, X, reset=False, skip_check_array=True))
         if self.schema_.n_levels.any():
@@ -88,7 +91,16 @@ class TableEstimator(BaseEstimator):
         return codes.astype(np.int64, copy=False)
 
 
-def _dense(X: Any) -> Any:
+def _plain(X: Any) -> Any:
+    """An array for a sparse matrix, and a pandas frame for one of polars or Arrow."""
+    if (
+        hasattr(X, "__arrow_c_stream__")
+        and len(getattr(X, "shape", ())) == 2
+        and not isinstance(X, pd.DataFrame)
+    ):
+        table = pa.table(X)
+        frame = pd.DataFrame(dict(enumerate(map(to_pandas, table.columns))), copy=False)
+        return frame.set_axis(table.column_names, axis=1)
     if sparse.issparse(X) and X.ndim == 2:
         check_shape(*X.shape)
     return X.toarray() if sparse.issparse(X) else X
