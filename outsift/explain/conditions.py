@@ -98,8 +98,10 @@ def value_words(value: Any) -> str:
     """A value as a person would write it, with no digit lost: 3 for 3.0, and a date without its midnight."""
     if isinstance(value, float | np.floating):
         return str(value + 0).removesuffix(".0")
+    if isinstance(value, pd.Timedelta) and value.days < 0:
+        return f"-{value_words(-value)}"
     if isinstance(value, pd.Timestamp | pd.Timedelta):
-        return str(value).removesuffix(" 00:00:00")
+        return str(value).removeprefix("0 days ").removesuffix(" 00:00:00")
     return str(value)
 
 

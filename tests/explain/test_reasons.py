@@ -164,3 +164,13 @@ def test_neighbours_are_those_of_the_dense_matrix(n, n_leaves, k, seed):
     np.fill_diagonal(dense, 0)
     assert shares[:, :n] == pytest.approx(-np.sort(-dense)[:, :k])
     assert np.where(nearest < 0, 0, np.take_along_axis(dense, nearest, 1)) == pytest.approx(shares)
+
+
+@pytest.mark.parametrize("start", ["0h", "-30h"])
+def test_a_time_of_day_or_a_span_is_written_without_empty_days(start):
+    spans = pd.Timedelta(start) + pd.to_timedelta(np.arange(120) * 10, "min")
+    frame = pd.DataFrame({"at": spans, "shift": np.repeat(["early", "late"], 60)})
+    frame.loc[10, "shift"] = "late"
+    reason = str(explain_rows(frame, "shift", 10)[0])
+    assert re.search(r"\d\d:\d\d:00", reason) and not re.search(r"0 days|\+", reason)
+    recount(frame, "shift", 10, reason)

@@ -52,7 +52,11 @@ def _meets(frame, condition):
 
 
 def _typed(column, text):
-    return {"M": pd.Timestamp, "m": pd.Timedelta, "f": float, "i": float}.get(column.dtype.kind, str)(text)
+    return {"M": pd.Timestamp, "m": _span, "f": float, "i": float}.get(column.dtype.kind, str)(text)
+
+
+def _span(text):
+    return -pd.Timedelta(text[1:]) if text.startswith("-") else pd.Timedelta(text)
 
 
 def _number(text):
