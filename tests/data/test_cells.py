@@ -94,7 +94,7 @@ def test_dates_that_read_in_two_ways_are_refused_until_something_tells(read, bad
     assert "x" not in read(frame, ignore=["x"]).features
 
 
-@pytest.mark.parametrize("form", ["{}", "{} €"])
+@pytest.mark.parametrize("form", ["{}", "{} kg"])
 def test_a_semicolon_file_has_no_standard_mark_with_or_without_a_unit(form):
     frame = table(x=[form.format(cell) for cell in THOUSANDS])
     with pytest.raises(InputError, match=r"may be 1\.101 or 1101.*decimal="):

@@ -1,11 +1,15 @@
 """The decimal mark and the date order of a table, which are settled once for all its columns."""
 
+import re
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
 
 from outsift.data.cells.notation import Notation
 from outsift.data.cells.survey import Survey, few
+
+_MONEY = re.compile(r"[$€£¥₹]|^[A-Z]{3}$")
+_MONEY_WITH_POINTS = {"$", "£", "¥", "₹", "USD", "GBP"}
 
 
 @dataclass(frozen=True)
@@ -22,14 +26,17 @@ class Conventions:
         return cls(*("" if value == "auto" else value for value in given))
 
     @classmethod
-    def shown(cls, columns: Collection[Survey], separator: str) -> "Conventions":
+    def shown(cls, columns: Collection[Survey], separator: str = "") -> "Conventions":
         """What the cells show, or else the standard. `separator` stands between the cells of a text file."""
         numbers, dates = ([own for own in columns if own.kind == kind] for kind in ("number", "date"))
-        # Countries with decimal commas separate cells with semicolons, and only there is 1.234 likely to be 1234.
-        point = separator == "," or (separator != ";" and all("." in own.example for own in _open(numbers)))
+        # Countries with decimal commas separate cells with semicolons, and only there is any 1.234 likely to be 1234.
+        point = separator != ";" and all(_suits_points(own, separator) for own in _open(numbers))
+        decimal = _vote(numbers, "point" if point else "")
+        if any(own.thousands not in {"", decimal} for own in _open(numbers)):
+            decimal = ""
         # No country puts the month first between dots.
         day = {own.example.lstrip("0123456789")[0] for own in _open(dates)} == {"."}
-        return cls(_vote(numbers, "point" if point else ""), _vote(dates, "day-first" if day else ""))
+        return cls(decimal, _vote(dates, "day-first" if day else ""))
 
     def __or__(self, other: "Conventions") -> "Conventions":
         return Conventions(self.decimal or other.decimal, self.date_order or other.date_order)
@@ -45,6 +52,13 @@ class Conventions:
 
 def _open(columns: list[Survey]) -> list[Survey]:
     return [own for own in columns if own.two_way and not own.is_firm]
+
+
+def _suits_points(column: Survey, separator: str) -> bool:
+    """Whether 1.234 is likely to have three decimals, which money seldom has, or 1,234 to have none."""
+    if "." in column.example:
+        return not _MONEY.search(column.unit)
+    return separator == "," or column.thousands == "point" or column.unit in _MONEY_WITH_POINTS
 
 
 def _vote(columns: list[Survey], standard: str) -> str:

@@ -9,8 +9,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from outsift.arrays import Array, Bools, Ints
-from outsift.data.cells import dates, durations, numerals
+from outsift.arrays import Array, Bools, Floats, Ints
+from outsift.data.cells import dates, durations, multiples, numerals
 from outsift.data.cells.parsed import Parsed, mask
 from outsift.errors import InputError
 from outsift.naming import setting
@@ -84,13 +84,18 @@ class Notation:
     unit: str = ""
 
     def fits(self, text: Text) -> dict[str, Bools]:
-        """For both conventions, the distinct cells that have its form, and this unit or none."""
+        """For both conventions, the distinct cells that have its form, and a unit of this quantity or none."""
         parsed = text.parsed(self.kind)
-        if parsed.units is None or self.unit == ANY_UNIT:
-            return dict(parsed.fits)
-        wanted = ["", self.unit.lower() or numerals.SCALED]
-        has_unit = parsed.units.categories.str.lower().isin(wanted)[parsed.units.codes]
+        has_unit = self._sizes(parsed) > 0
         return {convention: own & has_unit for convention, own in parsed.fits.items()}
+
+    def _sizes(self, parsed: Parsed) -> Floats:
+        """Of each cell's unit in this one, and 0 where it measures something else."""
+        if parsed.units is None or self.unit == ANY_UNIT:
+            return np.ones(1)
+        sizes = {"": 1.0} | multiples.in_terms_of(self.unit or numerals.SCALED)
+        known = [sizes.get(own.lower(), 0.0) for own in parsed.units.categories]
+        return np.asarray(np.take(known, parsed.units.codes))
 
     def read(self, text: Text) -> tuple[pa.Array, Ints]:
         """Each row's value, and the rows whose cell is no gap and yet cannot be read. Both kinds are null."""
@@ -107,6 +112,8 @@ class Notation:
             values = parsed.values(one, fits_one)
             if (fits_other & ~fits_one).any():
                 values = pc.coalesce(values, parsed.values(other, fits_other & ~fits_one))
+        if not np.isin(sizes := self._sizes(parsed), (0, 1)).all():
+            values = pc.multiply(values.cast(pa.float64(), safe=False), sizes)
         unreadable = mask(values.is_null()) & (text.counts > 0)
         return values.take(text.codes), np.flatnonzero(unreadable[text.codes])
 

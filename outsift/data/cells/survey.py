@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from outsift.arrays import Bools
-from outsift.data.cells import numerals
+from outsift.data.cells import multiples, numerals
 from outsift.data.cells.notation import Kind, Notation, Text
 from outsift.data.cells.parsed import mask, matching
 
@@ -18,7 +18,11 @@ _MAX_PLACEHOLDERS = 3
 _VALUES_PER_PLACEHOLDER = 20
 _SAMPLE = 500
 # For speed alone: what every cell of a kind has, so that most columns of words never meet a parser.
-_HINTS: dict[Kind, str] = {"number": r"^[^a-z]*\d", "date": r"[-/. ,]\d\d", "duration": r"\d:\d"}
+_HINTS: dict[Kind, str] = {
+    "number": r"^[^a-z]*\d",
+    "date": r"[-/. ,]\d\d|[QW]\d",
+    "duration": r"\d(:\d| ?[dhms])",
+}
 
 
 def few(n_cells: int) -> float:
@@ -36,6 +40,7 @@ class Survey:
     lead: int = 0  # by so many cells
     two_way: int = 0  # the cells whose value depends on the convention
     example: str = ""  # one of those
+    thousands: str = ""  # the convention under which those continue the column's whole numbers, if they do
     is_mixed: bool = False  # many cells of each convention, and none that leaves a doubt
     is_bare: bool = True  # the values say all that the text does
     is_measure: bool = False  # written as no key or row number is
@@ -118,8 +123,10 @@ def _survey_as(kind: Kind, text: Text) -> Survey | None:
         lead=abs(for_one - for_other),
         two_way=text.count(two_way),
         example=text.distinct[int(two_way.argmax())].as_py() if two_way.any() else "",
+        thousands=_thousands(text, fits, two_way) if kind == "number" and two_way.any() else "",
         is_bare=not decorated and not min(for_one, for_other) and not text.count(~fits),
-        is_measure=decorated > slack and not unit.isupper(),  # INV 1001 has the form of USD 1001
+        # INV 1001 has the form of USD 1001.
+        is_measure=decorated > slack and (not unit.isupper() or unit.lower() in multiples.SIZES),
     )
     if min(for_one, for_other) > slack:
         return None if two_way.any() else replace(found, leader="", lead=0, is_mixed=True)
@@ -127,6 +134,23 @@ def _survey_as(kind: Kind, text: Text) -> Survey | None:
         codes = text.count(numerals.lose_digits(text.distinct))
         return None if codes > slack else replace(found, is_bare=found.is_bare and not codes)
     return found
+
+
+def _thousands(text: Text, fits: Bools, two_way: Bools) -> str:
+    """Who writes three decimals writes them in every cell, so 1.096 beside 137 and 802 is likely to be 1096."""
+    parsed, first = text.parsed("number"), int(two_way.argmax())
+    whole = fits & ~parsed.differs
+    if parsed.units is not None:  # 1.250 kg does not continue 500 g
+        whole &= parsed.units.isin(["", parsed.units[first]])
+    if parsed.is_bare[two_way].all():
+        # A program may have put a mean in the gaps, so bare numbers must run from hundreds into thousands.
+        whole &= (
+            matching(text.distinct, r"^\D*\d{3}$")
+            & matching(text.distinct.filter(two_way), r"^\D*\d\D").any()
+        )
+    if np.count_nonzero(whole) <= 1:  # such as 0 or 999 for a gap
+        return ""
+    return "point" if "," in text.distinct[first].as_py() else "comma"
 
 
 def _unit(text: Text, units: pd.Categorical | None, slack: float) -> str:

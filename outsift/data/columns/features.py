@@ -10,12 +10,18 @@ import pyarrow.compute as pc
 from outsift.arrays import Ints
 from outsift.data.cells.conventions import Conventions
 from outsift.data.cells.notation import Notation, Text
+from outsift.data.cells.parsed import matching
 from outsift.data.cells.survey import Survey, few, holds, survey
 from outsift.data.cells.values import as_cells, settled
 from outsift.data.columns.spec import DTYPE_KINDS, ColumnType, encode
 
 _MAX_BANDS = 9
 _NOTHING_TO_SAY = {"-", "None"}  # a person who writes these means a gap
+_SAMPLE = 500
+_AMOUNT, _UNIT = r"(?:0|[1-9]\d{0,3})(?:[.,]\d+)?", r"""(?:[a-z]{2}[a-zA-Z/]*|°[CF]?|["'%])"""
+# Such as 151/81, 5'11", 20 x 30 cm and 12 lb. A bare hyphen or a capital letter makes a code, as in 12-345 and 12A.
+_FURTHER = rf" ?(?:[/x×±–]|- |{_UNIT}) ?{_AMOUNT}"
+_AMOUNTS = rf"^-?{_AMOUNT}(?:(?:-{_AMOUNT})? ?{_UNIT}|(?:{_FURTHER}){{1,2}} ?(?:{_UNIT}|[a-z])?)$"
 _KIND_WORDS = {"m": "durations or times of day, as days", "M": "dates and times, as days"}
 
 
@@ -40,8 +46,7 @@ def read_features(
         name: own for name, cells in columns.items() if isinstance(cells, Text) and (own := survey(cells))
     }
     of_file, departures = settled(frame)
-    # A DataFrame has no separator to go by, and so has the standard of a comma-separated file.
-    conventions = stated | (of_file or Conventions.shown(surveys.values(), ","))
+    conventions = stated | (of_file or Conventions.shown(surveys.values()))
     features = {}
     for name, cells in columns.items():
         if cells is None:
@@ -112,4 +117,13 @@ def _faults(text: Text, notation: Notation, unreadable: Ints) -> dict[int, str]:
 def _categories(text: Text) -> Feature:
     levels = tuple(pc.utf8_trim_whitespace(text.written).drop_null().unique().sort().to_pylist())
     levels = levels[1:] if levels[:1] == ("",) else levels
-    return Feature(encode(text, levels)[0], levels, is_text=True)
+    return Feature(encode(text, levels)[0], levels, is_text=True, is_measure=_are_amounts(text, levels))
+
+
+def _are_amounts(text: Text, levels: tuple[str, ...]) -> bool:
+    """Whether cells that mostly differ are measurements, though no one number says what each does."""
+    if len(levels) <= (len(text.cells) - text.cells.null_count) / 2:
+        return False
+    some = Text(text.name, text.cells.drop_null()[:_SAMPLE])
+    numbered_by_year = matching(some.distinct, r"^(19|20)\d\d/")
+    return holds(some, matching(some.distinct, _AMOUNTS) & ~numbered_by_year)
