@@ -30,7 +30,7 @@ class Search(BaseModel):
 
 
 class RowList:
-    """Rows with the exact id or number come first, and then the most doubtful."""
+    """Rows with the exact id or number come first, then the most doubtful, and the answered ones last."""
 
     def __init__(self, review: Review) -> None:
         self._review, self._dataset = review, review.outcome.given.dataset
@@ -80,7 +80,7 @@ class RowList:
         doubt = np.nan_to_num(rows["p_wrong"].to_numpy(), nan=-1)
         # Every row has a likeliest other label. Accepting a page of those would spoil rows that are fine.
         rows["suggestion"] = rows["suggestion"].where(~answered & (flagged | (doubt >= 0.5)), "")
-        return rows.iloc[found[np.lexsort((-doubt[found], ~exact[found]))]]
+        return rows.iloc[found[np.lexsort((-doubt[found], answered[found], ~exact[found]))]]
 
     def _named(self, rows: pd.DataFrame, text: str) -> Bools:
         """A row is called "12", or "row 12" or "id 12" as in a reason."""
