@@ -45,9 +45,9 @@ def as_frame(case: Case) -> tuple[pd.DataFrame, np.ndarray]:
 
 def answer(review: Review, rows: list[int], truth: np.ndarray) -> None:
     """Relabelling a row with its own label keeps it."""
-    known = set(review.classes)
+    known = set(map(str, review.classes))
     review.decide_each(
-        {row: ("relabel", truth[row]) if truth[row] in known else ("remove", None) for row in rows}
+        {row: ("relabel", truth[row]) if str(truth[row]) in known else ("remove", None) for row in rows}
     )
 
 

@@ -19,7 +19,7 @@ BATCH = 20
 
 _TAILS = (0.05, 0.95)
 # Rows from the top say little about the rest. So every second of the first answers is on a row drawn by lot, and
-# after them one in each batch.
+# after them one in two batches.
 _SURVEY = 60
 _LEAN = 1.5  # a row is drawn in proportion to this power of its chance of being wrong
 _PLANNED = 2000  # places in the queue that may hold such a row
@@ -102,6 +102,6 @@ def _with_draws(best: Ints, p_wrong: Floats, n_answers: int, seed: int) -> Ints:
         dict[int, None](),
     )
     for turn in range(n_answers + 1, n_answers + 1 + min(len(best), _PLANNED)):
-        source = from_top if turn % (2 if turn <= _SURVEY else BATCH) else by_lot
+        source = from_top if turn % (2 if turn <= _SURVEY else 2 * BATCH) else by_lot
         head[next(row for row in source if row not in head)] = None
     return np.concatenate([np.fromiter(head, np.int64), best[~np.isin(best, list(head))]])

@@ -10,13 +10,13 @@ from outsift.arrays import Floats, Ints
 _TRUSTED_NATS = 5.0
 # Each term's weight, as a mean and a deviation.
 _LEVEL = (0.0, 1.5)  # how many errors the table has
-_SCORE = (0.75, 0.22)
-_SECOND_OPINION = (0.0, 0.2)  # the refitted classifier's doubt before any answer
-_NEWS = (1.4, 0.4)  # and how far the answers have moved it
+_SCORE = (0.75, 0.2)
+_SECOND_OPINION = (0.0, 0.15)  # the refitted classifier's doubt before any answer
+_NEWS = (1.25, 0.3)  # and how far the answers have moved it
 # Deviations of effects that rows share.
 _OF_LABEL = 0.6
 _OF_CONFUSION = 1.2  # one label where one other class is likeliest
-_OF_REGION = 0.6  # similar rows with one label
+_OF_REGION = 0.3  # similar rows with one label
 _OF_BOUNDARY = (
     0.6  # similar rows, for which one class is likelier than was thought, whichever label they have
 )

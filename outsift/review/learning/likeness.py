@@ -4,14 +4,16 @@ import numpy as np
 
 from outsift.arrays import Floats, Ints
 from outsift.data.labelled_rows import LabelledRows
-from outsift.detectors.consensus.features import Features
+from outsift.detectors.consensus.features import Embedding, Features
 from outsift.detectors.consensus.kernel_ridge import matern, spread
 from outsift.threads import blocks
 
 _WORK = 4e9  # rows × landmarks², which is what one refit costs
-_LANDMARKS = (48, 1000)
+_LANDMARKS = (48, 800)
 _SHARPNESS = 2.2
 _WHITENING = 0.35
+_STRETCH = 0.25  # a power. A stronger one would let columns that fit by chance vouch for wrong labels.
+_LEAST_RELEVANCE = 0.05
 _ROWS_AT_ONCE = 4096
 
 
@@ -19,7 +21,9 @@ def coordinates(rows: LabelledRows, rng: np.random.Generator) -> Floats:
     """(n, m) float32. Likeness is the mean of two Matérn kernels: on ranks, and on decorrelated values."""
     n, features = len(rows), Features.of(rows.X)
     landmarks = np.sort(rng.permutation(n)[: int(np.clip(np.sqrt(_WORK / n), *_LANDMARKS))])
-    views = features.by_rank().narrowed(), features.by_value().whitened(_WHITENING)
+    ranks = features.by_rank()
+    ranks = ranks.weighted(_relevance(ranks, rows, np.sort(rng.permutation(n)[:_ROWS_AT_ONCE])))
+    views = ranks.narrowed(), features.by_value().whitened(_WHITENING)
     anchors = [view.points(landmarks) for view in views]
     rates = [_SHARPNESS / spread(points) for points in anchors]
 
@@ -33,3 +37,11 @@ def coordinates(rows: LabelledRows, rng: np.random.Generator) -> Floats:
     for some in blocks(n, _ROWS_AT_ONCE):
         placed[some] = likeness(some) @ basis
     return placed
+
+
+def _relevance(view: Embedding, rows: LabelledRows, some: Ints) -> Floats:
+    """How far to stretch each feature: by the variance between its classes' means, against the other features'."""
+    points, classes = view.points(some), rows.labels[some, None] == np.unique(rows.labels[some])
+    between = (np.square(classes.T @ points) / classes.sum(axis=0)[:, None]).sum(axis=0)
+    per_feature = np.bincount(view.source, between, rows.X.shape[1])
+    return np.asarray((per_feature / (per_feature.mean() + 1e-12) + _LEAST_RELEVANCE) ** _STRETCH)
