@@ -57,7 +57,7 @@ class Review:
         self._history: list[
             dict[int, Answer | None]
         ] = []  # for each call of `decide`, what its rows had before
-        self._background, self._worker = background, cast(threading.Thread | None, None)
+        self.background, self._worker = background, cast(threading.Thread | None, None)
         self._learnt = self._learn(self._log.current())
 
     @property
@@ -193,7 +193,7 @@ class Review:
     def close(self) -> None:
         """Wait for the background thread. From now on, the review learns when it is asked."""
         with self._lock:
-            self._background, worker = False, self._worker
+            self.background, worker = False, self._worker
         if worker:
             worker.join()
 
@@ -205,7 +205,7 @@ class Review:
 
     def _outlook(self) -> Outlook:
         with self._lock:
-            if self._background:
+            if self.background:
                 self._wake()
             elif self._learnt.decisions is not self.decisions:
                 self._learnt = self._learn(self.decisions)
@@ -213,13 +213,13 @@ class Review:
 
     def _learn(self, decisions: RowDecisions) -> Outlook:
         outlook = self._forecaster.outlook(decisions)
-        if self._background:
+        if self.background:
             coming = (row for row in map(int, outlook.order) if row not in decisions.actions)
             self._viewer.views(list(islice(coming, _PREPARED + len(self._skipped))))
         return outlook
 
     def _wake(self) -> None:
-        if self._background and not self._worker and self._learnt.decisions is not self.decisions:
+        if self.background and not self._worker and self._learnt.decisions is not self.decisions:
             self._worker = threading.Thread(target=self._catch_up, name="outsift-review", daemon=True)
             self._worker.start()
 
@@ -227,7 +227,7 @@ class Review:
         try:
             while True:
                 with self._lock:
-                    if (decisions := self.decisions) is self._learnt.decisions or not self._background:
+                    if (decisions := self.decisions) is self._learnt.decisions or not self.background:
                         self._worker = None
                         return
                 self._learnt = self._learn(decisions)

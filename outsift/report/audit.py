@@ -98,6 +98,7 @@ class Audit:
             )
         if self._review is None or file is not None:
             self._review = Review(self.outcome, _own_file(self._outcome.config, file), background=background)
+        self._review.background |= background
         return self._review
 
     def save(self, folder: str | PathLike[str] = "", *, own_folder: bool = False) -> Path:

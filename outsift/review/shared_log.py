@@ -48,7 +48,10 @@ class SharedLog:
         self._table, self._dataset, self._config, self._given = table, dataset, config, given
         self._matcher, self._index = Matcher(table, dataset), RowIndex(table, given.origin.basis)
         self._files = stored_decisions(table, config).files if config.source else (file,) if file else ()
-        self._unstored = given.new if config.source else given.known
+        # What the run was handed reaches the file with the first answer.
+        is_the_file = file is not None and file.resolve() == Path(config.decisions).expanduser().resolve()
+        self._unstored = given.new if config.source else () if is_the_file else given.known
+        self._by_row: dict[int, list[Decision]] = {}
         self._stamps: list[_Stamp] | None = None
         self._stored, self._own, self._matched = Stored(), tuple[DecisionBatch, ...](), RowDecisions()
 
@@ -61,7 +64,9 @@ class SharedLog:
         if (stamps := [stamp_of(file) for file in self._files]) != self._stamps:
             self._own = read_ledger(self.path) if self.path else ()
             self._stored = stored_decisions(self._table, self._config) if self._config.source else Stored()
-            self._stamps, self._matched = stamps, self._matcher.match(self._known(), self._stored.foreign)
+            known = self._known()
+            self._stamps, self._matched = stamps, self._matcher.match(known, self._stored.foreign)
+            self._by_row = self._matcher.by_row(known)
         return self._matched
 
     def as_given(self) -> SourceDecisions:
@@ -77,41 +82,56 @@ class SharedLog:
 
     def record(self, answers: Mapping[int, Answer]) -> None:
         """Return once the answers are on the disk."""
-        keys, dataset = self._index.keys(list(answers)), self._dataset
+        keys, labels = self._index.keys(list(answers)), self._dataset.labels
         with self._writing():
             now = time_after([*self._stored.batches, *self._own, *self._unstored])
-            decisions = tuple(
-                Decision(
-                    key,
-                    action,
-                    self._class_name(label),
-                    self._id(row),
-                    self._class_name(dataset.labels[row]),
-                    now,
+            new = {
+                row: Decision(
+                    key, action, self._class_name(label), self._id(row), self._class_name(labels[row]), now
                 )
                 for key, (row, (action, label)) in zip(keys, answers.items(), strict=True)
-            )
-            self._keep(
-                merged([*self._own, *self._unstored, DecisionBatch(self._given.origin.basis, decisions)])
-            )
-            relabels = {**self._matched.relabels, **{row: label for row, (_, label) in answers.items()}}
-            self._matched = replace(
-                self._matched,
-                actions={**self._matched.actions, **{row: action for row, (action, _) in answers.items()}},
-                relabels={row: label for row, label in relabels.items() if label >= 0},
-            )
+            }
+            batch = DecisionBatch(self._given.origin.basis, tuple(new.values()))
+            self._keep(merged([*self._own, *self._unstored, batch]))
+            for row, decision in new.items():
+                self._by_row.setdefault(row, []).append(decision)
+            self._note(answers, answers)
 
     def withdraw(self, rows: Collection[int]) -> None:
         """Delete every decision on the rows, from every file that holds one."""
         with self._writing():
-            by_row = self._matcher.by_row(self._known())
-            gone = {decision.row for row in rows for decision in by_row.get(row, ())}
-            for file in self._stored.found:
-                if file != self.path and _without(read_ledger(file), gone) != read_ledger(file):
+            if not (gone := {decision.row for row in rows for decision in self._by_row.get(row, ())}):
+                return
+            for file in set(self._stored.found) - {self.path}:
+                if self._without(held := read_ledger(file), gone) != held:
                     with locked(file, _REMEDY):
-                        write_ledger(file, _without(read_ledger(file), gone))
-            self._keep(_without(merged([*self._own, *self._unstored]), gone))
-            self._stamps = None
+                        write_ledger(file, self._without(read_ledger(file), gone))
+            self._keep(self._without(merged([*self._own, *self._unstored]), gone))
+            self._stored = replace(self._stored, batches=self._without(self._stored.batches, gone))
+            self._note(set(rows), {})
+
+    def _note(self, rows: Collection[int], answers: Mapping[int, Answer]) -> None:
+        """Let `answers` replace the decisions on `rows`. Matching them all anew would take far longer."""
+        actions, relabels = dict(self._matched.actions), dict(self._matched.relabels)
+        for row in rows:
+            actions.pop(row, None)
+            relabels.pop(row, None)
+        actions |= {row: action for row, (action, _) in answers.items()}
+        relabels |= {row: label for row, (_, label) in answers.items() if label >= 0}
+        self._matched = replace(self._matched, actions=actions, relabels=relabels)
+
+    def _without(
+        self, batches: tuple[DecisionBatch, ...], gone: Collection[object]
+    ) -> tuple[DecisionBatch, ...]:
+        """Another sheet's decisions stay, even on an equal row."""
+        foreign = {batch.basis for batch in self._stored.foreign}
+        left = (
+            batch
+            if batch.basis in foreign
+            else replace(batch, decisions=tuple(d for d in batch.decisions if d.row not in gone))
+            for batch in batches
+        )
+        return tuple(batch for batch in left if batch.decisions)
 
     def _known(self) -> tuple[DecisionBatch, ...]:
         foreign = {batch.basis for batch in self._stored.foreign}
@@ -137,13 +157,6 @@ class SharedLog:
 
     def _class_name(self, label: int) -> str:
         return "" if label < 0 else str(self._dataset.classes[label])
-
-
-def _without(batches: tuple[DecisionBatch, ...], gone: Collection[object]) -> tuple[DecisionBatch, ...]:
-    left = (
-        replace(batch, decisions=tuple(d for d in batch.decisions if d.row not in gone)) for batch in batches
-    )
-    return tuple(batch for batch in left if batch.decisions)
 
 
 def stamp_of(file: Path) -> _Stamp:

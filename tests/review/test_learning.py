@@ -85,7 +85,8 @@ def test_right_flags_unlock_removal_and_wrong_ones_stop_it():
 
     frame, _ = table(gap=6, flipped=0.1)
     result = audit(frame)
-    assert len(going := result.removed.index) > 20
+    going = result.removed.index
+    assert len(going) > 20
     result.review().decide(going[:6], "keep")
     assert len(result.removed) == 0
     assert any("has kept 6 of 6" in note for note in result.notes)

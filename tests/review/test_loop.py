@@ -9,6 +9,8 @@ from pathlib import Path
 from subprocess import PIPE
 
 import numpy as np
+import pandas as pd
+import pyarrow as pa
 import pytest
 from sklearn.datasets import load_breast_cancer
 
@@ -186,3 +188,45 @@ def test_a_folder_of_the_first_release_opens_and_its_decisions_can_be_changed(tm
     review.undo(64)
     actions = open_review(folder / "results").decisions.actions
     assert actions == {9: "keep", 10: "keep", 21: "relabel", 33: "keep"}
+
+
+@pytest.mark.parametrize(
+    ("change", "settings"),
+    [
+        (lambda f: f.iloc[14:26], {}),
+        (lambda f: f.assign(target=f["target"].mask(f.index % 7 == 0)), {}),
+        (lambda f: pd.concat([f[:40]] * 3, ignore_index=True), {}),
+        (lambda f: f.assign(target=(f.index % 25).astype(str)), {}),
+        (pa.Table.from_pandas, {"detector": "lof"}),
+        (lambda f: f, {"detector": "rfoex", "labels": "observed"}),
+        (lambda f: f, {"labels": "observed"}),
+    ],
+    ids=["tiny", "blank labels", "copies", "many classes", "lof", "rfoex", "observed"],
+)
+def test_any_table_can_be_reviewed_to_its_end(change, settings, tmp_path):
+    result = audit(table := change(cells()), **settings)
+    review, read = result.review(), []
+    while rows := review.next(1 + len(table) // 3):
+        assert review.show(rows[0]).reason
+        review.decide(rows[:2], "relabel", review.classes[0])
+        review.decide(rows[2:3], "remove")
+        review.decide(rows[3:], "keep")
+        read += rows
+        assert 0 <= review.remaining().low <= review.remaining().high <= len(table) - len(read)
+        assert len(result.cleaned) + len(result.removed) == len(table)
+    assert sorted(read) == list(range(len(table)))
+    reopened = open_review(result.save(tmp_path / "out"))
+    assert reopened.decisions.digest == review.decisions.digest
+
+
+def test_the_columns_of_a_reason_are_marked_and_an_odd_value_is_asked_about():
+    frame = cells()
+    frame.loc[7, "mean smoothness"] = 9999
+    review = audit(frame).review()
+    assert 7 in review.next(60)
+    view = review.show(7)
+    assert "mean smoothness" in view.marked
+    assert all(name in view.reason for name in view.marked)
+    assert [near.cells["target"] for near in view.nearest] == [
+        str(frame["target"][near.row]) for near in view.nearest
+    ]
