@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from outsift.blas import serial_blas
 from outsift.config.clean import CleanConfig
 from outsift.data.labelled_rows import LabelledRows
-from outsift.data.prepared import PreparedTable
 from outsift.detectors import RFOEX
 from outsift.detectors.rfoex.factors import Factors
 from outsift.evaluation.models import make_models
@@ -14,6 +13,7 @@ from outsift.evaluation.retraining import ARMS, Models, retrain_fold
 from outsift.evaluation.verdict import Evaluation, read_verdict
 from outsift.explain.reasons import Explainer, with_reasons
 from outsift.findings.flags import Findings, flag_rows
+from outsift.findings.patterns import Patterns, find_patterns
 from outsift.findings.reference import Reference, make_detector
 from outsift.inputs import RunInput
 from outsift.review.decisions import decide
@@ -34,6 +34,7 @@ class Outcome:
     reference: Reference  # with what the decisions have taught it
     rfoex: RFOEX  # gives every run its proximities and factors, whichever detector scores the rows
     factors: Factors
+    patterns: Patterns
     explainer: Explainer
     flags: Findings  # before the reasons, the verdict's veto and the decisions on single rows
     findings: Findings
@@ -52,15 +53,19 @@ def run_pipeline(
     `earlier` is an outcome for the same table and settings with other decisions, whose fits still hold.
     """
     table, decisions = given.dataset, given.reviewed.matched
-    rfoex, factors, first = (
-        (earlier.rfoex, earlier.factors, earlier.unreviewed) if earlier else _fit(table, config, step)
+    rfoex, factors, first, patterns = (
+        (earlier.rfoex, earlier.factors, earlier.unreviewed, earlier.patterns)
+        if earlier
+        else _fit(given, config, step)
     )
     reference = (
         step("learn from decisions", taught, first, table, decisions, config) if decisions.actions else first
     )
     flags = step(
         "remove",
-        lambda: flag_rows(table, reference, factors, config, open_conflicts(table, first, decisions)),
+        lambda: flag_rows(
+            table, reference, factors, config, open_conflicts(table, first, decisions), patterns
+        ),
     )
     explainer = Explainer(table, first.rows, rfoex.forest_, rfoex.proximities_, first.scores.weak)
     findings = step("explain", with_reasons, flags, explainer)
@@ -72,20 +77,30 @@ def run_pipeline(
         findings = findings.keeping_all(_VETO)
     findings = decide(findings, decisions, table)
     return Outcome(
-        given, config, models, first, reference, rfoex, factors, explainer, flags, findings, evaluation
+        given,
+        config,
+        models,
+        first,
+        reference,
+        rfoex,
+        factors,
+        patterns,
+        explainer,
+        flags,
+        findings,
+        evaluation,
     )
 
 
-def _fit(table: PreparedTable, config: CleanConfig, step: Steps) -> tuple[RFOEX, Factors, Reference]:
+def _fit(given: RunInput, config: CleanConfig, step: Steps) -> tuple[RFOEX, Factors, Reference, Patterns]:
+    table = given.dataset
     rows, detector = LabelledRows.of(table), make_detector(config)
     rfoex = detector if isinstance(detector, RFOEX) else RFOEX("leaf", random_state=config.seed)
     step("compute proximities", rfoex.fit_proximities, rows.X, rows.labels, rows.groups)
     factors = step("compute outlier factors", rfoex.fit_factors)
-    return (
-        rfoex,
-        factors,
-        step("score rows", Reference.fit, rows, config, rfoex if rfoex is detector else None),
-    )
+    reference = step("score rows", Reference.fit, rows, config, rfoex if rfoex is detector else None)
+    found = step("find patterns", find_patterns, table, given.table.frame, reference, rfoex.forest_, config)
+    return rfoex, factors, *found
 
 
 def evaluate(

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from outsift.arrays import Bools, Floats, Ints
+from outsift.data.equal_rows import count_near_twins
 from outsift.data.labelled_rows import LabelledRows
 from outsift.data.prepared import PreparedTable
 
@@ -21,7 +21,7 @@ class Conflicts:
 def find_conflicts(table: PreparedTable, rows: LabelledRows) -> Conflicts:
     """Of equal rows with different labels, those that are outvoted or tied; unless such rows are the table's nature."""
     reasons, dissent = _leak_contradictions(table), _dissenters(rows)
-    if len(dissent) > _FEW and _have_near_twins(rows, dissent["row"].to_numpy()).mean() >= 0.5:
+    if len(dissent) > _FEW and np.median(count_near_twins(rows.X.values, dissent["row"].to_numpy())):
         note = (
             f"{len(dissent):,} rows differ in {table.target} from rows with the same features. The columns have so "
             "few values that different cases coincide, so no row is flagged for that."
@@ -35,7 +35,7 @@ def find_conflicts(table: PreparedTable, rows: LabelledRows) -> Conflicts:
 
 
 def _leak_contradictions(table: PreparedTable) -> dict[int, str]:
-    """Each labelled row for which a column set aside as a leak implies another class."""
+    """Each labelled row for which a leak, or its group, implies another class."""
     reasons: dict[int, str] = {}
     for name, implied in table.leaks.items():
         for row in np.flatnonzero((implied >= 0) & (table.labels >= 0) & (implied != table.labels)):
@@ -57,23 +57,3 @@ def _dissenters(rows: LabelledRows) -> pd.DataFrame:
     pairs = leading.merge(each, on="set", suffixes=("_other", ""))
     against = pairs[(pairs["label"] != pairs["label_other"]) & (pairs["n_others"] >= pairs["n_own"])]
     return against.drop_duplicates("row")
-
-
-def _have_near_twins(rows: LabelledRows, some: Ints) -> Bools:
-    """Whether another row differs from each in just one column.
-
-    Where rows coincide by chance, many more only just fail to. A record that was entered twice has no such company.
-    """
-    distinct = rows.X.values[np.unique(rows.equal, return_index=True)[1]]
-    whole = np.zeros(len(distinct), dtype=np.uint64)
-    for j, column in enumerate(distinct.T):
-        whole += _hashed(column, j)
-    near = np.zeros(len(distinct), dtype=bool)
-    for j, column in enumerate(distinct.T):
-        near |= pd.Index(whole - _hashed(column, j)).duplicated(keep=False)
-    return near[rows.equal[some]]
-
-
-def _hashed(column: Floats, place: int) -> Ints:
-    levels = pd.factorize(column)[0].astype(np.int64) + (place << 32)
-    return np.asarray(pd.util.hash_array(levels))

@@ -36,6 +36,24 @@ def row_hashes(values: Array) -> Array:
     return _hashes(_bits(values))
 
 
+def count_near_twins(values: Array, some: Ints) -> Ints:
+    """How many distinct rows differ from each of `some` in just one column.
+
+    Where rows coincide by chance, many more only just fail to. A record that was entered twice has no such company.
+    """
+    firsts, back = np.unique(first_equal_row(values), return_inverse=True)
+    distinct = values[firsts]
+
+    def hashed(j: int) -> Array:
+        return np.asarray(pd.util.hash_array(pd.factorize(distinct[:, j])[0].astype(np.int64) + (j << 32)))
+
+    whole, near = sum(map(hashed, range(values.shape[1]))), np.zeros(len(distinct), dtype=np.int64)
+    for j in range(values.shape[1]):
+        alike = pd.factorize(whole - hashed(j))[0]
+        near += np.bincount(alike)[alike] - 1
+    return near[back[some]]
+
+
 def _bits(values: Array) -> list[Array]:
     return list(np.where(np.isnan(values), np.nan, values + 0.0).view(f"u{values.itemsize}").T)
 

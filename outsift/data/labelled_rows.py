@@ -4,12 +4,14 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from outsift.arrays import Array, Floats, Ints
+from outsift.arrays import Array, Bools, Floats, Ints
+from outsift.data.columns.stamps import could_be_stamp
 from outsift.data.encoding import FeatureMatrix
 from outsift.data.equal_rows import first_equal_row
 from outsift.data.prepared import PreparedTable
-from outsift.data.units import find_units, group_codes, numbered
+from outsift.data.units import find_copies, find_units, group_codes, numbered
 from outsift.targets import Classes, Target
 
 
@@ -22,26 +24,32 @@ class LabelledRows:
     labels: Ints
     target: Target
     equal: Ints  # from 0, the same for rows that are equal in every feature
+    copies: Ints  # from 0, the same for the copies and near-copies of one record
     units: Ints  # from 0, the same for rows that must be held out together: a group, or the copies of a row
     groups: Ints | None = None
     times: Floats | None = None
 
     @classmethod
-    def build(cls, X: FeatureMatrix, labels: Ints, groups: Any = None) -> "LabelledRows":
-        """Work out which rows are equal, and which form a unit. `labels` are indices of classes."""
+    def build(
+        cls, X: FeatureMatrix, labels: Ints, groups: Any = None, stamps: Bools | None = None
+    ) -> "LabelledRows":
+        """Work out which rows are equal, and which form a unit. `labels` are indices of classes.
+
+        `stamps` marks the columns that may only say when a row was entered.
+        """
         equal = numbered(first_equal_row(X.values))
         codes = None if groups is None else group_codes(groups, len(labels))
+        copies = find_copies(X, labels, equal, np.zeros(X.shape[1], dtype=bool) if stamps is None else stamps)
         target = Classes(tuple(range(labels.max() + 1)))
-        return cls(
-            np.arange(len(labels)), X, labels, target, equal, find_units(X, labels, equal, codes), codes
-        )
+        return cls(np.arange(len(labels)), X, labels, target, equal, copies, find_units(copies, codes), codes)
 
     @classmethod
     def of(cls, table: PreparedTable) -> "LabelledRows":
         """The table's rows, less those with a blank label."""
         some = table.labelled if table.labels.min() < 0 else slice(None)
         X = FeatureMatrix.of(table.features).take(some)
-        rows = cls.build(X, table.labels[some], _some(table.groups, some))
+        stamps = np.array([could_be_stamp(column) for _, column in table.features.items()])
+        rows = cls.build(X, table.labels[some], _some(table.groups, some), stamps)
         return replace(
             rows, positions=table.labelled, target=Classes(table.classes), times=_some(table.times, some)
         )
@@ -53,6 +61,23 @@ class LabelledRows:
     def strata(self) -> Ints:
         return self.target.strata(self.labels)
 
+    def without_exact_copies(self) -> tuple[Ints, Ints]:
+        """The first of each set of exact copies that share a label and a time, and each row's place among those.
+
+        A copy is no more evidence, and would teach a model to trust a wrong label twice.
+        """
+        keys = {
+            "unit": self.units,
+            "copy": self.copies,
+            "equal": self.equal,
+            "label": self.labels,
+            "time": self.times,
+        }
+        if self.copies.max() + 1 == len(self):
+            return np.arange(len(self)), np.arange(len(self))
+        sets = pd.DataFrame(keys).groupby(list(keys), sort=False, dropna=False).ngroup().to_numpy()
+        return np.unique(sets, return_index=True)[1], sets
+
     def take(self, some: Array) -> "LabelledRows":
         """Some of these rows, by position or by mask."""
         return LabelledRows(
@@ -61,6 +86,7 @@ class LabelledRows:
             self.labels[some],
             self.target,
             numbered(self.equal[some]),
+            numbered(self.copies[some]),
             numbered(self.units[some]),
             _some(self.groups, some),
             _some(self.times, some),

@@ -34,7 +34,7 @@ class PreparedTable:
     ids_are_stable: bool = False  # false for a mere row number, which changes with the rows' order
     groups: Ints | None = None  # rows with one code must share a fold
     times: Floats | None = None  # larger is later
-    # For each column set aside as a leak, the class that it implies for each row; −1 where it says nothing.
+    # For each leak, or group column that nearly always decides the label, the class that it gives each row, or −1.
     leaks: Mapping[str, Ints] = field(default_factory=dict)
     notes: tuple[str, ...] = ()  # sentences for the user: merged spellings, blank labels, rare classes
     # Rows with a bad cell among numbers or dates, each with the reason. Such a cell counts as a gap.

@@ -7,6 +7,7 @@ from scipy.sparse.csgraph import connected_components
 
 from outsift.arrays import Bools, Ints
 from outsift.data.encoding import FeatureMatrix
+from outsift.data.near_copies import link_near_copies
 from outsift.errors import InputError
 
 _MANY_REPEATS = 5
@@ -14,9 +15,16 @@ _FEW_PATTERNS = 50
 _MAX_CHAIN = 0.1  # of the rows: about one fold
 
 
-def find_units(X: FeatureMatrix, labels: Ints, equal: Ints, groups: Ints | None) -> Ints:
+def find_copies(X: FeatureMatrix, labels: Ints, equal: Ints, stamps: Bools) -> Ints:
+    """Number the rows from 0, so that copies and near-copies share a number. They may differ in `stamps`."""
+    copies, distinct = _copies(X, labels, equal), np.unique(equal, return_index=True)[1]
+    near = link_near_copies(X, distinct, ~stamps)[equal]
+    has_company = np.bincount(near)[near] > np.bincount(equal)[equal]
+    return numbered(np.where(has_company, len(copies) + near, copies))
+
+
+def find_units(copies: Ints, groups: Ints | None) -> Ints:
     """Number the rows from 0 by unit: a group, a set of copies of one row, or a row by itself."""
-    copies = _copies(X, labels, equal)
     return copies if groups is None else _joined(numbered(groups), copies)
 
 

@@ -52,12 +52,8 @@ def plan_folds(rows: LabelledRows, options: EvaluateOptions, seed: int) -> Plan:
 
 
 def _without_copies(rows: LabelledRows) -> Ints:
-    """The first row of each set of copies, in an order that follows from their content.
-
-    A copy is no more evidence, and would teach a classifier to trust a wrong label twice.
-    """
-    keys = pd.DataFrame({"unit": rows.units, "equal": rows.equal, "label": rows.labels, "time": rows.times})
-    firsts = np.flatnonzero(~keys.duplicated())
+    """One row for each set of copies, in an order that follows from their content."""
+    firsts = rows.without_exact_copies()[0]
     return firsts[np.lexsort((rows.labels[firsts], row_hashes(rows.X.values)[firsts]))]
 
 

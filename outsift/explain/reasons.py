@@ -74,7 +74,7 @@ class Explainer:
             agrees = among[i] == labels[i]
             by_rule = _NO_RULE if self.weak else _rule_words(rule, such, agrees)
             # What the row is flagged for comes first.
-            leads = not fitting[i] and kinds[i] not in ("conflict", "odd_value")
+            leads = not fitting[i] and kinds[i] not in ("conflict", "slice", "odd_value")
             parts = [by_rule, said] if leads else [unusual.get(i, ""), said, by_rule]
             text = " ".join(filter(None, [*parts, _neighbour_words(neighbours[i])]))
             reasons.append(Reason(text, int(among[i]), rule, neighbours[i]))

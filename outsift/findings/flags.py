@@ -9,15 +9,24 @@ import pandas as pd
 
 from outsift.arrays import Array, Ints
 from outsift.checks.conflicts import Conflicts
+from outsift.checks.copies import copy_notes
 from outsift.checks.odd_values import find_odd_values
 from outsift.config.clean import DetectOptions
 from outsift.data.prepared import PreparedTable
 from outsift.detectors.base import Scores
 from outsift.detectors.rfoex.factors import Factors
 from outsift.findings.notes import question_for, removal_notes
+from outsift.findings.patterns import Patterns, SliceCounts
 from outsift.findings.reference import Reference
 
-KINDS = ("wrong_label", "outlier", "conflict", "odd_value", "ambiguous")  # a row has the first that fits
+KINDS = (
+    "wrong_label",
+    "outlier",
+    "conflict",
+    "slice",
+    "odd_value",
+    "ambiguous",
+)  # a row has the first that fits
 
 
 @dataclass(frozen=True)
@@ -31,6 +40,7 @@ class Findings:
     notes: tuple[str, ...] = ()
     excused: tuple[str, ...] = ("ambiguous",)  # the kinds that `fail_above` does not count
     question: str = ""  # what the user must say before rows can go; also the first of `notes`
+    slices: tuple[SliceCounts, ...] = ()
 
     def where(self, column: str) -> Ints:
         """The positions of the rows that are `flagged`, or `removed`."""
@@ -52,7 +62,12 @@ class Findings:
 
 
 def flag_rows(
-    table: PreparedTable, reference: Reference, factors: Factors, options: DetectOptions, conflicts: Conflicts
+    table: PreparedTable,
+    reference: Reference,
+    factors: Factors,
+    options: DetectOptions,
+    conflicts: Conflicts,
+    patterns: Patterns,
 ) -> Findings:
     """Give every row its flag and kind, and mark the rows to remove. `with_reasons` completes the reasons."""
     n, rows, observed = len(table.labels), reference.rows, reference.labels == "observed"
@@ -65,12 +80,14 @@ def flag_rows(
         return everywhere
 
     odd_values = find_odd_values(table)
-    likely = scores.p_wrong > 0.5
+    sliced, misspelt = (np.isin(np.arange(n), list(own)) for own in (patterns.sliced, patterns.misspelt))
+    likely = (scores.p_wrong > 0.5) & ~(sliced | misspelt)[rows.positions]
     doubted = scores.ambiguous | ((likely | reference.chosen) & (not observed and not scores.weak))
     fits = {
-        "wrong_label": spread(likely & (reference.labels == "judged"), False),
+        "wrong_label": spread(likely & (reference.labels == "judged"), False) | misspelt,
         "outlier": spread(reference.removed, False),
         "conflict": np.isin(np.arange(n), list(conflicts.reasons)),
+        "slice": sliced,
         "odd_value": np.isin(np.arange(n), list(odd_values)),
         "ambiguous": spread(doubted, False),
     }
@@ -89,19 +106,25 @@ def flag_rows(
             "removed": fits["outlier"] & (options.remove != "none"),
             "kind": _named(kind, KINDS),
             "suggested_label": _named(spread(scores.suggested, -1), table.classes),
-            "reason": _joined(n, unlabelled, conflicts.reasons, odd_values),
+            "reason": _joined(
+                n, unlabelled, patterns.misspelt, patterns.sliced, conflicts.reasons, odd_values
+            ),
             **{f"of{i + 1}": spread(factor, np.nan) for i, factor in enumerate(factors.values.T)},
         }
     )
     question = question_for(table.target, reference) if doubted.any() and not reference.settled else ""
     notes = (
         *filter(None, [question, reference.settled]),
+        *patterns.notes,
         *conflicts.notes,
-        *removal_notes(table.target, reference, factors, options),
+        *copy_notes(table, rows),
+        *removal_notes(table.target, reference, likely, factors, options),
     )
     excused = ("ambiguous", "outlier") if observed and reference.detector.uses_labels() else ("ambiguous",)
-    rivals = spread(np.where(likely | scores.ambiguous, scores.rival, -1), -1)
-    return Findings(frame, rivals, notes=notes, excused=excused, question=question)
+    rivals = spread(
+        np.where(likely | scores.ambiguous | (sliced | misspelt)[rows.positions], scores.rival, -1), -1
+    )
+    return Findings(frame, rivals, notes=notes, excused=excused, question=question, slices=patterns.slices)
 
 
 def _named(codes: Ints, names: tuple[Any, ...]) -> Any:

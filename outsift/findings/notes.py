@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from outsift.arrays import Bools
 from outsift.config.clean import DetectOptions
 from outsift.detectors.base import count_at
 from outsift.detectors.rfoex.factors import Factors
@@ -27,19 +28,16 @@ def question_for(column: str, reference: Reference) -> str:
 
 
 def removal_notes(
-    column: str, reference: Reference, factors: Factors, options: DetectOptions
+    column: str, reference: Reference, likely: Bools, factors: Factors, options: DetectOptions
 ) -> Iterator[str]:
+    """`likely` marks the rows that the detector itself finds more likely wrong than right."""
     target, rate, chosen = reference.rows.target, reference.rate, reference.chosen
     if reference.scores.weak:
         yield f"The other columns barely predict {column}, so they cannot show which labels are wrong."
     if factors.estimated:
         yield "OF2 and OF3 are estimates from a sample, because the table is large. OF1 is exact."
     caps = f"{target.caps_in_words(rate)}; and of several equal rows, one stays"
-    if (
-        reference.removes
-        and rate is None
-        and (held := int(((reference.scores.p_wrong > 0.5) & ~chosen).sum()))
-    ):
+    if reference.removes and rate is None and (held := int((likely & ~chosen).sum())):
         yield f"{held:,} likely wrong {target.noun}s stay, flagged: {caps}."
     if reference.removes and rate is not None and chosen.sum() < count_at(rate, len(chosen)):
         yield f"Fewer rows were chosen than asked: {caps}."

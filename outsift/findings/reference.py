@@ -33,6 +33,7 @@ class Reference:
     chosen: Bools  # the rows that go if labels can be wrong
     removes: bool  # whether they do go
     settled: str = ""  # a sentence on how a reviewer's answers have decided that
+    spared: Bools | None = None  # rows that are for review, however wrong they look
 
     @classmethod
     def fit(cls, rows: LabelledRows, options: DetectOptions, fitted: Detector | None = None) -> "Reference":
@@ -51,4 +52,4 @@ class Reference:
 
     @property
     def removed(self) -> Bools:
-        return self.chosen & self.removes
+        return self.chosen & self.removes & (True if self.spared is None else ~self.spared)

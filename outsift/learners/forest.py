@@ -1,5 +1,6 @@
 """The random forest behind proximities, reasons and the `forest` classifier."""
 
+import copy
 from collections.abc import Callable
 from typing import Any, Self
 
@@ -86,6 +87,13 @@ class RandomForest(ClassifierMixin, TableEstimator):
             )
         )
         return self
+
+    def first(self, n_trees: int) -> Self:
+        """The fitted forest, cut down to its first trees."""
+        small = copy.copy(self)
+        small.in_bag_ = self.in_bag_[:n_trees]
+        small.trees_ = self.trees_._replace(starts=self.trees_.starts[: n_trees + 1])
+        return small
 
     def leaves(self, X: Any) -> Ints:
         """(T, n) int32: the node at which each row ends in each tree."""

@@ -14,6 +14,7 @@ from outsift.data.prepared import Role
 from outsift.data.sources.source import Source
 from outsift.evaluation.verdict import Evaluation, Verdict
 from outsift.findings.flags import KINDS
+from outsift.findings.patterns import SliceCounts
 from outsift.pipeline import Outcome
 from outsift.version import VERSION
 
@@ -41,7 +42,7 @@ class Links:
 
 @dataclass(frozen=True)
 class Summary:
-    """`notes` and `column_notes` can quote cells. Everything else is a setting or an aggregate."""
+    """`notes`, `column_notes` and `slices` can quote cells. Everything else is a setting or an aggregate."""
 
     format_version: int
     outsift_version: str
@@ -80,6 +81,7 @@ class Summary:
     kinds_left: dict[str, int] = field(default_factory=dict)  # of the flagged rows that stay, undecided
     folder: str = ""  # of the results
     suffix: str = ""  # of the cleaned table's file
+    slices: tuple[SliceCounts, ...] = ()
     source_file: str = ""  # where the source lay, if it is a file
 
     @classmethod
@@ -91,7 +93,7 @@ class Summary:
 
     def without_cells(self) -> "Summary":
         """What may go to a server on another machine."""
-        return replace(self, notes=(), column_notes={})
+        return replace(self, notes=(), column_notes={}, slices=())
 
 
 def now() -> str:
@@ -149,6 +151,7 @@ def summarise(outcome: Outcome) -> Summary:
         n_held=0 if reference.removes or config.remove == "none" else int(reference.chosen.sum()),
         weak=reference.scores.weak,
         kinds_left=_per_kind(undecided[~undecided["removed"]]),
+        slices=findings.slices,
         suffix=table.original.suffix,
         source_file=str(file.absolute()) if file else "",
         decisions_file=str(loaded.reviewed.path or "") if loaded.reviewed.matched.digest else "",

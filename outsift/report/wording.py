@@ -8,6 +8,7 @@ KIND_NOUNS = {
     "wrong_label": "likely wrong label",
     "outlier": "odd row",
     "conflict": "contradicted label",
+    "slice": "out-of-pattern label",
     "odd_value": "odd value",
     "ambiguous": "doubtful label",
 }
@@ -15,6 +16,7 @@ KIND_MEANINGS = {
     "wrong_label": "The label is more likely wrong than right.",
     "outlier": "Among the rows with the highest scores.",
     "conflict": "At least as many equal rows have another label, or a column that gives the label away implies one.",
+    "slice": "It lies in a part of the table where labels disagree with the other columns far more than elsewhere.",
     "odd_value": "A cell is far outside its column's range, is a code for a missing value, or cannot be read.",
     "ambiguous": "The label is doubtful: the row looks like another class, but may well be a true exception.",
 }
@@ -73,7 +75,7 @@ def kind_counts(kinds: dict[str, int]) -> str:
 def headline(summary: Summary) -> str:
     """How many labels look wrong."""
     wrong, odd, doubtful = (summary.kinds[kind] for kind in ("wrong_label", "outlier", "ambiguous"))
-    doubtful += summary.kinds["conflict"]
+    doubtful += summary.kinds["conflict"] + summary.kinds.get("slice", 0)
     if wrong:
         return f"{wrong:,} of {summary.n_scored:,} labels {'looks' if wrong == 1 else 'look'} wrong."
     if summary.weak:

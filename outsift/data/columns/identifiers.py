@@ -1,16 +1,21 @@
 """Columns that name rows, or the people and things that several rows belong to."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
 import pandas as pd
 
 from outsift.data.columns.features import Feature
+from outsift.data.columns.labels import Labels
+from outsift.data.columns.leaks import decides_with_exceptions, implied_by
+from outsift.data.columns.probe import at_most
+from outsift.data.columns.stamps import comes_in_runs
 from outsift.data.names import words
 
 MIN_ROWS = 20
 UNIQUE_SHARE = 0.9
+_SAMPLE = 20_000
 _KEYS = {"id", "uid", "uuid", "guid", "identifier"}
 _NUMBERING = {"no", "nr", "num", "number", "code", "key", "ref", "name"}
 _ROW_WORDS = {"row", "rownum", "index", "idx", "record", "sample", "case", "serial", "order", "invoice"}
@@ -29,7 +34,9 @@ class Identifier:
     rank: tuple[int, ...] = ()
 
 
-def identify(name: str, feature: Feature, values: pd.Series, numeric: pd.DataFrame) -> Identifier | None:
+def identify(
+    name: str, feature: Feature, values: pd.Series, numeric: pd.DataFrame, labels: Labels
+) -> Identifier | None:
     """Whether a column is an id, a repeating id or free text. `numeric` holds some of the table's measurements."""
     if values.dtype.kind in "mM" or (values.dtype.kind == "f" and not _is_whole(values)):
         return None
@@ -53,8 +60,34 @@ def identify(name: str, feature: Feature, values: pd.Series, numeric: pd.DataFra
         or (is_key and (many or distinct > len(filled) / 3))
         or (is_code and many and _rows_are_alike(values, numeric))
     ):
+        # A product's code can be the best evidence of its class. A person's would vouch for all their visits.
+        if not is_entity and decides_with_exceptions(values, labels):
+            return None
         return Identifier("group", f"an id that repeats: {distinct:,} groups", (is_entity, is_key, -distinct))
     return None
+
+
+def are_codes(feature: Feature, labels: Labels) -> bool:
+    """Whether whole numbers, such as postal codes, decide the label one by one, with no regard to their size."""
+    values = feature.values
+    if values is None or values.dtype.kind not in "iuf" or not _is_whole(values):
+        return False
+    rows = at_most(np.flatnonzero((labels.codes >= 0) & values.notna().to_numpy()), _SAMPLE)
+    some = Labels(labels.codes[rows], labels.classes)
+    if not MIN_ROWS <= values.iloc[rows].nunique() <= len(rows) / 4:
+        return False
+    if not decides_with_exceptions(values.iloc[rows], some):
+        return False
+    classes = pd.Series(implied_by(values.iloc[rows], some)).groupby(values.iloc[rows].to_numpy()).first()
+    return not comes_in_runs(classes[classes >= 0].to_numpy())
+
+
+def as_codes(feature: Feature) -> Feature:
+    """The same numbers as categories."""
+    assert feature.values is not None
+    levels = tuple(map(int, np.sort(feature.values.dropna().unique())))
+    codes = pd.Index(levels).get_indexer(feature.values)
+    return replace(feature, values=pd.Series(pd.Categorical.from_codes(codes, levels)), type=levels)
 
 
 def is_row_number(values: pd.Series) -> bool:

@@ -1,4 +1,8 @@
-"""Columns that alone give the label away, where the other columns cannot."""
+"""Columns that alone give the label away: those made from it, which would hide its errors, and honest ones.
+
+A column that was made from the label agrees with it even where it is wrong. An honest column, such as a breed beside a
+species, disagrees just there, and so is the best evidence about those rows.
+"""
 
 from dataclasses import dataclass
 
@@ -14,9 +18,13 @@ from outsift.data.encoding import FeatureMatrix
 # Errors are counted as shares of those made by always guessing the commonest class.
 MAX_CODE_ERROR = 0.10
 MAX_MEASURE_ERROR = 0.04
+MAX_GROUP_ERROR = 0.3
 OTHERS_RATIO = 3.0
+_CLUELESS = 0.8  # columns that make this share of guessing's errors could not find a wrong label anyway
+_BACKED = 3.0  # the nats by which the other columns must side with a column against the label
 _SAMPLE = 4000
 _MIN_LEVEL_ROWS = 5
+_MAJORITY = 0.75
 
 
 @dataclass(frozen=True)
@@ -36,10 +44,9 @@ class _Suspect:
 
 def find_leaks(features: pd.DataFrame, labels: Labels, groups: Ints | None) -> dict[str, Leak]:
     """Screen each column on a sample, and fit a forest to the other columns only for those that stand out."""
-    common = np.append(labels.sizes >= RARE_BELOW, False)
-    if common.sum() < 2 or features.shape[1] < 2:
+    judged = _in_common_classes(labels)
+    if not len(judged) or features.shape[1] < 2:
         return {}
-    judged = np.flatnonzero(common[labels.codes])
     rows = at_most(judged, _SAMPLE)
     sample, y, folds = features.iloc[rows], labels.codes[rows], deal_folds(rows, groups)
     guessing = len(y) - int(np.bincount(y).max())
@@ -49,22 +56,78 @@ def find_leaks(features: pd.DataFrame, labels: Labels, groups: Ints | None) -> d
         name for name, own in suspects.items() if own.is_code and own.errors <= MAX_MEASURE_ERROR * guessing
     ]
     leaks: dict[str, Leak] = {}
-    errors_without = {}
+    without: dict[frozenset[str], Floats] = {}
     for name, suspect in sorted(suspects.items(), key=lambda item: item[1].is_code):
         left_out = frozenset([name, *codes, *leaks])
         if len(left_out) == features.shape[1]:
             continue
-        why = "repeats the label under other names"
+        why, implied = (
+            "repeats the label under other names",
+            implied_by(features[name], labels, suspect.is_code),
+        )
         if not suspect.is_copy:
-            if left_out not in errors_without:
-                predicted = out_of_fold(sample.drop(columns=list(left_out)), y, folds).argmax(axis=1)
-                errors_without[left_out] = int(np.count_nonzero(predicted != y))
-            if not _stands_alone(suspect, errors_without[left_out], guessing):
+            if left_out not in without:
+                without[left_out] = out_of_fold(sample.drop(columns=list(left_out)), y, folds)
+            errors = int(np.count_nonzero(without[left_out].argmax(axis=1) != y))
+            if not _stands_alone(suspect, errors, guessing):
                 continue
-            alone, others = 1 - suspect.errors / len(y), 1 - errors_without[left_out] / len(y)
+            if _is_honest(implied[rows], y, without[left_out], errors > _CLUELESS * guessing):
+                continue
+            alone, others = 1 - suspect.errors / len(y), 1 - errors / len(y)
             why = f"alone gives the label of {alone:.1%} of rows; the other columns together, of {others:.1%}"
-        leaks[name] = Leak(_implied(features[[name]], labels.codes, judged, suspect.is_code), why)
+        leaks[name] = Leak(implied, why)
     return leaks if len(leaks) < features.shape[1] else {}
+
+
+def decides_with_exceptions(column: pd.Series, labels: Labels) -> bool:
+    """Whether each value of a repeating code nearly always goes with one class, but not always."""
+    rows = _in_common_classes(labels)
+    codes, y = pd.factorize(column, use_na_sentinel=False)[0][rows], labels.codes[rows]
+    implied = _majorities(codes, y)[codes] if len(rows) else y
+    errors = np.count_nonzero(implied != y)
+    return bool(
+        ((implied >= 0) & (implied != y)).any() and errors < MAX_GROUP_ERROR * (len(y) - np.bincount(y).max())
+    )
+
+
+def implied_by(column: pd.Series, labels: Labels, is_code: bool = True) -> Ints:
+    """For each row, the class of a clear majority of the rows that share its level or its stretch of values, or −1."""
+    judged, values = _in_common_classes(labels), FeatureMatrix.of(column.to_frame()).values
+    if not is_code:
+        from sklearn.tree import DecisionTreeClassifier
+
+        values, rows = bounded(values), at_most(judged, 5 * _SAMPLE)
+        tree = DecisionTreeClassifier(
+            max_leaf_nodes=2 * len(labels.classes), min_samples_leaf=RARE_BELOW, random_state=0
+        )
+        values = tree.fit(values[rows], labels.codes[rows]).apply(values)
+    levels, implied = np.unique(values.ravel(), return_inverse=True)[1][judged], np.full(len(column), -1)
+    implied[judged] = _majorities(levels, labels.codes[judged])[levels]
+    return implied
+
+
+def _in_common_classes(labels: Labels) -> Ints:
+    """The rows of the classes that are not rare, if there are two or more."""
+    common = np.append(labels.sizes >= RARE_BELOW, False)
+    return np.flatnonzero(common[labels.codes] & (common.sum() > 1))
+
+
+def _majorities(levels: Ints, y: Ints) -> Ints:
+    pairs = pd.DataFrame({"level": levels, "label": y}).value_counts().reset_index()
+    total = pairs.groupby("level")["count"].transform("sum")
+    clear = pairs[(pairs["count"] >= _MAJORITY * total) & (total >= _MIN_LEVEL_ROWS)]
+    by_level = np.full(levels.max() + 1, -1)
+    by_level[clear["level"]] = clear["label"]
+    return by_level
+
+
+def _is_honest(implied: Ints, y: Ints, others: Floats, others_are_clueless: bool) -> bool:
+    """Whether the column has exceptions, and on those the other columns side with it, or have nothing to say."""
+    rows = np.flatnonzero((implied >= 0) & (implied != y))
+    shares = np.bincount(y, minlength=others.shape[1]) / len(y)
+    lift = np.log(0.1 + others / np.maximum(shares, 1e-9))  # a small forest says 0 too readily
+    for_column = (lift[rows, implied[rows]] - lift[rows, y[rows]]).sum()
+    return bool(len(rows) and (others_are_clueless or for_column > _BACKED))
 
 
 def _screen(sample: pd.DataFrame, y: Ints, folds: Ints, guessing: int) -> dict[str, _Suspect]:
@@ -104,31 +167,10 @@ def _neighbour_errors(values: Floats, y: Ints, folds: Ints) -> int:
 
 def _stands_alone(suspect: _Suspect, others: int, guessing: int) -> bool:
     # Where the others know nothing, a measurement that separates the classes is the signal itself.
-    if not suspect.is_code and others > 0.8 * guessing:
+    if not suspect.is_code and others > _CLUELESS * guessing:
         return False
     # One that errs, where the others mostly find the label too, is merely the best of them.
     if not suspect.is_code and suspect.errors and others < 0.4 * guessing:
         return False
     beyond_chance = others - suspect.errors >= 3 * np.sqrt(others + suspect.errors)
     return bool(beyond_chance and others >= max(OTHERS_RATIO * suspect.errors, MAX_MEASURE_ERROR * guessing))
-
-
-def _implied(column: pd.DataFrame, labels: Ints, judged: Ints, is_code: bool) -> Ints:
-    """The class of nine in ten rows that share a level, or a stretch of values."""
-    values = FeatureMatrix.of(column).values
-    if not is_code:
-        from sklearn.tree import DecisionTreeClassifier
-
-        values, rows = bounded(values), at_most(judged, 5 * _SAMPLE)
-        tree = DecisionTreeClassifier(
-            max_leaf_nodes=2 * labels.max() + 2, min_samples_leaf=RARE_BELOW, random_state=0
-        )
-        values = tree.fit(values[rows], labels[rows]).apply(values)
-    levels = np.unique(values.ravel(), return_inverse=True)[1]
-    pairs = pd.DataFrame({"level": levels[judged], "label": labels[judged]}).value_counts().reset_index()
-    total = pairs.groupby("level")["count"].transform("sum")
-    clear = pairs[(pairs["count"] >= 0.9 * total) & (total >= _MIN_LEVEL_ROWS)]
-    by_level, implied = np.full(levels.max() + 1, -1), np.full(len(labels), -1)
-    by_level[clear["level"]] = clear["label"]
-    implied[judged] = by_level[levels[judged]]
-    return implied

@@ -11,7 +11,7 @@ from outsift.config.table import ColumnOptions
 from outsift.data.cells.conventions import Conventions
 from outsift.data.cells.values import without_arrow
 from outsift.data.columns.features import Feature, declared_type, describe, read_features
-from outsift.data.columns.identifiers import Identifier, identify, is_row_number
+from outsift.data.columns.identifiers import Identifier, are_codes, as_codes, identify, is_row_number
 from outsift.data.columns.labels import (
     RARE_BELOW,
     Labels,
@@ -20,8 +20,9 @@ from outsift.data.columns.labels import (
     merge_spellings,
     read_labels,
 )
-from outsift.data.columns.leaks import find_leaks
+from outsift.data.columns.leaks import decides_with_exceptions, find_leaks, implied_by
 from outsift.data.columns.spec import ColumnSpec, ColumnType
+from outsift.data.columns.stamps import find_entry_order
 from outsift.data.encoding import FeatureMatrix
 from outsift.data.limits import check_shape
 from outsift.data.names import likely_targets, listing, resolve, unique_names
@@ -36,6 +37,7 @@ _STATED: dict[str, Role] = {
     "time": "time",
     "ignore": "ignored",
 }
+_ENTRY_ORDER = "only says when a row was entered, which was class by class"
 
 
 def as_given(frame: pd.DataFrame, target: str) -> PreparedTable:
@@ -75,7 +77,14 @@ def infer_dataset(frame: pd.DataFrame, options: ColumnOptions, default_target: s
     columns[target] = Column("target")
     to_read = [name for name in frame if name not in columns or columns[name].role == "time"]
     converted, conventions = read_features(frame, to_read, Conventions.stated(options))
-    columns |= _infer_roles({name: own for name, own in converted.items() if name not in columns}, chosen)
+    converted |= {
+        name: as_codes(own)
+        for name, own in converted.items()
+        if name not in columns and are_codes(own, labels)
+    }
+    columns |= _infer_roles(
+        {name: own for name, own in converted.items() if name not in columns}, chosen, labels
+    )
     learnt = [name for name in converted if columns[name].role == "feature"]
     _check_features(learnt, columns)
     features = pd.DataFrame({name: converted[name].values for name in learnt}, copy=False)
@@ -85,7 +94,13 @@ def infer_dataset(frame: pd.DataFrame, options: ColumnOptions, default_target: s
     if not isinstance(frame[target].dtype, pd.CategoricalDtype):
         labels = merge_spellings(labels, features, groups)
         check_classes(labels, target)
+    stamps = [name for name in find_entry_order(features, labels.codes) if name not in chosen]
+    columns |= dict.fromkeys(stamps, Column("leak", _ENTRY_ORDER))
+    features = features.drop(columns=stamps)
     leaks = {name: leak for name, leak in find_leaks(features, labels, groups).items() if name not in chosen}
+    implied = {name: leak.implied for name, leak in leaks.items()}
+    if groups is not None and decides_with_exceptions(pd.Series(groups), labels):
+        implied[holder["group"]] = implied_by(pd.Series(groups), labels)
     columns |= {name: Column("leak", leak.why) for name, leak in leaks.items()}
     columns = {name: columns[name] for name in frame}
     dataset = PreparedTable(
@@ -97,7 +112,7 @@ def infer_dataset(frame: pd.DataFrame, options: ColumnOptions, default_target: s
         _spec(columns, {name: own.type for name, own in converted.items()}, conventions),
         groups=groups,
         times=_times(frame[holder["time"]], converted[holder["time"]]) if "time" in holder else None,
-        leaks={name: leak.implied for name, leak in leaks.items()},
+        leaks=implied,
         notes=(*label_notes(labels), *_group_notes(labels, groups)),
         unreadable=_faults(
             own for name, own in converted.items() if name in learnt or name == holder.get("time")
@@ -151,7 +166,7 @@ def _check_rows_differ(frame: pd.DataFrame, target: str) -> None:
         )
 
 
-def _infer_roles(converted: dict[str, Feature], chosen: dict[str, str]) -> dict[str, Column]:
+def _infer_roles(converted: dict[str, Feature], chosen: dict[str, str], labels: Labels) -> dict[str, Column]:
     usable = {name: own.values for name, own in converted.items() if own.values is not None}
     measures = [name for name, values in usable.items() if values.dtype.kind in "iuf"][:20]
     numeric = pd.DataFrame({name: usable[name] for name in measures}, copy=False)
@@ -160,7 +175,7 @@ def _infer_roles(converted: dict[str, Feature], chosen: dict[str, str]) -> dict[
     for name, values in usable.items():
         if name not in chosen and (lack := _lack(values)):
             columns[name] = Column("ignored", lack)
-        elif name not in chosen and (identifier := identify(name, converted[name], values, numeric)):
+        elif name not in chosen and (identifier := identify(name, converted[name], values, numeric, labels)):
             found[name] = identifier
         else:
             columns[name] = Column("feature", describe(converted[name], values))

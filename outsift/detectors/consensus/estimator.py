@@ -70,6 +70,8 @@ class Consensus(Detector):
             )
         seed = int(check_random_state(self.random_state).randint(2**31 - 1))
         rng = np.random.default_rng(seed)
+        firsts, back = rows.without_exact_copies()
+        rows = rows.take(firsts) if len(firsts) < len(rows) else rows
         holdout = Holdout.of(rows.units, rows.labels, rng)
         with serial_blas():
             features, gains = Features.of(rows.X), np.ones(rows.X.shape[1])
@@ -80,9 +82,15 @@ class Consensus(Detector):
         self._predictors = [member.predict for member in members.values()]
         self._scaling, self._noise = found.scaling, found.fit
         self.shows_errors_, self.weak_ = found.shows_errors, found.weak
-        self.outlier_scores_, self.p_wrong_, self.ambiguous_ = found.scores, found.p_wrong, found.ambiguous
-        self.rival_index_, self.suggested_index_ = found.rival, found.suggested
-        self.suggested_labels_ = np.array([*self.classes_.tolist(), None], dtype=object)[found.suggested]
+        self.outlier_scores_, self.p_wrong_, self.ambiguous_ = (
+            found.scores[back],
+            found.p_wrong[back],
+            found.ambiguous[back],
+        )
+        self.rival_index_, self.suggested_index_ = found.rival[back], found.suggested[back]
+        self.suggested_labels_ = np.array([*self.classes_.tolist(), None], dtype=object)[
+            self.suggested_index_
+        ]
         shares = found.member_weights / (found.member_weights.sum() or 1)
         self.member_weights_ = dict(zip(members, shares.tolist(), strict=True))
         self.flip_matrix_ = found.flips

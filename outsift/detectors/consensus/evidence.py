@@ -17,11 +17,11 @@ ENOUGH = 3.0  # nats: odds of 20 to 1
 _MISFIT_PER_FLIP = 0.03  # nats
 _ROUTES_TRIED = 2
 _TWO_CLUSTERS = 3.5  # deviations. Cutting one bell curve in two gives 2.7.
-_CORE = 0.6  # the deepest share of a class's rows
-_IN_CORE = (
-    0.5,
-    0.1,
-)  # the chance that a stranger lies there: if its label is flipped, and if it has merely strayed
+_EDGE = 0.2  # the share of a class's rows that lie nearest to another class
+_PAST_THE_EDGE = (
+    0.65,
+    0.13,
+)  # the chance that a stranger lies deeper: among flips, and if it has merely strayed
 
 
 def shows_errors(sample: Sample, fit: NoiseFit) -> bool:
@@ -58,14 +58,17 @@ def _are_clear_cut(sample: Sample, fit: NoiseFit) -> bool:
 
 
 def _depth_of_strangers(sample: Sample, shares: Floats) -> float:
-    """The nats by which other labels lie in the classes' cores, not at their edges; 0 if so in one class only.
+    """The nats by which other labels lie deep in the classes, not at their edges; 0 if so in one class only.
 
     The rows of a clear-cut class score so alike that the likelihood cannot tell a floor of flips from a gentle
     slope. Their order still can.
     """
     classes, (second, first) = shares.argmax(axis=0), np.sort(np.log(shares), axis=0)[-2:]
     depth = pd.Series(first - second).groupby(classes).rank(pct=True).to_numpy()
-    flipped, strayed = _IN_CORE
-    nats = np.where(depth > 1 - _CORE, np.log(flipped / strayed), np.log((1 - flipped) / (1 - strayed)))
-    per_class = np.bincount(classes, nats * sample.weights * (classes != sample.labels))
+    flipped, strayed = _PAST_THE_EDGE
+    nats = np.where(depth > _EDGE, np.log(flipped / strayed), np.log((1 - flipped) / (1 - strayed)))
+    nats *= sample.weights * (classes != sample.labels)
+    # That two classes overlap says nothing against flips between two others.
+    pairs = np.minimum(classes, sample.labels) * len(shares) + np.maximum(classes, sample.labels)
+    per_class = np.bincount(classes, nats * (np.bincount(pairs, nats)[pairs] > 0))
     return float(per_class.sum()) if per_class.sum() > per_class.max() else 0.0

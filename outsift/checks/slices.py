@@ -1,0 +1,205 @@
+"""Parts of a table in which labels disagree with the other columns far more than elsewhere.
+
+One annotator with two classes swapped, or one bad week, is such a part. A model would learn it and report nothing, so a
+column is tested on what the forest says once that column has been shuffled. A real interaction looks the same, which is
+why a slice is for review.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy.special import betainc, gammainc, rel_entr
+
+from outsift.arrays import Bools, Floats, Ints
+from outsift.checks.votes import impartial_votes
+from outsift.data.columns.probe import at_most
+from outsift.data.columns.stamps import comes_in_runs
+from outsift.data.labelled_rows import LabelledRows
+from outsift.data.prepared import PreparedTable
+from outsift.learners.forest import RandomForest
+
+_ROWS = 5000  # that are searched
+_CELLS = 1_000_000  # rows × classes, at most
+_MAX_LEVELS = 200
+_MAX_FEATURES = 60  # that get a quick look, by a few trees on a few rows
+_QUICK_TREES, _QUICK_ROWS = 20, 1500
+_TRIED = 3  # of those features, and of each column's levels
+_MAX_SHARE = 0.35  # of the rows, in one slice
+_ODDS = 2.0  # a label disagrees if another class has this many times its votes
+_TIMES = 2.5  # as often as elsewhere
+_NATS = 12.0  # against chance, which allows for the many parts that are tried
+_SIDE_EFFECT = (
+    0.05  # the most disagreement that shuffling may add outside the slice, as a share of that inside
+)
+_OVERWHELMING = 0.75  # the share of a class that has one other label
+_UNLIKE = 0.05  # nats per row by which a slice's mix of classes, going by the other columns, may differ
+_RAISED = 0.01  # the chance of seeing a label so often, at the rates elsewhere
+
+
+@dataclass(frozen=True)
+class Axis:
+    """A way to cut the rows: by the levels of a column, or into stretches of an order."""
+
+    name: str  # of the column; "" for the order of the rows
+    values: Floats  # of each labelled row
+    is_order: bool
+    feature: int | None = None  # its place among the features, if it is one
+
+
+Span = tuple[float, float]  # the lowest and the highest value of a part
+
+
+@dataclass(frozen=True)
+class Slice:
+    axis: Axis
+    inside: Ints  # its rows, by their places among the labelled ones
+    places: Ints  # those whose label disagrees
+    rivals: Ints  # the class that the other columns give each of those
+    rate_elsewhere: float
+
+
+def find_slices(table: PreparedTable, rows: LabelledRows, forest: RandomForest) -> list[Slice]:
+    """The strongest first. A slice whose rows a stronger one has explained is left out."""
+    some = at_most(np.arange(len(rows)), min(_ROWS, _CELLS // len(table.classes)))
+    plain, candidates = _disagreement(rows, forest, some, None), []
+    for axis in _worth_trying(list(_axes(table, rows)), rows, forest, some):
+        against, rivals = plain if axis.feature is None else _disagreement(rows, forest, some, axis.feature)
+        parts = [
+            own for own in _parts(axis, some, against) if _nats(_holds(axis, own, some), against) > _NATS
+        ]
+        outside = ~np.any([_holds(axis, own, some) for own in parts] or [some >= 0], axis=0)
+        for span in parts if outside.any() else ():
+            inside, elsewhere = _holds(axis, span, some), float(against[outside].mean())
+            # An annotator's name changes nothing outside the slice. A column that bears on the label does.
+            is_idle = elsewhere - plain[0][outside].mean() < _SIDE_EFFECT * against[inside].mean()
+            is_flag = not axis.is_order and len(pd.unique(axis.values[some])) < 3
+            stands_out = against[inside].mean() > _TIMES * elsewhere
+            if (
+                is_idle
+                and stands_out
+                and _looks_like_error(rows.labels[some], rivals, inside, outside, is_flag)
+            ):
+                candidates.append((_nats(inside, against), axis, span, elsewhere))
+    slices, explained = [], np.zeros(len(rows), dtype=bool)
+    for _, axis, span, elsewhere in sorted(candidates, key=lambda own: -own[0]):
+        own = np.flatnonzero(_holds(axis, span))
+        against, rivals = _disagreement(rows, forest, own, axis.feature)
+        if against.mean() > _TIMES * elsewhere and explained[own[against]].mean() < 0.5:
+            slices.append(Slice(axis, own, own[against], rivals[against], elsewhere))
+            explained[own[against]] = True
+    return slices
+
+
+def _axes(table: PreparedTable, rows: LabelledRows) -> Iterator[Axis]:
+    holder = {column.role: name for name, column in table.columns.items()}
+    head = at_most(np.arange(len(rows)), _ROWS)
+    for j, (name, dtype) in enumerate(table.features.dtypes.items()):
+        values = rows.X.values[:, j]
+        is_whole = dtype.kind in "iuf" and not np.nan_to_num(values[head] % 1).any()
+        if dtype.kind == "M":
+            yield Axis(name, np.nan_to_num(values, nan=np.inf), True, j)
+        elif (rows.X.schema.n_levels[j] or is_whole) and 1 < len(pd.unique(values[head])) <= _MAX_LEVELS:
+            yield Axis(name, values, False, j)
+    if rows.groups is not None and len(pd.unique(rows.groups)) <= _MAX_LEVELS:
+        yield Axis(holder["group"], rows.groups.astype(float), False)
+    if rows.times is not None:
+        yield Axis(holder["time"], rows.times, True)
+    if not comes_in_runs(rows.labels[head]):  # or a stretch would be no more than a class
+        yield Axis("", rows.positions.astype(float), True)
+
+
+def _worth_trying(axes: list[Axis], rows: LabelledRows, forest: RandomForest, some: Ints) -> list[Axis]:
+    """Each feature costs passes through the forest, so only those that stand out at a quick look are tried in full."""
+    few, small = at_most(some, _QUICK_ROWS), forest.first(_QUICK_TREES)
+
+    def at_a_glance(axis: Axis) -> float:
+        against = _disagreement(rows, small, few, axis.feature, draws=1)[0]
+        return max(
+            (_nats(_holds(axis, own, few), against) for own in _parts(axis, few, against)), default=0.0
+        )
+
+    features = [axis for axis in axes if axis.feature is not None]
+    features.sort(key=lambda axis: not (axis.is_order or rows.X.schema.n_levels[axis.feature]))
+    glances = sorted(
+        ((at_a_glance(axis), axis) for axis in features[:_MAX_FEATURES]), key=lambda own: -own[0]
+    )
+    standing_out = [axis for nats, axis in glances[:_TRIED] if nats * len(some) / len(few) > _NATS / 3]
+    return [*standing_out, *(axis for axis in axes if axis.feature is None)]
+
+
+def _disagreement(
+    rows: LabelledRows, forest: RandomForest, places: Ints, shuffled: int | None, draws: int = 3
+) -> tuple[Bools, Ints]:
+    """Whether the forest is clearly against each row's label, and which class it is for."""
+    X, votes, rng = rows.X.take(places), [], np.random.default_rng(0)
+    for _ in range(1 if shuffled is None else draws):
+        if shuffled is not None:
+            X.values[:, shuffled] = rows.X.values[rng.integers(len(rows), size=len(places)), shuffled]
+        votes.append(impartial_votes(forest, X, places))
+    shares = np.mean(votes, axis=0)
+    return shares.max(axis=1) > _ODDS * shares[np.arange(len(places)), rows.labels[places]], shares.argmax(
+        axis=1
+    )
+
+
+def _parts(axis: Axis, some: Ints, against: Bools) -> list[Span]:
+    """The levels, or the one stretch, with most disagreement."""
+    values, rate = axis.values[some], against.mean()
+    if not axis.is_order:
+        levels, codes = np.unique(values, return_inverse=True)
+        excess = np.bincount(codes, against - rate) / np.sqrt(np.bincount(codes))
+        return [(level, level) for level in levels[np.argsort(-excess)[:_TRIED]]]
+    order = np.argsort(values, kind="stable")
+    # The run with the largest sum, where a row earns its disagreement less twice the usual rate.
+    sums = np.concatenate([[0], np.cumsum(against[order] - 2 * rate - 0.02)])
+    end = int(np.argmax(sums - np.minimum.accumulate(sums)))
+    start = int(np.argmin(sums[: end + 1]))
+    return [(values[order[start]], values[order[end - 1]])] if end > start else []
+
+
+def _holds(axis: Axis, span: Span, some: Ints | slice = slice(None)) -> Bools:
+    return np.asarray((axis.values[some] >= span[0]) & (axis.values[some] <= span[1]))
+
+
+def _nats(inside: Bools, against: Bools) -> float:
+    """By how much two rates of disagreement, a higher one inside, explain the rows better than one does."""
+    if not 0 < inside.mean() <= _MAX_SHARE or against[inside].mean() <= against.mean():
+        return 0.0
+    rate = against.mean()
+    return float(
+        sum(
+            part.sum() * (rel_entr(own := against[part].mean(), rate) + rel_entr(1 - own, 1 - rate))
+            for part in (inside, ~inside)
+        )
+    )
+
+
+def _looks_like_error(labels: Ints, rivals: Ints, inside: Bools, outside: Bools, is_flag: bool) -> bool:
+    """Whether ordinary rows get several labels that they should not, or one label has all but replaced another.
+
+    A real risk factor goes with other columns, or only makes one label likelier. A yes-or-no column, `is_flag`, that
+    forces a label is far oftener a rule than a fault.
+    """
+    size = max(labels.max(), rivals.max()) + 1
+    here, there = (
+        np.bincount(rivals[part] * size + labels[part], minlength=size**2).reshape(size, size)
+        for part in (inside, outside)
+    )
+    rates, n_rows = (
+        (there + 0.5 / size) / (there.sum(axis=1, keepdims=True) + 0.5),
+        here.sum(axis=1, keepdims=True),
+    )
+    strays = ~np.eye(size, dtype=bool)
+    seen, expected = (here * strays).sum(axis=0), (rates * n_rows * strays).sum(axis=0)
+    # The upper tails of the Poisson and the binomial distribution.
+    n_raised = np.count_nonzero(gammainc(seen + 1e-9, expected) < _RAISED)
+    replaced = (
+        strays
+        & (here >= _OVERWHELMING * n_rows)
+        & (betainc(here + 1e-9, n_rows - here + 1, rates) < np.exp(-_NATS))
+    )
+    usual = (there.sum(axis=1) + 0.5) / (there.sum() + 0.5 * size)
+    unlike = rel_entr(n_rows[:, 0], usual * n_rows.sum()).sum() > size + _UNLIKE * n_rows.sum()
+    return bool(not unlike and (n_raised > 1 or (replaced.any() and not is_flag)))

@@ -1,0 +1,92 @@
+"""Rows that are copies of one record but for rounding, a little noise or a time stamp."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+from scipy.spatial import KDTree
+
+from outsift.arrays import Bools, Floats, Ints
+from outsift.data.columns.probe import at_most
+from outsift.data.dense import bounded
+from outsift.data.encoding import FeatureMatrix
+from outsift.data.equal_rows import count_near_twins
+from outsift.threads import blocks, cores
+
+_DIMENSIONS = 8  # of a random projection: enough to keep strangers apart, and few enough for a k-d tree
+_NEIGHBOURS = 16  # so a row can have 15 near-copies
+_JUMP = 5.0  # how many times farther than a row's copies the next row lies
+_PROBES = 1000
+_MIN_ROWS = 50
+_ROWS_PER_CALL = 50_000
+
+
+@dataclass(frozen=True)
+class Neighbourhoods:
+    """Some rows in a space of few dimensions, where nearness can be searched."""
+
+    points: Floats
+    tree: KDTree
+
+    @classmethod
+    def of(cls, X: FeatureMatrix, rows: Ints, columns: Bools) -> "Neighbourhoods":
+        """Numbers count in deviations, and each level of a category has a random place of its own."""
+        rng, known = np.random.default_rng(0), bounded(X.values[at_most(rows, 10 * _PROBES)])
+        known = np.where(np.isnan(known).all(axis=0), 0, known)
+        centre, scale = np.nanmean(known, axis=0), np.nanstd(known, axis=0)
+        numeric = columns & (X.schema.n_levels == 0) & (scale > 0)
+        axes = rng.normal(size=(numeric.sum(), _DIMENSIONS)) / scale[numeric, None]
+        points = np.empty((len(rows), _DIMENSIONS))
+        for some in blocks(len(rows), _ROWS_PER_CALL):
+            points[some] = np.nan_to_num(bounded(X.values[rows[some]][:, numeric]) - centre[numeric]) @ axes
+        for j in np.flatnonzero(columns & (X.schema.n_levels > 0)):
+            places = rng.normal(size=(X.schema.n_levels[j] + 1, _DIMENSIONS))
+            points += places[np.nan_to_num(X.values[rows, j] + 1).astype(np.intp)]
+        return cls(points, KDTree(points, balanced_tree=False, compact_nodes=False))
+
+    def nearest(self, some: Ints) -> tuple[Floats, Ints]:
+        """(len(some), neighbours) distances and places, the nearest first, without the rows themselves."""
+        distances, places = self.tree.query(self.points[some], _NEIGHBOURS + 1, workers=cores())
+        return distances[:, 1:], places[:, 1:]
+
+
+def link_near_copies(X: FeatureMatrix, distinct: Ints, columns: Bools) -> Ints:
+    """A number for each of the `distinct` rows, which near-copies share. Only `columns` are compared.
+
+    A row's copies are the neighbours before a long jump in distance. In a smooth cloud, short jumps are always commoner
+    than long ones; so the long ones count only in a table where they are the commoner.
+    """
+    everyone = np.arange(len(distinct))
+    if len(distinct) < _MIN_ROWS or not columns.any():
+        return everyone
+    space = Neighbourhoods.of(X, distinct, columns)
+    probes = at_most(everyone, _PROBES)
+    distances = space.nearest(probes)[0]
+    jumps, n_copies = (
+        _jumps(distances).max(axis=1),
+        (_are_copies(distances) & (distances[:, :-1] > 0)).sum(axis=1),
+    )
+    copied = jumps >= _JUMP
+    if copied.sum() <= np.count_nonzero((jumps >= _JUMP**0.5) & ~copied):
+        return everyone
+    # Where most columns have few values, different cases too differ in one column only, and sometimes by little.
+    if np.median(count_near_twins(X.values[:, columns], distinct[probes[copied]]) > n_copies[copied]):
+        return everyone
+    links = []
+    for some in blocks(len(distinct), _ROWS_PER_CALL):
+        distances, places = space.nearest(everyone[some])
+        before_a_jump = _are_copies(distances)
+        links.append([everyone[some][np.nonzero(before_a_jump)[0]], places[:, :-1][before_a_jump]])
+    rows, others = np.concatenate(links, axis=1)
+    graph = coo_array((np.ones(len(rows), dtype=bool), (rows, others)), shape=(len(distinct),) * 2)
+    return np.asarray(connected_components(graph, directed=False)[1])
+
+
+def _are_copies(distances: Floats) -> Bools:
+    """Of all but the last neighbour, whether it comes before a long jump."""
+    return np.asarray((_jumps(distances) >= _JUMP)[:, ::-1].cumsum(axis=1)[:, ::-1] > 0)
+
+
+def _jumps(distances: Floats) -> Floats:
+    return np.asarray(distances[:, 1:] / (distances[:, :-1] + 1e-9))

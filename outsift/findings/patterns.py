@@ -1,0 +1,134 @@
+"""Errors that come in a pattern, which a detector would learn instead of finding: slices and misspelt labels."""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import pandas as pd
+
+from outsift.arrays import Array, Ints
+from outsift.checks.slices import Slice, find_slices
+from outsift.checks.spellings import Misspelling, find_misspellings
+from outsift.config.clean import DetectOptions
+from outsift.data.encoding import FeatureMatrix
+from outsift.data.prepared import PreparedTable
+from outsift.detectors.base import Scores
+from outsift.findings.reference import Reference, make_detector
+from outsift.learners.forest import RandomForest
+
+_DIRECTIONS = 2  # that a note names
+
+
+@dataclass(frozen=True)
+class SliceCounts:
+    """A slice as the report and summary.json show it. `where` quotes cells."""
+
+    column: str  # "" for the order of the rows
+    where: str
+    n_rows: int
+    n_against: int
+    rate_elsewhere: float
+    directions: str
+
+    @property
+    def finding(self) -> str:
+        return f"Where {self.where}, {self.n_against:,} of {self.n_rows:,} labels disagree with the other columns"
+
+
+@dataclass(frozen=True)
+class Patterns:
+    """The reasons are by position in the input."""
+
+    sliced: dict[int, str] = field(default_factory=dict)
+    misspelt: dict[int, str] = field(default_factory=dict)
+    slices: tuple[SliceCounts, ...] = ()
+
+    @property
+    def notes(self) -> list[str]:
+        return [
+            f"{own.finding}, against {own.rate_elsewhere:.0%} elsewhere: {own.directions}. "
+            "A real effect would look the same, so these rows are flagged and not removed."
+            for own in self.slices
+        ]
+
+
+def find_patterns(
+    table: PreparedTable,
+    cells: pd.DataFrame,
+    reference: Reference,
+    forest: RandomForest,
+    options: DetectOptions,
+) -> tuple[Reference, Patterns]:
+    """The patterns, and the reference with what they say of its rows. `cells` is the table as it was read."""
+    rows = reference.rows
+    if reference.labels == "observed":
+        return reference, Patterns()
+    slices, misspellings = find_slices(table, rows, forest), find_misspellings(table, rows, forest)
+    if not slices and not misspellings:
+        return reference, Patterns()
+    scores = _with_misspellings(_without_culprits(reference, slices, options), misspellings)
+    sliced, counts, spared = dict[int, str](), [], np.zeros(len(rows), dtype=bool)
+    for own in slices:
+        places = np.union1d(own.places, own.inside[scores.p_wrong[own.inside] > 0.5])
+        rivals = scores.rival.copy()
+        rivals[own.places] = own.rivals
+        scores = replace(scores, rival=rivals)
+        counts.append(_counted(table, cells, reference, own, places, rivals[places]))
+        sliced |= dict.fromkeys(rows.positions[places].tolist(), f"{counts[-1].finding}.")
+        spared[places] = options.rate is None
+    misspelt = {int(rows.positions[own.place]): own.reason for own in misspellings}
+    return replace(reference, scores=scores, chosen=reference.chosen & ~spared, spared=spared), Patterns(
+        sliced, misspelt, tuple(counts)
+    )
+
+
+def _without_culprits(reference: Reference, slices: list[Slice], options: DetectOptions) -> Scores:
+    """Inside the slices, the scores of a detector that cannot see the columns which mark them."""
+    rows, culprits = reference.rows, [own for own in slices if own.axis.feature is not None]
+    if not culprits or not reference.scores.has_chances:
+        return reference.scores
+    values = rows.X.values.copy()
+    values[:, np.array([own.axis.feature for own in culprits])] = 0
+    blind = (
+        make_detector(options).fit_rows(replace(rows, X=FeatureMatrix(values, rows.X.schema))).own_scores()
+    )
+    inside = np.isin(np.arange(len(rows)), np.concatenate([own.inside for own in culprits]))
+    per_row = ("score", "p_wrong", "suggested", "rival")
+    mixed = {
+        name: np.where(inside, getattr(blind, name), getattr(reference.scores, name)) for name in per_row
+    }
+    return replace(reference.scores, **mixed)
+
+
+def _with_misspellings(scores: Scores, misspellings: list[Misspelling]) -> Scores:
+    def changed(values: Array, new: list[float] | list[int]) -> Array:
+        values = values.copy()
+        values[[own.place for own in misspellings]] = new
+        return values
+
+    meant, votes = [own.meant for own in misspellings], [own.votes for own in misspellings]
+    p_wrong = changed(scores.p_wrong, votes) if scores.has_chances else scores.p_wrong
+    return replace(
+        scores,
+        p_wrong=p_wrong,
+        suggested=changed(scores.suggested, meant),
+        rival=changed(scores.rival, meant),
+    )
+
+
+def _counted(
+    table: PreparedTable, cells: pd.DataFrame, reference: Reference, own: Slice, places: Ints, rivals: Ints
+) -> SliceCounts:
+    pairs = pd.DataFrame({"label": reference.rows.labels[places], "rival": rivals}).value_counts()
+    directions = " and ".join(
+        f"{n:,} labelled '{table.classes[label]}' look like '{table.classes[rival]}'"
+        for (label, rival), n in pairs.head(_DIRECTIONS).items()
+    )
+    ends = reference.rows.positions[
+        own.inside[np.argsort(own.axis.values[own.inside], kind="stable")[[0, -1]]]
+    ]
+    if not own.axis.name:
+        where = f"the rows run from {table.row_name(ends[0])} to {table.row_name(ends[1])}"
+    else:
+        first, last = (str(cell).removesuffix(" 00:00:00") for cell in cells[own.axis.name].iloc[ends])
+        where = f"{own.axis.name} is " + (f"from {first} to {last}" if own.axis.is_order else first)
+    return SliceCounts(own.axis.name, where, len(own.inside), len(places), own.rate_elsewhere, directions)
