@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from sklearn import datasets
 
-from outsift.checks.conflicts import find_conflicts, leak_contradictions
+from outsift.checks.conflicts import find_conflicts
 from outsift.checks.odd_values import find_odd_values
 from outsift.config.table import ColumnOptions
 from outsift.data.columns.roles import as_given, infer_dataset
@@ -147,7 +147,7 @@ def test_leaks_do_not_hide_each_other_and_their_contradictions_are_flagged():
     frame.loc[[3, 4], "code"] = "Y"
     dataset = infer(frame)
     assert aside(dataset) == dict.fromkeys(["code", "copy", "refund"], "leak")
-    assert leak_contradictions(dataset) == dict.fromkeys(
+    assert find_conflicts(dataset, LabelledRows.of(dataset)).reasons == dict.fromkeys(
         [3, 4], "Its code nearly always goes with the label 'Yes'."
     )
     assert "copy" in infer(frame, use=["copy"]).features

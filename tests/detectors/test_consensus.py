@@ -1,4 +1,5 @@
 import pickle
+import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -288,3 +289,25 @@ def test_a_gap_that_goes_with_a_class_is_evidence():
     X[truth == 1, 0] = np.nan
     flagged = Consensus(random_state=0).fit(X, truth ^ (np.arange(400) < 16)).p_wrong_ > 0.5
     assert np.flatnonzero(flagged).tolist() == list(range(16))
+
+
+def test_a_row_that_its_group_outvotes_is_found_where_the_features_alone_fall_short():
+    X, truth = separable((600, 600), gap=2)
+    order = np.argsort(truth, kind="stable")
+    X, truth, wrong = X[order], truth[order], np.arange(1200) % 16 == 0
+    alone, grouped = (
+        fit(X, truth ^ wrong, groups).outlier_scores_ for groups in (None, np.arange(1200) // 4)
+    )
+    assert average_precision_score(wrong, grouped) > average_precision_score(wrong, alone) + 0.1
+
+
+def test_hundreds_of_classes_are_ranked_in_little_memory():
+    rng = np.random.default_rng(0)
+    truth, wrong = np.arange(3100) % 510, rng.random(3100) < 0.05
+    X = 6 * rng.normal(size=(510, 8))[truth] + rng.normal(size=(3100, 8))
+    tracemalloc.start()
+    found = fit(X, np.where(wrong, rng.integers(510, size=3100), truth))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert average_precision_score(wrong, found.outlier_scores_) > 0.9
+    assert peak < 150 * 3100 * 510

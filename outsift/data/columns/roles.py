@@ -158,7 +158,7 @@ def _check_rows_differ(frame: pd.DataFrame, target: str) -> None:
     if frame.shape[1] == 1:
         raise InputError(f"The table has no column but the target {target!r}. Export its features too.")
     if len(frame) > 1 and all(
-        own[:50].astype("str").nunique() <= 1 and own.astype("str").nunique() <= 1 for own in others
+        all(part.astype("str").nunique(dropna=False) <= 1 for part in (own[:50], own)) for own in others
     ):
         raise InputError(
             f"All {len(frame):,} rows are equal: every feature is constant, so no row can stand out. "

@@ -81,19 +81,19 @@ class Consensus(Detector):
             found = judge(held_out, blindness(rows.X, rows.labels, lesson.gains), rows.labels, holdout, rng)
         self._predictors = [member.predict for member in members.values()]
         self._scaling, self._noise = found.scaling, found.fit
-        self.shows_errors_, self.weak_ = found.shows_errors, found.weak
+        own = found.scores
+        self.shows_errors_, self.weak_, self.flip_matrix_ = own.shows_errors, own.weak, found.flips
         self.outlier_scores_, self.p_wrong_, self.ambiguous_ = (
-            found.scores[back],
-            found.p_wrong[back],
-            found.ambiguous[back],
+            own.score[back],
+            own.p_wrong[back],
+            own.ambiguous[back],
         )
-        self.rival_index_, self.suggested_index_ = found.rival[back], found.suggested[back]
+        self.rival_index_, self.suggested_index_ = own.rival[back], own.suggested[back]
         self.suggested_labels_ = np.array([*self.classes_.tolist(), None], dtype=object)[
             self.suggested_index_
         ]
-        shares = found.member_weights / (found.member_weights.sum() or 1)
-        self.member_weights_ = dict(zip(members, shares.tolist(), strict=True))
-        self.flip_matrix_ = found.flips
+        weights = found.fit.mean(lambda model: model.weights)
+        self.member_weights_ = dict(zip(members, (weights / (weights.sum() or 1)).tolist(), strict=True))
         return self
 
     def class_probabilities(self, X: Any) -> Floats:

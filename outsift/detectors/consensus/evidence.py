@@ -54,7 +54,7 @@ def _busiest_routes(sample: Sample, shares: Floats) -> list[tuple[int, int]]:
 def _are_clear_cut(sample: Sample, fit: NoiseFit) -> bool:
     """Whether, but for flips, the model is sure of every class, and their scores form clusters of their own."""
     clarity = fit.mean(lambda model: model.clarity(sample))[np.bincount(sample.labels) >= SMALL_CLASS]
-    return sample.least_gap > _TWO_CLUSTERS and bool(clarity.min() > CLEAR)
+    return sample.least_gap > _TWO_CLUSTERS and bool(clarity.min(initial=1) > CLEAR)
 
 
 def _depth_of_strangers(sample: Sample, shares: Floats) -> float:

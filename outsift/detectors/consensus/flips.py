@@ -14,10 +14,8 @@ PAIRS_PER_CLASS = 4
 _MAX_BLENDED_CLASSES = 50
 _LOPSIDED = 0.1  # odds
 _MAX_ONE_WAY = (0.28, 0.45)  # from a class that fades into others, and from a clear one
-_MAX_BOTH_WAYS = 0.6
 CLEAR = 0.9  # the clarity from which a class counts as clear-cut
 _OVERLAP_COST = 0.6  # nats per claimed row and per unit of clarity below that
-_CLEAR_CREDIT = 3.0  # nats, at most, per class
 
 
 @dataclass(frozen=True)
@@ -65,7 +63,7 @@ def _fit_routes(sample: Sample, routes: Bools, blends: Bools, even: NoiseModel) 
         flips = model.flips / (model.flips + model.flips.diagonal()[:, None])
         # Two classes whose labels mix like a coin toss overlap. That does not make either label wrong.
         most = np.interp(model.clarity(sample), (CLEAR - 0.05, CLEAR + 0.03), _MAX_ONE_WAY)[:, None]
-        overlapping = (model.routed > 0.1) & ((flips > most) | (flips + flips.T > _MAX_BOTH_WAYS))
+        overlapping = (model.routed > 0.1) & (flips > most)
         if not overlapping.any():
             return model, cost
         routes, lopsided = routes & ~overlapping, lopsided & ~(overlapping | overlapping.T)
@@ -89,13 +87,10 @@ def _likely_pairs(floors: Floats) -> Bools:
 
 
 def _overlap_cost(sample: Sample, model: NoiseModel) -> float:
-    """The nats that routes must earn besides, which is less than nothing for those that leave a clear-cut class.
+    """The nats that routes must earn besides.
 
     Many a real class fades into the others and never gets purer than 70 %. On enough rows that ceiling would pass
-    for a route, so the demand grows with the rows that the route claims. A class that stands apart is the reverse:
-    its rows all score alike, so the likelihood cannot tell a floor from a slope, but it cannot be overlap either.
+    for a route, so the demand grows with the rows that the route claims.
     """
     claimed = model.shares(sample.scores) @ sample.weights * model.routed.sum(axis=1)
-    margin = (model.clarity(sample) - CLEAR) / (1 - CLEAR)
-    demand = _OVERLAP_COST * (1 - CLEAR) * claimed @ np.maximum(-margin, 0)
-    return float(demand - _CLEAR_CREDIT * np.minimum(claimed / 20, 1) @ np.maximum(margin, 0))
+    return float(_OVERLAP_COST * claimed @ np.maximum(CLEAR - model.clarity(sample), 0))

@@ -8,17 +8,21 @@ import numpy as np
 import pandas as pd
 
 from outsift.arrays import Bools, Floats, Ints
+from outsift.detectors.base import Scores
 from outsift.detectors.consensus.evidence import shows_errors
 from outsift.detectors.consensus.flips import NoiseFit, fit_noise_models
 from outsift.detectors.consensus.holdout import Holdout
 from outsift.detectors.consensus.outvoted import outvoted_odds
-from outsift.detectors.consensus.pooling import NoiseModel
 from outsift.detectors.consensus.sample import MAX_CELLS, Scaling, draw_sample
-from outsift.detectors.consensus.trust import belief, recognition
 from outsift.threads import blocks
 
-_RANKING_RATE = 0.05
-_SURE = 0.85
+_RANKING_RATE = 0.03
+_SURE = 0.85  # the probability from which a label is suggested
+_PREDICTABLE = (
+    7.0,
+    12.0,
+)  # nats over guessing: about the most that random labels reach, and what earns full trust
+_MIN_BLOCK = 500  # rows
 _WEAK = 0.04  # the share of the labels' entropy that the columns must explain to say anything about a row
 _TYPICAL = 0.15  # a doubtful row looks more like the rival class than this share of that class's own rows do
 _LIFT = 1.5  # and its cells speak this many times as strongly for the rival as for its label
@@ -26,19 +30,10 @@ _LIFT = 1.5  # and its cells speak this many times as strongly for the rival as 
 
 @dataclass(frozen=True)
 class Judgement:
-    """`Consensus` documents most of these."""
-
     fit: NoiseFit
     scaling: Scaling
-    member_weights: Floats
-    flips: Floats
-    scores: Floats
-    p_wrong: Floats
-    rival: Ints
-    suggested: Ints
-    ambiguous: Bools
-    shows_errors: bool
-    weak: bool
+    flips: Floats  # (K, K), as far as each label is trusted
+    scores: Scores
 
 
 class _Reading(NamedTuple):
@@ -56,70 +51,52 @@ class _Reading(NamedTuple):
 def judge(
     members: Sequence[Floats], blindness: Floats, labels: Ints, holdout: Holdout, rng: np.random.Generator
 ) -> Judgement:
-    """Pool the members' (n, K) scores, and read each row under the fitted models.
-
-    As far as a row is `blind`, its true class is judged by the class shares alone.
-    """
-    (n, n_classes), weights = members[0].shape, holdout.weights
-    sample, scaling = draw_sample(members, labels, weights, rng)
-    fit = fit_noise_models(sample)
-
-    sizes, evidence, parts = np.bincount(labels, weights), np.zeros(n_classes), []
-    prior = sizes / sizes.sum()
-    for some in blocks(n, 1 + MAX_CELLS // n_classes):
-        scaled = scaling(members, some)
-        seen, guessed = 1 - blindness[some], np.outer(prior, blindness[some])
-        each = [
-            p * _beliefs(model, seen * model.shares(scaled) + guessed, labels[some])
-            for p, model in fit.models
-        ]
-        beliefs = np.sum(each, axis=0)
-        evidence += _gain_over_guessing(beliefs[1], labels[some], prior) @ weights[some]
+    """Pool the members' (n, K) scores, and read each row under the fitted models."""
+    sample, scaling = draw_sample(members, labels, holdout.weights, rng)
+    fit, sizes = fit_noise_models(sample), np.bincount(labels, holdout.weights)
+    prior, predictability, parts = sizes / sizes.sum(), np.zeros(len(sizes)), []
+    for some in blocks(len(labels), max(MAX_CELLS // len(sizes), _MIN_BLOCK)):
+        beliefs = _beliefs(fit, scaling(members, some), np.outer(prior, blindness[some]), labels[some])
+        predictability += _gain_over_guessing(beliefs[0], labels[some], prior) @ holdout.weights[some]
         parts.append(_read(beliefs, labels[some]))
-    reading = _Reading(*map(np.concatenate, zip(*parts, strict=True)))
+    reading = _with_outvoting(_Reading(*map(np.concatenate, zip(*parts, strict=True))), labels, holdout)
 
-    known = recognition(
-        evidence, np.bincount(labels, weights * (reading.p_label == reading.p_expected)), sizes
-    )
-    trust = known * belief(fit.gain, evidence, np.bincount(labels, weights * reading.p_wrong) / sizes)
+    # A class that the features hardly predict looks just like one made of flips, so it gets the benefit of the doubt.
+    trust = np.interp(predictability, _PREDICTABLE, (0, 1))
     flips = trust * fit.mean(lambda model: model.flips)
-    flips[np.diag_indices(n_classes)] += 1 - flips.sum(axis=1)
+    flips[np.diag_indices(len(sizes))] += 1 - flips.sum(axis=1)
+    p_wrong = trust[labels] * reading.p_wrong
+    suggested = np.where(trust[labels] * reading.p_rival >= _SURE, reading.rival, -1)
 
-    factors = outvoted_odds(holdout.units, labels, reading.rival, reading.p_wrong)
-    raised = (factors - 1) * reading.p_rival
-    p_wrong, p_rival = (
-        trust[labels] * np.minimum((p + raised) / (1 + raised), 1) for p in (reading.p_wrong, reading.p_rival)
-    )
-    scores, suggested = reading.scores + np.log(factors), np.where(p_rival >= _SURE, reading.rival, -1)
-    surprise, entropy = -weights @ np.log(reading.p_label), -sizes @ np.log(prior)
+    surprise, entropy = -holdout.weights @ np.log(reading.p_label), -sizes @ np.log(prior)
     weak = bool(surprise > (1 - _WEAK) * entropy)
-    ambiguous = _doubtful(reading, labels, prior, p_wrong <= 0.5) & (known[labels] > 0) & (not weak)
-    member_weights = fit.mean(lambda model: model.weights)
-    errors = shows_errors(sample, fit) and not weak
-    return Judgement(
-        fit,
-        scaling,
-        member_weights,
-        flips,
-        scores,
-        p_wrong,
-        reading.rival,
-        suggested,
-        ambiguous,
-        errors,
-        weak,
-    )
+    ambiguous = _doubtful(reading, labels, prior, p_wrong <= 0.5) & (trust[labels] > 0) & (not weak)
+    errors = not weak and shows_errors(sample, fit)
+    scores = Scores(reading.scores, p_wrong, suggested, reading.rival, ambiguous, errors, weak)
+    return Judgement(fit, scaling, flips, scores)
 
 
-def _beliefs(model: NoiseModel, shares: Floats, labels: Ints) -> Floats:
-    """(4, K, n) probabilities: of each true class, of each label, and twice of each true class given the label.
+def _beliefs(fit: NoiseFit, scaled: Floats, guessed: Floats, labels: Ints) -> Floats:
+    """(3, K, n) probabilities: of each label; of each true class given the label; and the same for ranking.
 
-    The last supposes a little more even noise, so that the ranking orders all classes even where rates are near 0.
+    `guessed` (K, n) is the part of each row's true class that is left to the class shares, because the row is blind.
+    A ranking must order the rows even where no flip is proven. So it supposes a little more even noise, and gives the
+    routes at least an even chance: people's errors mostly run along a few.
     """
-    n_classes = len(model.flips)
-    noisier = model.flips + _RANKING_RATE / (n_classes - 1) * (1 - np.eye(n_classes))
-    joints = (shares * flips.take(labels, axis=1) for flips in (model.flips, noisier))
-    return np.array([shares, model.flips.T @ shares, *(joint / joint.sum(axis=0) for joint in joints)])
+    n_classes, (_, chance_of_routes) = len(guessed), (p for p, _ in fit.models)
+    for_ranking = min(1 - chance_of_routes, 0.5), max(chance_of_routes, 0.5)
+    even_noise = _RANKING_RATE / (n_classes - 1) * (labels != np.arange(n_classes)[:, None])
+    beliefs = np.zeros((3, *guessed.shape))
+    for (p, model), p_ranking in zip(fit.models, for_ranking, strict=True):
+        shares = np.maximum(1 - guessed.sum(axis=0), 0) * model.shares(scaled) + guessed
+        joint = shares * model.flips.take(labels, axis=1)
+        noisier = joint + shares * even_noise
+        beliefs += (
+            p * (model.flips.T @ shares),
+            p * joint / joint.sum(axis=0),
+            p_ranking * noisier / noisier.sum(axis=0),
+        )
+    return beliefs
 
 
 def _gain_over_guessing(expected: Floats, labels: Ints, prior: Floats) -> Floats:
@@ -131,15 +108,25 @@ def _gain_over_guessing(expected: Floats, labels: Ints, prior: Floats) -> Floats
 def _read(beliefs: Floats, labels: Ints) -> _Reading:
     """Split the `_beliefs` into each row's own label and the others. Overwrites the former."""
     rows = np.arange(len(labels))
-    _, p_label, right, right_if_noisier = beliefs[:, labels, rows]
-    expected = beliefs[1].argmax(axis=0), beliefs[1].max(axis=0)
+    p_label, right, right_if_noisier = beliefs[:, labels, rows]
+    expected = beliefs[0].argmax(axis=0), beliefs[0].max(axis=0)
     beliefs[:, labels, rows] = 0
-    _, _, rivals, rivals_if_noisier = beliefs
+    _, rivals, rivals_if_noisier = beliefs
     scores = np.log(rivals_if_noisier.sum(axis=0)) - np.log(right_if_noisier)
     wrong = rivals.sum(axis=0)
     return _Reading(
         scores, wrong / (wrong + right), rivals.argmax(axis=0), rivals.max(axis=0), p_label, *expected
     )
+
+
+def _with_outvoting(reading: _Reading, labels: Ints, holdout: Holdout) -> _Reading:
+    """Multiply the odds of the rival class, for each row that the others of its unit outvote."""
+    factors = outvoted_odds(holdout.units, labels, reading.rival, reading.p_wrong)
+    raised = (factors - 1) * reading.p_rival
+    p_wrong, p_rival = (
+        np.minimum((p + raised) / (1 + raised), 1) for p in (reading.p_wrong, reading.p_rival)
+    )
+    return reading._replace(scores=reading.scores + np.log(factors), p_wrong=p_wrong, p_rival=p_rival)
 
 
 def _doubtful(reading: _Reading, labels: Ints, prior: Floats, believed: Bools) -> Bools:

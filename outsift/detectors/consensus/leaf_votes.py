@@ -4,14 +4,16 @@ from functools import partial
 
 import numpy as np
 
-from outsift.arrays import Bools, Floats, Ints
+from outsift.arrays import Array, Bools, Floats, Ints
 from outsift.data.encoding import FeatureMatrix
 from outsift.detectors.consensus.lesson import Lesson, Member
 from outsift.kernels import kernel
 from outsift.learners.forest import RandomForest
 from outsift.threads import blocks, in_threads
 
+MANY_CLASSES = 500
 _TREES_PER_CALL = 25
+_CLASSES_PER_CALL = 100
 
 
 def forest_members(lesson: Lesson) -> dict[str, Member]:
@@ -28,14 +30,23 @@ def forest_members(lesson: Lesson) -> dict[str, Member]:
     order = np.argsort(units, kind="stable")
     starts = np.concatenate([[0], np.bincount(units).cumsum()])
 
-    def tally(trees: slice) -> Floats:
-        votes = np.zeros((len(labels), 2, labels.max() + 1), dtype=np.float32)
-        _add_votes(leaves[trees], forest.in_bag_[trees], labels, order, starts, votes)
+    def tally(sides: Ints, trees: slice) -> Floats:
+        votes = np.zeros((len(labels), 2, sides.max() + 1), dtype=np.float32)
+        _add_votes(leaves[trees], forest.in_bag_[trees], sides, order, starts, votes)
         return votes
 
-    logs = _log_shares(
-        np.sum(in_threads(tally, blocks(n_trees, _TREES_PER_CALL), lesson.n_jobs), axis=0), labels
-    )
+    n_classes = labels.max() + 1
+    are_many = n_classes > MANY_CLASSES
+    logs: Array = np.empty((len(labels), 2, n_classes), dtype=np.float16 if are_many else np.float32)
+    for some in blocks(n_classes, _CLASSES_PER_CALL if are_many else n_classes):
+        width = some.stop - some.start
+        sides = np.where(
+            (labels >= some.start) & (labels < some.stop), labels - some.start, width
+        )  # the rest as one
+        votes = np.sum(
+            in_threads(partial(tally, sides), blocks(n_trees, _TREES_PER_CALL), lesson.n_jobs), axis=0
+        )
+        logs[:, :, some] = _log_shares(votes, sides, n_classes)[:, :, :width]
     return {
         name: Member(logs[:, way], partial(_new_votes, forest, X, labels, way))
         for way, name in enumerate(("proximity", "forest"))
@@ -50,13 +61,13 @@ def _new_votes(
         counts = np.bincount(theirs * n_classes + labels, minlength=(theirs.max() + 1) * n_classes)
         mates = counts.reshape(-1, n_classes)[own]
         votes += mates / mates.sum(axis=1, keepdims=True) if way else mates
-    return _log_shares(votes, labels)
+    return _log_shares(votes, labels, n_classes)
 
 
-def _log_shares(votes: Floats, labels: Ints) -> Floats:
+def _log_shares(votes: Floats, labels: Ints, n_classes: int) -> Floats:
     votes += 1e-6 * np.bincount(labels) / len(labels)  # for a row that every tree drew
     votes /= votes.sum(axis=-1, keepdims=True)
-    return np.asarray(np.log(votes + 0.05 / votes.shape[-1]))
+    return np.asarray(np.log(votes + 0.05 / n_classes))
 
 
 @kernel

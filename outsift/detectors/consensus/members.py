@@ -8,7 +8,7 @@ from outsift.arrays import Floats
 from outsift.detectors.consensus.additive import bayes_member, landmark_member, linear_member
 from outsift.detectors.consensus.boosting import boosted_member
 from outsift.detectors.consensus.kernel_ridge import kernel_member
-from outsift.detectors.consensus.leaf_votes import forest_members
+from outsift.detectors.consensus.leaf_votes import MANY_CLASSES, forest_members
 from outsift.detectors.consensus.lesson import Lesson, Member, Teacher
 
 _MAX_BOOSTED_CLASSES = 50
@@ -20,6 +20,8 @@ _MAX_WHITENED_ROWS = 10_000
 def fit_members(lesson: Lesson, extra: Sequence[Teacher] = ()) -> dict[str, Member]:
     """Our own members, and then the caller's."""
     n, members = len(lesson.labels), forest_members(lesson)
+    if lesson.labels.max() >= MANY_CLASSES:  # each further member would take rows × classes of memory
+        return members | _taught(lesson, extra)
     if lesson.labels.max() < _MAX_BOOSTED_CLASSES:
         members["boosting"], lesson.gains = boosted_member(lesson)
     ranks = lesson.features.by_rank()
@@ -32,9 +34,11 @@ def fit_members(lesson: Lesson, extra: Sequence[Teacher] = ()) -> dict[str, Memb
     if n <= _MAX_WHITENED_ROWS:
         whitened = lesson.features.by_value().whitened(0.35)
         members["whitened_kernel"] = kernel_member(lesson, whitened, sharpness=1.5, ridge=0.3)
-    for teach in extra:
-        members |= teach(lesson)
-    return members
+    return members | _taught(lesson, extra)
+
+
+def _taught(lesson: Lesson, teachers: Sequence[Teacher]) -> dict[str, Member]:
+    return {name: member for teach in teachers for name, member in teach(lesson).items()}
 
 
 def _relevance(lesson: Lesson) -> Floats:

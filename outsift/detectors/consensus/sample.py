@@ -9,6 +9,7 @@ from outsift.arrays import Bools, Floats, Ints
 
 MAX_CELLS = 120_000  # rows × classes
 _MIN_ROWS_PER_CLASS = 15
+_CELLS_IN_MEMORY = 12_000_000  # with so many classes that these rows pass it, fewer stand for them
 SMALL_CLASS = 10
 _APART = 6.0  # deviations. Cutting one bell curve in two gives 2.7.
 
@@ -62,14 +63,15 @@ def draw_sample(
 
 
 def _drawn_rows(labels: Ints, rng: np.random.Generator) -> tuple[Ints, Floats]:
-    """Rows by label, as many of each class as there is room for, and weights up to 1 that restore the class shares."""
+    """Rows by label, as many of each class as there is room for, and weights that restore the class shares."""
     sizes = np.bincount(labels)
-    quota = max(MAX_CELLS // len(sizes) ** 2, _MIN_ROWS_PER_CLASS)
+    wanted = max(MAX_CELLS // len(sizes) ** 2, _MIN_ROWS_PER_CLASS)
+    quota = min(wanted, max(_CELLS_IN_MEMORY // len(sizes) ** 2, 1))
     order = rng.permutation(len(labels))
     order = order[np.argsort(labels[order], kind="stable")]
     rows = order[np.arange(len(order)) - (sizes.cumsum() - sizes)[labels[order]] < quota]
     stands_for = np.maximum(sizes / quota, 1)
-    return rows, (stands_for / stands_for.max())[labels[rows]]
+    return rows, (stands_for / max(sizes.max() / wanted, 1))[labels[rows]]
 
 
 def _gathered(members: Sequence[Floats], rows: Ints | slice) -> Floats:
