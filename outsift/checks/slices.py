@@ -26,6 +26,7 @@ _MAX_LEVELS = 200
 _MAX_FEATURES = 60  # that get a quick look, by a few trees on a few rows
 _QUICK_TREES, _QUICK_ROWS = 20, 1500
 _TRIED = 3  # of those features, and of each column's levels
+_SHORTEST_RUN = 25  # fewer wrong rows in a row are slips like any other, and no change of regime
 _MAX_SHARE = 0.35  # of the rows, in one slice
 _ODDS = 2.0  # a label disagrees if another class has this many times its votes
 _TIMES = 2.5  # as often as elsewhere
@@ -86,7 +87,12 @@ def find_slices(table: PreparedTable, rows: LabelledRows, forest: RandomForest) 
     for _, axis, span, elsewhere in sorted(candidates, key=lambda own: -own[0]):
         own = np.flatnonzero(_holds(axis, span))
         against, rivals = _disagreement(rows, forest, own, axis.feature)
-        if against.mean() > _TIMES * elsewhere and explained[own[against]].mean() < 0.5:
+        is_a_few_slips = not axis.name and against.sum() < _SHORTEST_RUN
+        if (
+            not is_a_few_slips
+            and against.mean() > _TIMES * elsewhere
+            and explained[own[against]].mean() < 0.5
+        ):
             slices.append(Slice(axis, own, own[against], rivals[against], elsewhere))
             explained[own[against]] = True
     return slices

@@ -11,8 +11,10 @@ from outsift.data.columns.stamps import could_be_stamp
 from outsift.data.encoding import FeatureMatrix
 from outsift.data.equal_rows import first_equal_row
 from outsift.data.prepared import PreparedTable
-from outsift.data.units import find_copies, find_units, group_codes, numbered
+from outsift.data.units import agreeing, find_copies, find_units, group_codes, numbered
 from outsift.targets import Classes, Target
+
+_MIXED = 0.08  # of the sets of equal rows
 
 
 @dataclass(frozen=True)
@@ -60,6 +62,13 @@ class LabelledRows:
     @property
     def strata(self) -> Ints:
         return self.target.strata(self.labels)
+
+    @property
+    def equal_rows_are_cases(self) -> bool:
+        """Whether equal rows differ in their labels too often to be mostly copies."""
+        repeats = np.bincount(self.equal)
+        mixed = np.bincount(self.equal, agreeing(self.equal, self.labels) < repeats[self.equal])
+        return bool(np.count_nonzero(mixed) > _MIXED * np.count_nonzero(repeats > 1))
 
     def without_exact_copies(self) -> tuple[Ints, Ints]:
         """The first of each set of exact copies that share a label and a time, and each row's place among those.

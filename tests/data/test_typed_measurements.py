@@ -136,7 +136,7 @@ def test_periods_spans_and_mixed_units_have_their_values_in_new_rows_too(read, s
 @pytest.mark.parametrize(
     ("form", "role"),
     [
-        *((own, "feature") for own in ("{0}/{1}", "{0}/{1} mmHg", "{1}'{0}\"", "{0}x{1}x3 cm", "{1}-{0} kg")),
+        *((own, "ignored") for own in ("{0}/{1}", "{0}/{1} mmHg", "{1}'{0}\"", "{0}x{1}x3 cm", "{1}-{0} kg")),
         *((own, "id") for own in ("2021/{0}", "{0}-{1}", "{1:04}/{0}", "{0}A{1}", "10.0.{1}.{0}")),
     ],
 )

@@ -311,3 +311,12 @@ def test_hundreds_of_classes_are_ranked_in_little_memory():
     tracemalloc.stop()
     assert average_precision_score(wrong, found.outlier_scores_) > 0.9
     assert peak < 150 * 3100 * 510
+
+
+def test_the_prior_alone_condemns_no_weakly_predicted_minority():
+    """On these true labels, a fit that believed its own flip rates would call many rare ones wrong."""
+    lost = []
+    for seed in range(12):
+        X, labels = separable((240, 60), gap=1, seed=seed, d=3)
+        lost.append((fit(X, labels).p_wrong_ > 0.5)[labels == 1].sum())
+    assert sum(lost) <= 12

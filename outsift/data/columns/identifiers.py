@@ -44,7 +44,8 @@ def identify(
     distinct, is_number = filled.nunique(), values.dtype.kind in "iuf"
     is_key, is_entity, is_numbering = _read_name(name)
     if feature.is_measure and not is_key:
-        return None
+        unread = feature.is_text and distinct > max(len(filled) / 2, MIN_ROWS)
+        return Identifier("text", "amounts that cannot be read as one number") if unread else None
     if not is_number and distinct > max(len(filled) / 2, MIN_ROWS / 2) and _is_prose(filled):
         return Identifier("text", "free text")
     if distinct >= UNIQUE_SHARE * len(filled) and (distinct == len(filled) or not is_entity):

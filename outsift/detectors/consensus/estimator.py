@@ -70,7 +70,9 @@ class Consensus(Detector):
             )
         seed = int(check_random_state(self.random_state).randint(2**31 - 1))
         rng = np.random.default_rng(seed)
-        firsts, back = rows.without_exact_copies()
+        firsts, back = (
+            (np.arange(len(rows)),) * 2 if rows.equal_rows_are_cases else rows.without_exact_copies()
+        )
         rows = rows.take(firsts) if len(firsts) < len(rows) else rows
         holdout = Holdout.of(rows.units, rows.labels, rng)
         with serial_blas():

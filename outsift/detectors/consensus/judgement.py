@@ -14,14 +14,12 @@ from outsift.detectors.consensus.flips import NoiseFit, fit_noise_models
 from outsift.detectors.consensus.holdout import Holdout
 from outsift.detectors.consensus.outvoted import outvoted_odds
 from outsift.detectors.consensus.sample import MAX_CELLS, Scaling, draw_sample
+from outsift.detectors.consensus.trust import is_borne_out, is_predictable
 from outsift.threads import blocks
 
 _RANKING_RATE = 0.03
+_TEMPER = 0.1  # the power of the odds against routes that a ranking heeds
 _SURE = 0.85  # the probability from which a label is suggested
-_PREDICTABLE = (
-    7.0,
-    12.0,
-)  # nats over guessing: about the most that random labels reach, and what earns full trust
 _MIN_BLOCK = 500  # rows
 _WEAK = 0.04  # the share of the labels' entropy that the columns must explain to say anything about a row
 _TYPICAL = 0.15  # a doubtful row looks more like the rival class than this share of that class's own rows do
@@ -61,8 +59,11 @@ def judge(
         parts.append(_read(beliefs, labels[some]))
     reading = _with_outvoting(_Reading(*map(np.concatenate, zip(*parts, strict=True))), labels, holdout)
 
-    # A class that the features hardly predict looks just like one made of flips, so it gets the benefit of the doubt.
-    trust = np.interp(predictability, _PREDICTABLE, (0, 1))
+    known, claimed = (
+        is_predictable(predictability),
+        np.bincount(labels, holdout.weights * reading.p_wrong) / sizes,
+    )
+    trust = known * is_borne_out(claimed, predictability, fit.gain)
     flips = trust * fit.mean(lambda model: model.flips)
     flips[np.diag_indices(len(sizes))] += 1 - flips.sum(axis=1)
     p_wrong = trust[labels] * reading.p_wrong
@@ -70,7 +71,7 @@ def judge(
 
     surprise, entropy = -holdout.weights @ np.log(reading.p_label), -sizes @ np.log(prior)
     weak = bool(surprise > (1 - _WEAK) * entropy)
-    ambiguous = _doubtful(reading, labels, prior, p_wrong <= 0.5) & (trust[labels] > 0) & (not weak)
+    ambiguous = _doubtful(reading, labels, prior, p_wrong <= 0.5) & (known[labels] > 0) & (not weak)
     errors = not weak and shows_errors(sample, fit)
     scores = Scores(reading.scores, p_wrong, suggested, reading.rival, ambiguous, errors, weak)
     return Judgement(fit, scaling, flips, scores)
@@ -81,13 +82,13 @@ def _beliefs(fit: NoiseFit, scaled: Floats, guessed: Floats, labels: Ints) -> Fl
 
     `guessed` (K, n) is the part of each row's true class that is left to the class shares, because the row is blind.
     A ranking must order the rows even where no flip is proven. So it supposes a little more even noise, and gives the
-    routes at least an even chance: people's errors mostly run along a few.
+    routes their chance unless the table rules them out: people's errors mostly run along a few.
     """
-    n_classes, (_, chance_of_routes) = len(guessed), (p for p, _ in fit.models)
-    for_ranking = min(1 - chance_of_routes, 0.5), max(chance_of_routes, 0.5)
+    n_classes, (even, routed) = len(guessed), (p for p, _ in fit.models)
+    routed = max(routed, routed**_TEMPER / (routed**_TEMPER + even**_TEMPER))
     even_noise = _RANKING_RATE / (n_classes - 1) * (labels != np.arange(n_classes)[:, None])
     beliefs = np.zeros((3, *guessed.shape))
-    for (p, model), p_ranking in zip(fit.models, for_ranking, strict=True):
+    for (p, model), p_ranking in zip(fit.models, (1 - routed, routed), strict=True):
         shares = np.maximum(1 - guessed.sum(axis=0), 0) * model.shares(scaled) + guessed
         joint = shares * model.flips.take(labels, axis=1)
         noisier = joint + shares * even_noise
