@@ -8,9 +8,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+from pandas.api.types import is_list_like
 
 from outsift.arrays import Ints
 from outsift.config.clean import AuditConfig, CleanConfig
+from outsift.config.table import ColumnOptions
 from outsift.data.estimator import seed_from
 from outsift.data.labelled_rows import LabelledRows
 from outsift.errors import InputError
@@ -38,6 +41,8 @@ def audit(table: Any, target: Any = None, detector: str = "consensus", **setting
     `settings` are `clean`'s, by their YAML keys, and `random_state` may stand for `seed`. `classifiers` may also hold
     scikit-learn classifiers. Nothing is written unless `out` is given, or until `save` is called.
     """
+    if isinstance(table, pa.RecordBatchReader):  # it can be read only once, and `cleaned` needs it again
+        table = table.read_all()
     given, config, models = _prepare(table, target, detector, settings)
     outcome = run_pipeline(given, config, models=models)
     result = Audit(outcome, summarise(outcome), None if config.source else table)
@@ -120,6 +125,12 @@ def _positions(rows: Any, index: pd.Index) -> Ints:
     return given.astype(np.int64)
 
 
+def _as_text(columns: Any, several: bool) -> Any:
+    if several and is_list_like(columns):
+        return list(map(str, columns))
+    return None if columns is None else str(columns)
+
+
 def _prepare(
     table: Any, target: Any, detector: str, settings: dict[str, Any]
 ) -> tuple[RunInput, CleanConfig, Models]:
@@ -137,8 +148,12 @@ def _prepare(
         "detector": detector,
     }
     values = {key: fspath(own) if isinstance(own, PathLike) else own for key, own in values.items()}
+    for key in values.keys() & ColumnOptions.model_fields.keys():  # a frame's columns go by their text
+        values[key] = _as_text(values[key], several=key in ("ignore", "use"))
     classifiers = values.pop("classifiers", None)
-    classifiers = [classifiers] if isinstance(classifiers, str) else classifiers
+    classifiers = (
+        [classifiers] if isinstance(classifiers, str) or hasattr(classifiers, "fit") else classifiers
+    )
     if classifiers is not None and not (classifiers := list(classifiers)):
         raise InputError("classifiers is empty. Name at least one, such as 'j48'.")
     values["classifiers"] = [own for own in classifiers or () if isinstance(own, str)] or None

@@ -11,11 +11,13 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
+from sklearn.naive_bayes import GaussianNB
 
 from outsift import audit, explain_rows, find_outliers
 from outsift.cli import main
 from outsift.config import CleanConfig
 from outsift.errors import InputError
+from outsift.report.advice import advice
 from tests.runs import read_excel
 from tests.tables import blobs
 
@@ -132,3 +134,29 @@ def test_errors_name_keywords_and_no_setting_is_ignored(table, settings, message
     with pytest.raises(InputError, match=message) as error:
         audit(table[0], **{"target": "label"} | settings)
     assert "--" not in str(error.value)
+
+
+def test_labels_of_mixed_types_can_be_saved(table, tmp_path):
+    frame = table[0].assign(label=table[0].label.map({"yes": 1, "no": "b"}).astype(object))
+    saved = pd.read_parquet(audit(frame, "label", evaluate=False).save(tmp_path / "out") / "rows.parquet")
+    assert saved["label"].tolist() == frame.label.astype(str).tolist()
+
+
+def test_a_column_goes_by_its_own_name_of_any_type_and_one_classifier_needs_no_list(table):
+    day = pd.Timestamp("2024-01-01")
+    frame = table[0].set_axis([("x", 0), 1, 2.5, day, ("y", ""), "Shop"], axis=1)
+    result = audit(frame, ("y", ""), ignore=[day, "shop"], classifiers=GaussianNB(), repeats=1)
+    assert list(result.summary.columns.values()) == [*["feature"] * 3, "ignored", "target", "ignored"]
+    assert result.evaluation.gain(classifier="GaussianNB").value > 0.85
+    assert not any("Set aside" in fact for fact in advice(result.summary).facts)
+
+
+def test_a_stream_that_can_be_read_once_still_gives_its_cleaned_rows(table):
+    result = audit(pa.table(table[0]).to_reader(), "label", evaluate=False)
+    assert result.cleaned.num_rows == 300 - result.summary.n_removed
+
+
+def test_columns_of_ticks_are_not_constant():
+    ticks = np.random.default_rng(0).random((200, 3)) < 0.5
+    frame = pd.DataFrame(np.where(ticks, 1, np.nan)).assign(label=ticks[:, 0] & ticks[:, 1])
+    assert set(find_outliers(frame, "label").attrs["columns"].values()) == {"feature", "target"}

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from outsift.config.clean import CleanConfig
+from outsift.data.names import folded
 from outsift.findings.notes import ask
 from outsift.naming import as_flag
 from outsift.report.summary import Summary
@@ -63,16 +64,20 @@ def _which_file(summary: Summary) -> str:
 def _still_wrong(summary: Summary) -> str:
     if left := kind_counts(summary.kinds_left):
         return f"Still in it, and worth a look: {left}."
-    return "Nothing that was flagged is left in it unchecked." * bool(summary.n_flagged)
+    return "No flagged row is left in it." * (summary.n_flagged > 0 and not summary.n_decided)
 
 
 def _set_aside(summary: Summary) -> list[str]:
     """The columns that outsift chose not to learn from, leaks first."""
-    given = {summary.settings[key] for key in ("id", "group", "time")} | set(summary.settings["ignore"])
+    given = set(
+        map(
+            folded, [*(summary.settings[key] for key in ("id", "group", "time")), *summary.settings["ignore"]]
+        )
+    )
     names = [
         name
         for name, role in summary.columns.items()
-        if role not in ("feature", "target") and name not in given
+        if role not in ("feature", "target") and folded(name) not in given
     ]
     return sorted(names, key=lambda name: (summary.columns[name] != "leak", _is_useless(summary, name)))
 

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from outsift.data.labelled_rows import LabelledRows
+from outsift.data.sources.frames import storable
 from outsift.findings.flags import Findings
 from outsift.inputs import RunInput
 from outsift.report.csv_file import write_csv
@@ -31,7 +32,8 @@ def write_results(
         write_csv(_changes(loaded, findings, relabels), folder / "changes.csv")
     if not loaded.reviewed.path and loaded.reviewed.known:
         write_ledger(folder / DECISIONS, loaded.reviewed.known)
-    findings.rows.to_parquet(folder / "rows.parquet", index=False)
+    named = {name: storable(findings.rows[name]) for name in ("id", "label", "suggested_label")}
+    findings.rows.assign(**named).to_parquet(folder / "rows.parquet", index=False)
     (folder / "review.xlsx").write_bytes(review_sheet(loaded, findings))
     (folder / "report.html").write_text(report_page(loaded, data, findings, summary), encoding="utf-8")
     (folder / "summary.json").write_bytes(summary.to_json())
