@@ -36,6 +36,16 @@ def parser(description: str | None) -> argparse.ArgumentParser:
     return arguments
 
 
+def run_parts(description: str | None, *parts: Callable[[Path | None], None]) -> None:
+    """Run the functions that `--part` names, or all of them. `print_copies` is the part `copies`."""
+    named = {part.__name__.removeprefix("print_"): part for part in parts}
+    arguments = parser(description)
+    arguments.add_argument("--part", action="append", choices=named, help="all of them unless given")
+    options = arguments.parse_args()
+    for name in options.part or named:
+        named[name](options.data_dir)
+
+
 def source(name: str, data_dir: Path | None) -> str:
     """The dataset as a SOURCE for outsift."""
     if data_dir is None:

@@ -21,9 +21,11 @@ from benchmarks.label_errors_cases import (
     crowd_cases,
     ranking_cases,
     retraining_cases,
+    whole_table,
 )
-from benchmarks.label_errors_peers import MODELS, RECIPE, Found, cleanlab
+from benchmarks.label_errors_peers import MODELS, RECIPE, Found, cleanlab, out_of_fold
 from outsift import OutlierRemover
+from outsift.data.dense import DenseEncoder
 from outsift.data.encoding import FeatureMatrix
 from outsift.detectors import Consensus
 from outsift.evaluation.noise import inject_noise
@@ -169,6 +171,24 @@ def print_calibration() -> None:
     print_table("Calibration on separable data", header, rows)
 
 
+def print_full_tables(data_dir: Path | None) -> None:
+    """Beside the peer, the ceiling: the peer's model, trained on the true labels."""
+    rows = []
+    for name in ("adult", "bank-marketing"):
+        X, truth = whole_table(name, data_dir)
+        case = Case(
+            name, "uniform", 0, X, truth, inject_noise(X, truth, "uniform", 0.05, np.random.default_rng(0))
+        )
+        knowing = out_of_fold(DenseEncoder.fit(X).transform(X), truth, RECIPE, 0)[
+            np.arange(len(X)), case.labels
+        ]
+        scores = consensus(case).outlier_scores_, cleanlab(case).scores, -knowing
+        rows.append([name, *(f"{average_precision_score(case.wrong, own):.3f}" for own in scores)])
+    print_table(
+        "Whole tables, 5 % uniform noise", ["table", "consensus", "cleanlab", "trained on true labels"], rows
+    )
+
+
 def print_part(part: str, data_dir: Path | None) -> None:
     if part == "calibration":
         print_calibration()
@@ -180,6 +200,8 @@ def print_part(part: str, data_dir: Path | None) -> None:
             print_detection("Crowd labels", detection(cases), "dataset")
         else:
             print("\nThe crowd labels were skipped: they are not on OpenML, and no --data-dir holds them.")
+    elif part == "full":
+        print_full_tables(data_dir)
     else:
         names = HELD_OUT if part == "held-out" else DEVELOPMENT
         results = detection(ranking_cases(names, data_dir))
@@ -189,7 +211,7 @@ def print_part(part: str, data_dir: Path | None) -> None:
 
 
 def main() -> None:
-    parts = ("held-out", "retraining", "crowd", "calibration", "development")
+    parts = ("held-out", "retraining", "crowd", "calibration", "development", "full")
     arguments = parser(__doc__)
     arguments.add_argument("--part", action="append", choices=parts, help="all of them unless given")
     options = arguments.parse_args()

@@ -49,7 +49,7 @@ class Case:
 
 
 @functools.cache
-def _table(name: str, data_dir: Path | None) -> tuple[FeatureMatrix, np.ndarray]:
+def whole_table(name: str, data_dir: Path | None) -> tuple[FeatureMatrix, np.ndarray]:
     features, labels = load(name, data_dir)
     return FeatureMatrix.of(features), labels
 
@@ -58,7 +58,7 @@ def planted(
     name: str, data_dir: Path | None, noise: str, rate: float, seed: int, split: bool = False
 ) -> Case:
     """A random sample of a dataset with planted noise. `split` keeps at least a third of the rows for testing."""
-    X, truth = _table(name, data_dir)
+    X, truth = whole_table(name, data_dir)
     rng = np.random.default_rng([seed, zlib.crc32(f"{name} {noise}".encode())])
     order = rng.permutation(len(X))
     size = min(MAX_ROWS, 2 * len(X) // 3 if split else len(X))

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from sklearn.metrics import average_precision_score
 
-from benchmarks.common import OPENML_IDS, parser, print_table, source
+from benchmarks.common import OPENML_IDS, print_table, run_parts, source
 from benchmarks.label_errors_cases import DEVELOPMENT, HELD_OUT, planted
 from benchmarks.removal import R_OUTCOMES, frame_of
 from outsift import audit
@@ -85,14 +85,5 @@ def print_untouched(data_dir: Path | None) -> None:
     print_table(f"Slices and oversampling in {len(names)} untouched tables", ["table", "note"], rows)
 
 
-def main() -> None:
-    parts = {"planted": print_planted, "untouched": print_untouched}
-    arguments = parser(__doc__)
-    arguments.add_argument("--part", action="append", choices=parts, help="both unless given")
-    options = arguments.parse_args()
-    for part in options.part or parts:
-        parts[part](options.data_dir)
-
-
 if __name__ == "__main__":
-    main()
+    run_parts(__doc__, print_planted, print_untouched)

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from benchmarks.common import parser, print_table, source
+from benchmarks.common import print_table, run_parts, source
 from benchmarks.label_errors_cases import DEVELOPMENT, HELD_OUT, NOISES, SEEDS, Case, crowd_cases, planted
 from benchmarks.label_errors_peers import cleanlab
 from outsift import OutlierRemover, audit, evaluate_cleaning, find_outliers
@@ -132,17 +132,5 @@ def print_copies(data_dir: Path | None) -> None:
     )
 
 
-def main() -> None:
-    parts = {
-        part.__name__.removeprefix("print_"): part
-        for part in (print_outcomes, print_planted, print_lists, print_grades, print_copies)
-    }
-    arguments = parser(__doc__)
-    arguments.add_argument("--part", action="append", choices=parts, help="all of them unless given")
-    options = arguments.parse_args()
-    for part in options.part or parts:
-        parts[part](options.data_dir)
-
-
 if __name__ == "__main__":
-    main()
+    run_parts(__doc__, print_outcomes, print_planted, print_lists, print_grades, print_copies)
