@@ -1,6 +1,7 @@
 """The steps of `clean` that write: the results folder and the MLflow run."""
 
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 from markupsafe import escape
@@ -21,6 +22,7 @@ from outsift.tracking.run import Run
 def write_again(last: Record, earlier: Summary, summary: Summary, config: CleanConfig) -> Path:
     """Copy the last run's folder, with this run's summary and a report that agrees with it."""
     with results_folder(config.out, summary.name, from_deployment()) as folder:
+        summary = replace(summary, folder=str(folder.final))
         for name in last.files:
             shutil.copyfile(Path(last.folder, name), folder.path / name)
         (folder.path / "summary.json").write_bytes(summary.to_json())
@@ -34,6 +36,7 @@ def _restated(page: str, earlier: Summary, summary: Summary) -> str:
     for change in earlier.changes:
         page = page.replace(f"<li>{escape(change)}</li>", "")
     page = page.replace(earlier.mlflow.run_id, summary.mlflow.run_id)
+    page = page.replace(escape(earlier.folder), escape(summary.folder))  # in the commands to copy
     return page.replace("</h1>", f"</h1>\n<p>{escape(' '.join(summary.changes))}</p>", 1)
 
 

@@ -150,7 +150,8 @@ def test_a_repeated_run_has_the_model_and_a_report_that_agrees_with_its_summary(
     assert client.get_run(later).data.tags["repeats_run"] == earlier
 
     first, second = ((run.folder / "report.html").read_text() for run in (computed, repeated))
-    for stale in (*computed.summary.changes, earlier):
+    assert f"outsift review {repeated.folder}" in second
+    for stale in (*computed.summary.changes, earlier, str(computed.folder)):
         assert stale in first and stale not in second
     assert repeated.summary.changes[0].startswith("Nothing has changed")
     assert repeated.summary.changes[0] in second and later in second
