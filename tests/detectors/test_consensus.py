@@ -320,3 +320,9 @@ def test_the_prior_alone_condemns_no_weakly_predicted_minority():
         X, labels = separable((240, 60), gap=1, seed=seed, d=3)
         lost.append((fit(X, labels).p_wrong_ > 0.5)[labels == 1].sum())
     assert sum(lost) <= 12
+
+
+def test_a_rare_outcome_that_is_hardly_ever_the_likeliest_is_not_taken_for_flips(shared):
+    frame = pd.read_csv(shared / "data/outcomes/taxi.csv")
+    rare = frame["outcome"] == "no"
+    assert (fit(frame.drop(columns="outcome"), rare).p_wrong_[rare] > 0.5).mean() < 0.15

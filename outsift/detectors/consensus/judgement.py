@@ -59,11 +59,11 @@ def judge(
         parts.append(_read(beliefs, labels[some]))
     reading = _with_outvoting(_Reading(*map(np.concatenate, zip(*parts, strict=True))), labels, holdout)
 
-    known, claimed = (
-        is_predictable(predictability),
-        np.bincount(labels, holdout.weights * reading.p_wrong) / sizes,
+    recognised, claimed = (
+        np.bincount(labels, holdout.weights * own) for own in (reading.expected == labels, reading.p_wrong)
     )
-    trust = known * is_borne_out(claimed, predictability, fit.gain)
+    known = is_predictable(predictability, recognised, sizes)
+    trust = known * is_borne_out(claimed / sizes, predictability, fit.gain)
     flips = trust * fit.mean(lambda model: model.flips)
     flips[np.diag_indices(len(sizes))] += 1 - flips.sum(axis=1)
     p_wrong = trust[labels] * reading.p_wrong
