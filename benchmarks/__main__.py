@@ -6,5 +6,14 @@ import sys
 from benchmarks.common import parser
 
 parser(__doc__).parse_args()
-for name in ("label_errors_speed", "scale", "rfoex", "learners", "study", "interfaces", "explaining"):
+for name in (
+    "label_errors_speed",
+    "scale",
+    "rfoex",
+    "learners",
+    "study",
+    "interfaces",
+    "explaining",
+    "review_page",
+):
     subprocess.run([sys.executable, "-m", f"benchmarks.{name}", *sys.argv[1:]], check=True)

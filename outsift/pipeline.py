@@ -64,7 +64,13 @@ def run_pipeline(
     flags = step(
         "remove",
         lambda: flag_rows(
-            table, reference, factors, config, open_conflicts(table, first, decisions), patterns
+            table,
+            reference,
+            factors,
+            config,
+            open_conflicts(table, first, decisions),
+            patterns,
+            decisions.actions,
         ),
     )
     explainer = Explainer(table, first.rows, rfoex.forest_, rfoex.proximities_, first.scores.weak)

@@ -1,6 +1,6 @@
 """What a run concludes about each row of the input."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -68,6 +68,7 @@ def flag_rows(
     options: DetectOptions,
     conflicts: Conflicts,
     patterns: Patterns,
+    decided: Collection[int],
 ) -> Findings:
     """Give every row its flag and kind, and mark the rows to remove. `with_reasons` completes the reasons."""
     n, rows, observed = len(table.labels), reference.rows, reference.labels == "observed"
@@ -118,7 +119,9 @@ def flag_rows(
         *patterns.notes,
         *conflicts.notes,
         *copy_notes(table, rows),
-        *removal_notes(table.target, reference, likely, factors, options),
+        *removal_notes(
+            table.target, reference, likely & ~np.isin(rows.positions, list(decided)), factors, options
+        ),
     )
     excused = ("ambiguous", "outlier") if observed and reference.detector.uses_labels() else ("ambiguous",)
     rivals = spread(

@@ -30,7 +30,7 @@ def question_for(column: str, reference: Reference) -> str:
 def removal_notes(
     column: str, reference: Reference, likely: Bools, factors: Factors, options: DetectOptions
 ) -> Iterator[str]:
-    """`likely` marks the rows that the detector itself finds more likely wrong than right."""
+    """`likely` marks the undecided rows that the detector itself finds more likely wrong than right."""
     target, rate, chosen = reference.rows.target, reference.rate, reference.chosen
     if reference.scores.weak:
         yield f"The other columns barely predict {column}, so they cannot show which labels are wrong."

@@ -77,6 +77,7 @@ class Summary:
     )
     question: str = ""  # the note that asks the user to settle it
     n_held: int = 0  # the rows that would go if the labels were `judged`
+    n_confirmed: int = 0  # the wrong labels that a reviewer has decided on
     weak: bool = False  # whether the columns barely predict the label
     kinds_left: dict[str, int] = field(default_factory=dict)  # of the flagged rows that stay, undecided
     folder: str = ""  # of the results
@@ -149,6 +150,7 @@ def summarise(outcome: Outcome) -> Summary:
         labels=reference.labels,
         question=findings.question,
         n_held=0 if reference.removes or config.remove == "none" else int(reference.chosen.sum()),
+        n_confirmed=int((rows["kind"].iloc[list(findings.decided)] == "wrong_label").sum()),
         weak=reference.scores.weak,
         kinds_left=_per_kind(undecided[~undecided["removed"]]),
         slices=findings.slices,

@@ -76,6 +76,12 @@ def headline(summary: Summary) -> str:
     """How many labels look wrong."""
     wrong, odd, doubtful = (summary.kinds[kind] for kind in ("wrong_label", "outlier", "ambiguous"))
     doubtful += summary.kinds["conflict"] + summary.kinds.get("slice", 0)
+    if summary.n_confirmed:
+        more = wrong - summary.n_confirmed
+        others = (
+            f"{more:,} more {'looks' if more == 1 else 'look'} wrong" if more else "no other is clearly wrong"
+        )
+        return f"A reviewer has settled {summary.n_confirmed:,} of {summary.n_scored:,} labels as wrong, and {others}."
     if wrong:
         return f"{wrong:,} of {summary.n_scored:,} labels {'looks' if wrong == 1 else 'look'} wrong."
     if summary.weak:

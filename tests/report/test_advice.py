@@ -101,3 +101,14 @@ def test_the_verdict_names_every_interval_that_the_plot_shows_clear_of_zero(verd
     )
     told = type(summary)(**vars(summary) | {"verdict": verdict, "evaluation": Evaluation(verdict, "", gains)})
     assert words in verdict_sentences(told)[0]
+
+
+def test_labels_that_a_reviewer_has_mended_are_not_said_to_stay_wrong(clean, tmp_path):
+    frame, flipped = blobs(noise=0.1, gap=8)
+    frame.to_csv(tmp_path / "t.csv", index=False)
+    review = audit(tmp_path / "t.csv", "label", evaluate=False).review()
+    for row in flipped[:11].tolist():
+        review.decide(row, "relabel", {"yes": "no", "no": "yes"}[frame.label[row]])
+    printed, _, _, summary = clean("outsift clean t.csv --target label --no-track --no-evaluate")
+    assert f"settled 11 of 300 labels as wrong, and {summary['n_removed']} more look wrong" in printed
+    assert "stay, flagged" not in printed
