@@ -7,7 +7,7 @@ the two apart, so its labels get the benefit of the doubt.
 import numpy as np
 from scipy.special import expit
 
-from outsift.arrays import Floats
+from outsift.arrays import Array, Floats
 
 _PREDICTABLE = (
     7.0,
@@ -21,7 +21,7 @@ _PER_PREDICTABLE_NAT, _MOST_FOR_PREDICTABLE = 1 / 9, 10.0
 _STEEPNESS = 1.5
 
 
-def is_predictable(predictability: Floats, recognised: Floats, sizes: Floats) -> Floats:
+def is_predictable(predictability: Floats, recognised: Array, sizes: Array) -> Floats:
     """(K,) from the nats by which the model tells better than guessing whether a row has each label.
 
     On many rows, a slight tilt adds up to any number of nats. So the label must also be the likeliest one somewhere:
