@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import logit
+from scipy.special import expit, logit
 
 from outsift.arrays import Floats, Ints
 from outsift.checks.odd_values import find_odd_values
@@ -21,11 +21,10 @@ _TAILS = (0.05, 0.95)
 # Rows from the top say little about the rest. So every second of the first answers is on a row drawn by lot, and
 # after them one in two batches.
 _SURVEY = 60
-_LEAN = 1.5  # a row is drawn in proportion to this power of its chance of being wrong
+_LEAN = 1.2  # a row is drawn in proportion to this power of its chance of being wrong
 _PLANNED = 2000  # places in the queue that may hold such a row
-_FLAG_WORTH = logit(
-    0.2
-)  # a row that is flagged for anything but its label ranks at least as one with this chance
+# A row that is flagged for anything but its label ranks at least as one with this chance.
+_FLAG_WORTH = logit(0.2)
 
 
 @dataclass(frozen=True)
@@ -83,19 +82,17 @@ class Forecaster:
         flagged = [*self._flagged, *open_conflicts(self._dataset, self._first, decisions).reasons]
         worth[flagged] = np.maximum(worth[flagged], _FLAG_WORTH)
         best = ranking(worth)
-        queue = _with_draws(best[is_open[best]], p_wrong, len(answers), self._seed)
+        queue = _with_draws(best[is_open[best]], worth, len(answers), self._seed)
         counts = np.quantile(belief.totals, [0.5, *_TAILS])
         if not answers.wrong.any():  # the model leaves out that a table may have no wrong label at all
             counts[1] = 0
         return Outlook(decisions, np.concatenate([queue, np.flatnonzero(~is_open)]), p_wrong, rival, counts)
 
 
-def _with_draws(best: Ints, p_wrong: Floats, n_answers: int, seed: int) -> Ints:
+def _with_draws(best: Ints, log_odds: Floats, n_answers: int, seed: int) -> Ints:
     """`best`, with some places given to rows that are drawn by lot, with a lean to the top."""
-    waits = np.random.default_rng([seed, n_answers // BATCH]).exponential(size=len(p_wrong))
-    drawn = best[
-        np.argsort(waits[best] / p_wrong[best] ** _LEAN, kind="stable")
-    ]  # Efraimidis and Spirakis 2006
+    waits = np.random.default_rng([seed, n_answers // BATCH]).exponential(size=len(log_odds))
+    drawn = best[ranking(expit(log_odds[best]) ** _LEAN / waits[best])]  # Efraimidis and Spirakis 2006
     from_top, by_lot, head = (
         iter(best[:_PLANNED].tolist()),
         iter(drawn[:_PLANNED].tolist()),

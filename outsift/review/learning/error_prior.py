@@ -6,31 +6,36 @@ import numpy as np
 
 from outsift.arrays import Floats, Ints
 
-# A detector is never as sure as its extreme scores say, so beyond this many nats they count for less and less.
-_TRUSTED_NATS = 5.0
-# Each term's weight, as a mean and a deviation.
-_LEVEL = (0.0, 1.5)  # how many errors the table has
-_SCORE = (0.75, 0.2)
-_SECOND_OPINION = (0.0, 0.15)  # the refitted classifier's doubt before any answer
-_NEWS = (1.25, 0.3)  # and how far the answers have moved it
-# Deviations of effects that rows share.
-_OF_LABEL = 0.6
-_OF_CONFUSION = 1.2  # one label where one other class is likeliest
-_OF_REGION = 0.3  # similar rows with one label
-_OF_BOUNDARY = (
-    0.6  # similar rows, for which one class is likelier than was thought, whichever label they have
-)
+
+@dataclass(frozen=True)
+class Cause:
+    """One account of how errors come about. A pair is the mean and the deviation of a term's weight."""
+
+    trusted_nats: float  # beyond which the detector's score counts for less and less
+    level: tuple[float, float]  # how many errors the table has
+    score: tuple[float, float]
+    second_opinion: tuple[float, float]  # the refitted classifier's doubt before any answer
+    news: tuple[float, float]  # and how far the answers have moved it
+    # Deviations of the effects that rows share.
+    of_label: float
+    of_confusion: float  # one label where one other class is likeliest
+    of_region: float  # similar rows with one label
+    of_boundary: (
+        float  # similar rows, for which one class is likelier than was thought, whichever label they have
+    )
 
 
-def as_score(log_odds: Floats) -> Floats:
-    """The detector's score that would give these log-odds before any answer."""
-    return np.asarray(_TRUSTED_NATS * np.sinh(log_odds / _SCORE[0] / _TRUSTED_NATS))
+# Slips strike at random, which is what the detector supposes, so its score is nearly all there is to know.
+SLIPS = Cause(12.0, (-0.8, 0.9), (1.0, 0.25), (0.0, 0.15), (0.3, 0.3), 0.8, 0.5, 0.1, 0.1)
+# Habits mislabel similar rows alike. These vouch for each other, and so hide from the detector.
+HABITS = Cause(5.0, (0.5, 1.5), (0.75, 0.2), (0.0, 0.15), (1.25, 0.3), 0.6, 1.2, 0.3, 0.6)
 
 
 @dataclass(frozen=True)
 class ErrorPrior:
     """Arrays have one entry per labelled row."""
 
+    cause: Cause
     mean: Floats
     terms: Floats  # (n, 4), each times its weight's deviation
     labels: Ints
@@ -40,6 +45,7 @@ class ErrorPrior:
     @classmethod
     def of(
         cls,
+        cause: Cause,
         score: Floats,
         first_doubt: Floats,
         doubt: Floats,
@@ -47,10 +53,10 @@ class ErrorPrior:
         rivals: Ints,
         coordinates: Floats,
     ) -> "ErrorPrior":
-        tempered = _TRUSTED_NATS * np.arcsinh(score / _TRUSTED_NATS)
+        tempered = cause.trusted_nats * np.arcsinh(score / cause.trusted_nats)
         terms = np.column_stack([np.ones(len(score)), tempered, first_doubt, doubt - first_doubt])
-        means, deviations = np.transpose([_LEVEL, _SCORE, _SECOND_OPINION, _NEWS])
-        return cls(terms @ means, terms * deviations, labels, rivals, coordinates)
+        means, deviations = np.transpose([cause.level, cause.score, cause.second_opinion, cause.news])
+        return cls(cause, terms @ means, terms * deviations, labels, rivals, coordinates)
 
     def covariance(self, some: Ints, others: Ints) -> Floats:
         label, rival = self.labels[some, None], self.rivals[some, None]
@@ -60,8 +66,8 @@ class ErrorPrior:
         likeness = self.coordinates[some].astype(np.float64) @ self.coordinates[others].T
         return np.asarray(
             self.terms[some] @ self.terms[others].T
-            + same_label * (_OF_LABEL**2 + _OF_CONFUSION**2 * same_rival)
-            + likeness * (_OF_REGION**2 * same_label + _OF_BOUNDARY**2 * aligned)
+            + same_label * (self.cause.of_label**2 + self.cause.of_confusion**2 * same_rival)
+            + likeness * (self.cause.of_region**2 * same_label + self.cause.of_boundary**2 * aligned)
         )
 
     def pulled(self, some: Ints, pulls: Floats) -> Floats:
@@ -79,8 +85,8 @@ class ErrorPrior:
         return np.asarray(
             self.mean
             + self.terms @ (self.terms[some].T @ pulls)
-            + _OF_LABEL**2 * by_label.sum(axis=0)[self.labels]
-            + _OF_CONFUSION**2 * confusions[self.labels, self.rivals]
-            + _OF_REGION**2 * near_label[every, self.labels]
-            + _OF_BOUNDARY**2 * (towards[every, self.rivals] - towards[every, self.labels]) / 2
+            + self.cause.of_label**2 * by_label.sum(axis=0)[self.labels]
+            + self.cause.of_confusion**2 * confusions[self.labels, self.rivals]
+            + self.cause.of_region**2 * near_label[every, self.labels]
+            + self.cause.of_boundary**2 * (towards[every, self.rivals] - towards[every, self.labels]) / 2
         )

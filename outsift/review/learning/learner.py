@@ -1,23 +1,25 @@
 """From the detector's scores and a reviewer's answers to a belief about every label."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit, logsumexp
+from scipy.special import expit, logsumexp, softmax
 
 from outsift.arrays import Floats, Ints
 from outsift.blas import serial_blas
 from outsift.data.labelled_rows import LabelledRows
 from outsift.detectors.base import Scores, ranking
 from outsift.review.learning.answers import Answers
-from outsift.review.learning.error_prior import ErrorPrior
+from outsift.review.learning.error_prior import HABITS, SLIPS, ErrorPrior
 from outsift.review.learning.likeness import coordinates
 from outsift.review.learning.propagation import Posterior, propagate
 from outsift.review.learning.refit import Refit
 
+_CAUSES = (SLIPS, HABITS)  # equally likely, until the answers tell them apart
 _MAX_ANSWERS = 1000  # for the error model, whose cost is cubic. The refit uses them all.
 _STAND_INS = 300
-_SIMULATIONS = 2000
+_SIMULATIONS = 1000
 _DETECTORS_SAY = 1.5  # nats, for its own rival
 
 
@@ -48,26 +50,22 @@ class Learner:
     def belief(self, answers: Answers, open_rows: Ints) -> Belief:
         """`open_rows` are the places of the undecided rows."""
         rng = np.random.default_rng(self._seed)
+        seen = answers.at_most(_MAX_ANSWERS, rng)
         with serial_blas():
             against = self._against(answers)
             doubt, rivals = logsumexp(against, axis=1), against.argmax(axis=1)
-            prior = ErrorPrior.of(
-                self._scores.score, self._first_doubt, doubt, self._labels, rivals, self._coordinates
-            )
-            seen = answers.at_most(_MAX_ANSWERS, rng)
-            posterior = propagate(
-                prior.mean[seen.places], prior.covariance(seen.places, seen.places), seen.wrong
-            )
-            log_odds = prior.pulled(seen.places, posterior.pulls)
-            totals, variance = _simulate(prior, posterior, seen.places, log_odds, open_rows, rng)
+            given = self._scores.score, self._first_doubt, doubt, self._labels, rivals, self._coordinates
+            fits = [_fit(ErrorPrior.of(cause, *given), seen, open_rows, rng) for cause in _CAUSES]
+        weights = softmax([fit.posterior.log_evidence for fit in fits])
+        totals = np.array([fit.totals for fit in fits])
         against[np.arange(len(against)), self._scores.rival] += _DETECTORS_SAY
         return Belief(
-            log_odds,
-            expit(log_odds / np.sqrt(1 + np.pi / 8 * variance)),  # MacKay's approximation of the mean
+            weights @ [fit.log_odds for fit in fits],
+            weights @ [fit.p_wrong for fit in fits],
             against.argmax(axis=1),
             np.exp(against.max(axis=1) - logsumexp(against, axis=1)),
-            totals,
-            posterior.log_predictive / max(len(seen), 1),
+            totals[rng.choice(len(fits), _SIMULATIONS, p=weights), np.arange(_SIMULATIONS)],
+            weights @ [fit.posterior.log_predictive for fit in fits] / max(len(seen), 1),
         )
 
     def _against(self, answers: Answers) -> Floats:
@@ -76,6 +74,21 @@ class Learner:
         votes -= votes[own][:, None]
         votes[own] = -np.inf
         return votes
+
+
+class _Fit(NamedTuple):
+    posterior: Posterior
+    log_odds: Floats
+    p_wrong: Floats
+    totals: Floats
+
+
+def _fit(prior: ErrorPrior, seen: Answers, open_rows: Ints, rng: np.random.Generator) -> _Fit:
+    posterior = propagate(prior.mean[seen.places], prior.covariance(seen.places, seen.places), seen.wrong)
+    log_odds = prior.pulled(seen.places, posterior.pulls)
+    totals, variance = _simulate(prior, posterior, seen.places, log_odds, open_rows, rng)
+    p_wrong = expit(log_odds / np.sqrt(1 + np.pi / 8 * variance))  # MacKay's approximation of the mean
+    return _Fit(posterior, log_odds, p_wrong, totals)
 
 
 def _simulate(

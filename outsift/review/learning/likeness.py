@@ -1,5 +1,7 @@
 """Coordinates in which the product of two rows says how alike they are, by Nyström's method."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from outsift.arrays import Floats, Ints
@@ -21,8 +23,7 @@ def coordinates(rows: LabelledRows, rng: np.random.Generator) -> Floats:
     """(n, m) float32. Likeness is the mean of two Matérn kernels: on ranks, and on decorrelated values."""
     n, features = len(rows), Features.of(rows.X)
     landmarks = np.sort(rng.permutation(n)[: int(np.clip(np.sqrt(_WORK / n), *_LANDMARKS))])
-    ranks = features.by_rank()
-    ranks = ranks.weighted(_relevance(ranks, rows, np.sort(rng.permutation(n)[:_ROWS_AT_ONCE])))
+    ranks = _stretched(features.by_rank(), rows.labels, np.sort(rng.permutation(n)[:_ROWS_AT_ONCE]))
     views = ranks.narrowed(), features.by_value().whitened(_WHITENING)
     anchors = [view.points(landmarks) for view in views]
     rates = [_SHARPNESS / spread(points) for points in anchors]
@@ -39,9 +40,10 @@ def coordinates(rows: LabelledRows, rng: np.random.Generator) -> Floats:
     return placed
 
 
-def _relevance(view: Embedding, rows: LabelledRows, some: Ints) -> Floats:
-    """How far to stretch each feature: by the variance between its classes' means, against the other features'."""
-    points, classes = view.points(some), rows.labels[some, None] == np.unique(rows.labels[some])
+def _stretched(view: Embedding, labels: Ints, some: Ints) -> Embedding:
+    """Each dimension counts by the share of its variance that lies between the classes."""
+    points, classes = view.points(some), labels[some, None] == np.unique(labels[some])
     between = (np.square(classes.T @ points) / classes.sum(axis=0)[:, None]).sum(axis=0)
-    per_feature = np.bincount(view.source, between, rows.X.shape[1])
-    return np.asarray((per_feature / (per_feature.mean() + 1e-12) + _LEAST_RELEVANCE) ** _STRETCH)
+    shares = between / (np.square(points).sum(axis=0) + 1e-6)
+    stretch = (shares / (shares.mean() + 1e-12) + _LEAST_RELEVANCE) ** _STRETCH
+    return replace(view, tables=view.tables * stretch[:, None].astype(np.float32))

@@ -25,6 +25,7 @@ class Posterior:
     pulls: Floats  # (n,)
     root: Floats  # (n, n)
     log_predictive: float  # summed over the answers: the log probability of each, given the others
+    log_evidence: float  # of all answers together, under the prior
 
 
 def propagate(mean: Floats, covariance: Floats, yes: Bools) -> Posterior:
@@ -45,11 +46,18 @@ def propagate(mean: Floats, covariance: Floats, yes: Bools) -> Posterior:
         shifted += _STEP * (own_mean / own_variance - others_mean / others_variance - shifted)
 
         scale = np.sqrt(np.maximum(precision, 0))
-        root = np.linalg.inv(np.linalg.cholesky(np.eye(n) + scale[:, None] * covariance * scale)) * scale
+        factor = np.linalg.cholesky(np.eye(n) + scale[:, None] * covariance * scale)
+        root = np.linalg.inv(factor) * scale
         explained = root @ covariance
         pulls = shifted - root.T @ (explained @ shifted)
         before, moved = moved, covariance @ pulls
         variance = covariance.diagonal() - np.square(explained).sum(axis=0)
         if np.abs(moved - before).max(initial=0) < _TOLERANCE:
             break
-    return Posterior(pulls, root, float(predictive.sum()))
+    # Their equation 3.65, in a form that holds for sites without precision too.
+    widening = 1 + precision * others_variance
+    offsets = (
+        others_mean * (precision * others_mean - 2 * shifted) - shifted**2 * others_variance
+    ) / widening
+    evidence = predictive - np.log(factor.diagonal()) + (shifted * moved + np.log(widening) + offsets) / 2
+    return Posterior(pulls, root, float(predictive.sum()), float(evidence.sum()))

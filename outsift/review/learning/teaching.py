@@ -15,7 +15,6 @@ from outsift.findings.reference import Reference
 from outsift.findings.removal import select
 from outsift.review.decisions import RowDecisions
 from outsift.review.learning.answers import Answers
-from outsift.review.learning.error_prior import as_score
 from outsift.review.learning.learner import Belief, Learner
 
 _CONVINCED = 0.975  # five answers of five, or nine of ten
@@ -108,7 +107,7 @@ def _scores(first: Scores, belief: Belief, answers: Answers) -> Scores:
     )
     rival[answers.places[relabelled]] = answers.truth[relabelled]
     ambiguous = first.ambiguous & (p_wrong <= 0.5)
-    score = _at_the_ends(as_score(belief.log_odds), answers)
+    score = _at_the_ends(belief.log_odds.copy(), answers)
     return replace(first, score=score, p_wrong=p_wrong, suggested=suggested, rival=rival, ambiguous=ambiguous)
 
 
