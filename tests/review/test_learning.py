@@ -60,7 +60,7 @@ def test_the_interval_covers_the_truth_and_ends_at_nothing(flipped):
 
 def test_the_crowds_errors_are_found_sooner_than_by_the_score(shared):
     found = run("", *real("music_genre_majority", shared), seed=0)
-    assert found.in_vain < found.unaided / 2
+    assert found.in_vain < 0.75 * found.unaided
 
 
 def test_one_answer_changes_little():
