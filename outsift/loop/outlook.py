@@ -25,6 +25,7 @@ _LEAN = 1.2  # a row is drawn in proportion to this power of its chance of being
 _PLANNED = 2000  # places in the queue that may hold such a row
 # A row that is flagged for anything but its label ranks at least as one with this chance.
 _FLAG_WORTH = logit(0.2)
+_ONE_OF_A_SLICE = 10  # a slice can be large, and the answers on one row in so many decide about the others
 
 
 @dataclass(frozen=True)
@@ -64,7 +65,9 @@ class Forecaster:
             first.rows,
             find_odd_values(outcome.given.dataset),
         )
-        self._flagged, scores = [*self._odd, *first.rows.positions[first.removed]], first.scores
+        scores, patterns = first.scores, outcome.patterns
+        in_patterns = [*patterns.misspelt, *list(patterns.sliced)[::_ONE_OF_A_SLICE]]
+        self._flagged = [*self._odd, *first.rows.positions[first.removed], *in_patterns]
         if not scores.has_chances:
             scores = Consensus(random_state=self._seed).fit_rows(first.rows).own_scores()
         self._first, self._learner = first, Learner(first.rows, scores, self._seed)
