@@ -157,3 +157,12 @@ def test_the_posterior_is_that_of_weighted_draws_from_the_prior():
     assert prior.pulled(seen, posterior.pulls) == pytest.approx(np.average(draws, 0, weights), abs=0.06)
     covariance = prior.covariance(every, every) - explained.T @ explained
     assert covariance == pytest.approx(np.cov(draws.T, aweights=weights), abs=0.15)
+
+
+@pytest.mark.parametrize("n", [60, 300])
+def test_answers_that_contradict_a_sure_prior_overrule_it(n):
+    scores = np.linspace(20, 29, n)
+    covariance = np.outer(scores, scores) / 16 + 1 + 0.02 * np.eye(n)
+    posterior = propagate(scores, covariance, np.arange(n) % 2 == 0)
+    assert np.abs(scores + covariance @ posterior.pulls).max() < 1
+    assert posterior.log_evidence < n * np.log(0.5)

@@ -12,8 +12,9 @@ from outsift.arrays import Bools, Floats
 
 _NODES, _WEIGHTS = np.polynomial.hermite_e.hermegauss(32)
 _STEP = 0.6  # sites that move together overshoot with a full step
+_LEAST_STEP = 0.1
 _TOLERANCE = 0.02  # in log-odds
-_MAX_ROUNDS = 40
+_MAX_ROUNDS = 100
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,7 @@ def propagate(mean: Floats, covariance: Floats, yes: Bools) -> Posterior:
     """`mean` and `covariance` are the prior's, of the log-odds of a yes."""
     n, signs = len(yes), np.where(yes, 1.0, -1.0)[:, None]
     precision, shifted, moved, variance = np.zeros(n), np.zeros(n), np.zeros(n), covariance.diagonal()
+    step, last_change = _STEP, np.zeros(n)
     for _ in range(_MAX_ROUNDS):
         # Each point as the other answers see it, and then with its own.
         others_variance = 1 / (1 / variance - precision)
@@ -42,8 +44,8 @@ def propagate(mean: Floats, covariance: Floats, yes: Bools) -> Posterior:
         shares = np.exp(joint - predictive[:, None])
         own_mean = (shares * nodes).sum(axis=1)
         own_variance = np.minimum((shares * (nodes - own_mean[:, None]) ** 2).sum(axis=1), others_variance)
-        precision += _STEP * (1 / own_variance - 1 / others_variance - precision)
-        shifted += _STEP * (own_mean / own_variance - others_mean / others_variance - shifted)
+        precision += step * (1 / own_variance - 1 / others_variance - precision)
+        shifted += step * (own_mean / own_variance - others_mean / others_variance - shifted)
 
         scale = np.sqrt(np.maximum(precision, 0))
         factor = np.linalg.cholesky(np.eye(n) + scale[:, None] * covariance * scale)
@@ -52,8 +54,12 @@ def propagate(mean: Floats, covariance: Floats, yes: Bools) -> Posterior:
         pulls = shifted - root.T @ (explained @ shifted)
         before, moved = moved, covariance @ pulls
         variance = covariance.diagonal() - np.square(explained).sum(axis=0)
-        if np.abs(moved - before).max(initial=0) < _TOLERANCE:
+        change = moved - before
+        if np.abs(change).max(initial=0) < _TOLERANCE * step / _STEP:
             break
+        if change @ last_change < 0:  # it swings, as when many answers contradict a sure prior
+            step = max(step / 2, _LEAST_STEP)
+        last_change = change
     # Their equation 3.65, in a form that holds for sites without precision too.
     widening = 1 + precision * others_variance
     offsets = (
