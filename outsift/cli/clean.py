@@ -44,7 +44,7 @@ def _print_summary(folder: Path) -> None:
     from outsift.report.summary import Summary
     from outsift.report.wording import gain_table, headline, remarks, verdict_sentences
 
-    summary = replace(Summary.read(folder / "summary.json"), folder=str(_near(folder)))
+    summary = replace(Summary.read(folder / "summary.json"), folder=str(folder))
     told = advice(summary)
     console.print(f"\n{summary.name}: {headline(summary)}", style="bold")
     print_remarks([*told.facts, *remarks(summary), *summary.skipped])
@@ -61,8 +61,3 @@ def _print_summary(folder: Path) -> None:
         print_table(rows)
     sheet = str(folder / "review.xlsx") * bool(summary.n_undecided)
     print_places(folder, summary.mlflow, Review=sheet, Decisions=summary.decisions_file)
-
-
-def _near(folder: Path) -> Path:
-    """The shorter way to type it."""
-    return folder.relative_to(Path.cwd()) if folder.is_relative_to(Path.cwd()) else folder

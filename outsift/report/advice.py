@@ -95,6 +95,13 @@ def _columns_sentence(summary: Summary, aside: list[str]) -> str:
     return f"Set aside, and not learnt from: {joined(named + more)}." * bool(aside)
 
 
+def _typed_folder(summary: Summary) -> str:
+    """The results folder for a command: from the working folder, if the source was named from there too."""
+    folder, source = Path(summary.folder), Path(summary.settings["source"] or "/").expanduser()
+    is_near = not source.is_absolute() and folder.is_relative_to(Path.cwd())
+    return str(folder.relative_to(Path.cwd()) if is_near else folder)
+
+
 def _steps(summary: Summary, aside: list[str]) -> Iterator[NextStep]:
     if summary.question:
         effect = f", so remove the {count(summary.n_held, 'row')} most in doubt" * bool(summary.n_held)
@@ -102,8 +109,8 @@ def _steps(summary: Summary, aside: list[str]) -> Iterator[NextStep]:
         yield NextStep("No, they record what happened:", _command(summary, labels="observed"))
     if summary.n_undecided and summary.folder:
         when = f"To check the {count(summary.n_undecided, 'flagged row')} yourself, in your browser:"
-        yield NextStep(when, _line(["outsift", "review", _as_path(summary.folder)]))
-        sheet = str(Path(summary.folder, "review.xlsx"))
+        yield NextStep(when, _line(["outsift", "review", _as_path(_typed_folder(summary))]))
+        sheet = str(Path(_typed_folder(summary), "review.xlsx"))
         yield NextStep("Or fill in review.xlsx, and then:", _command(summary, decisions=sheet))
     if aside and not _is_useless(summary, aside[0]):
         when = f"If {aside[0]} is an honest feature, learn from it (likewise for any other column):"

@@ -10,6 +10,7 @@ from outsift.config.clean import CleanConfig
 from outsift.evaluation.final_model import best_classifier, train_final
 from outsift.files import results_folder
 from outsift.pipeline import Outcome
+from outsift.report.advice import advice
 from outsift.report.heat_map import proximity_heat_map
 from outsift.report.history import Record
 from outsift.report.summary import Summary
@@ -36,7 +37,8 @@ def _restated(page: str, earlier: Summary, summary: Summary) -> str:
     for change in earlier.changes:
         page = page.replace(f"<li>{escape(change)}</li>", "")
     page = page.replace(earlier.mlflow.run_id, summary.mlflow.run_id)
-    page = page.replace(escape(earlier.folder), escape(summary.folder))  # in the commands to copy
+    for old, new in zip(advice(earlier).steps, advice(summary).steps, strict=True):
+        page = page.replace(f"<code>{escape(old.command)}</code>", f"<code>{escape(new.command)}</code>")
     return page.replace("</h1>", f"</h1>\n<p>{escape(' '.join(summary.changes))}</p>", 1)
 
 

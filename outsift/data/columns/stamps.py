@@ -16,9 +16,13 @@ def could_be_stamp(column: pd.Series) -> bool:
     """Times, or whole numbers that hardly repeat."""
     if column.dtype.kind == "M":
         return True
-    if column.dtype.kind not in "iuf" or len(head := column.iloc[:1000].dropna()) < _MIN_ROWS:
+    if column.dtype.kind not in "iuf":
         return False
-    return bool((head % 1 == 0).all() and head.nunique() >= _UNIQUE_SHARE * len(head))
+    head = np.asarray(column.array[:1000], dtype=float)
+    head = head[np.isfinite(head)]
+    return bool(
+        len(head) >= _MIN_ROWS and not (head % 1).any() and len(np.unique(head)) >= _UNIQUE_SHARE * len(head)
+    )
 
 
 def comes_in_runs(labels: Ints) -> bool:

@@ -122,6 +122,9 @@ def _digest(frame: pd.DataFrame) -> str:
     digest = hashlib.sha256()
     for name, column in frame.items():
         digest.update(repr((name, str(column.dtype))).encode())
+        if isinstance(column.dtype, np.dtype) and column.dtype.kind in "biuf":
+            digest.update(column.to_numpy().tobytes())
+            continue
         try:
             hashes = pd.util.hash_pandas_object(column, index=False)
         except (TypeError, ValueError, NotImplementedError):  # lists and the like have no hash
