@@ -82,7 +82,8 @@ def flag_rows(
 
     odd_values = find_odd_values(table)
     sliced, misspelt = (np.isin(np.arange(n), list(own)) for own in (patterns.sliced, patterns.misspelt))
-    likely = (scores.p_wrong > 0.5) & ~(sliced | misspelt)[rows.positions]
+    patterned = (sliced | misspelt)[rows.positions]
+    likely = (scores.p_wrong > 0.5) & ~patterned
     doubted = scores.ambiguous | ((likely | reference.chosen) & (not observed and not scores.weak))
     fits = {
         "wrong_label": spread(likely & (reference.labels == "judged"), False) | misspelt,
@@ -124,9 +125,7 @@ def flag_rows(
         ),
     )
     excused = ("ambiguous", "outlier") if observed and reference.detector.uses_labels() else ("ambiguous",)
-    rivals = spread(
-        np.where(likely | scores.ambiguous | (sliced | misspelt)[rows.positions], scores.rival, -1), -1
-    )
+    rivals = spread(np.where(likely | scores.ambiguous | patterned, scores.rival, -1), -1)
     return Findings(frame, rivals, notes=notes, excused=excused, question=question, slices=patterns.slices)
 
 

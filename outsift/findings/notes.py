@@ -14,6 +14,10 @@ def ask(column: str) -> str:
     return f"Can the labels in the column {column} be wrong? The table alone cannot tell a mistake from a surprise."
 
 
+def barely_predicted(column: str) -> str:
+    return f"The other columns barely predict {column}, so they cannot show which labels are wrong."
+
+
 def question_for(column: str, reference: Reference) -> str:
     """The one thing that the table cannot say of itself, or "" if it has been settled."""
     if reference.labels != "auto" or reference.scores.shows_errors is None:
@@ -33,7 +37,7 @@ def removal_notes(
     """`likely` marks the undecided rows that the detector itself finds more likely wrong than right."""
     target, rate, chosen = reference.rows.target, reference.rate, reference.chosen
     if reference.scores.weak:
-        yield f"The other columns barely predict {column}, so they cannot show which labels are wrong."
+        yield barely_predicted(column)
     if factors.estimated:
         yield "OF2 and OF3 are estimates from a sample, because the table is large. OF1 is exact."
     caps = f"{target.caps_in_words(rate)}; and of several equal rows, one stays"

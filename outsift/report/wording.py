@@ -1,6 +1,7 @@
 """A run's outcome in sentences, the same in the terminal, the report and both dashboards."""
 
 from outsift.evaluation.verdict import MEAN, Evaluation, Gain
+from outsift.findings.notes import barely_predicted
 from outsift.report.summary import Summary
 from outsift.targets import Classes
 
@@ -85,9 +86,7 @@ def headline(summary: Summary) -> str:
     if wrong:
         return f"{wrong:,} of {summary.n_scored:,} labels {'looks' if wrong == 1 else 'look'} wrong."
     if summary.weak:
-        return (
-            f"The other columns barely predict {summary.target}, so they cannot show which labels are wrong."
-        )
+        return barely_predicted(summary.target)
     if odd:
         return f"{odd:,} of {summary.n_scored:,} rows {'ranks' if odd == 1 else 'rank'} as the oddest."
     if summary.labels == "observed":

@@ -15,8 +15,8 @@ from outsift.data.columns.probe import at_most, deal_folds, out_of_fold
 from outsift.data.names import listing
 from outsift.errors import InputError
 from outsift.naming import setting
+from outsift.targets.classes import RARE_BELOW
 
-RARE_BELOW = 10  # a smaller class is named, and loses no row
 _MIN_ROWS_TO_TELL = 5
 _MIN_AUC = 0.75
 _NUMBER = re.compile(r"[+-]?(0|[1-9]\d*)([.,]\d+)?(e[+-]?\d+)?")

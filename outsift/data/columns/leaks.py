@@ -10,10 +10,11 @@ import numpy as np
 import pandas as pd
 
 from outsift.arrays import Floats, Ints
-from outsift.data.columns.labels import RARE_BELOW, Labels
+from outsift.data.columns.labels import Labels
 from outsift.data.columns.probe import FOLDS, at_most, deal_folds, out_of_fold
 from outsift.data.dense import bounded
 from outsift.data.encoding import FeatureMatrix
+from outsift.targets.classes import RARE_BELOW
 
 # Errors are counted as shares of those made by always guessing the commonest class.
 MAX_CODE_ERROR = 0.10

@@ -13,7 +13,6 @@ from outsift.data.cells.values import without_arrow
 from outsift.data.columns.features import Feature, declared_type, describe, read_features
 from outsift.data.columns.identifiers import Identifier, are_codes, as_codes, identify, is_row_number
 from outsift.data.columns.labels import (
-    RARE_BELOW,
     Labels,
     check_classes,
     label_notes,
@@ -29,6 +28,7 @@ from outsift.data.names import likely_targets, listing, resolve, unique_names
 from outsift.data.prepared import Column, PreparedTable, Role
 from outsift.errors import InputError
 from outsift.naming import setting
+from outsift.targets.classes import RARE_BELOW
 
 _STATED: dict[str, Role] = {
     "target": "target",
