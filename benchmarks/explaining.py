@@ -11,7 +11,7 @@ import pandas as pd
 from benchmarks.common import load, parser, print_table, seconds
 from benchmarks.isolated import run_command
 from outsift import audit, explain_rows
-from outsift.explain.reasons import with_reasons
+from outsift.explain.base import with_reasons
 from outsift.report.page import report_page
 from outsift.report.sheet import review_sheet
 

@@ -20,8 +20,8 @@ from outsift.errors import InputError
 from outsift.evaluation.models import make_models
 from outsift.evaluation.retraining import Models
 from outsift.evaluation.verdict import Evaluation
+from outsift.explain.base import N_NEIGHBOURS
 from outsift.explain.explanations import Explanation, explanations
-from outsift.explain.reasons import N_NEIGHBOURS
 from outsift.findings.reference import Reference
 from outsift.inputs import RunInput, load_input
 from outsift.loop.review import Review
@@ -148,7 +148,9 @@ def _prepare(
         "detector": detector,
     }
     values = {key: fspath(own) if isinstance(own, PathLike) else own for key, own in values.items()}
-    for key in values.keys() & ColumnOptions.model_fields.keys():  # a frame's columns go by their text
+    for key in values.keys() & ColumnOptions.model_fields.keys() - {
+        "no_target"
+    }:  # a frame's columns go by their text
         values[key] = _as_text(values[key], several=key in ("ignore", "use"))
     classifiers = values.pop("classifiers", None)
     classifiers = (

@@ -11,7 +11,8 @@ from outsift.evaluation.models import make_models
 from outsift.evaluation.plan import plan_folds
 from outsift.evaluation.retraining import ARMS, Models, retrain_fold
 from outsift.evaluation.verdict import Evaluation, read_verdict
-from outsift.explain.reasons import Explainer, with_reasons
+from outsift.explain.base import Explainer, with_reasons
+from outsift.explain.reasons import ClassExplainer
 from outsift.findings.flags import Findings, flag_rows
 from outsift.findings.patterns import Patterns, find_patterns
 from outsift.findings.reference import Reference, make_detector
@@ -73,7 +74,7 @@ def run_pipeline(
             decisions.actions,
         ),
     )
-    explainer = Explainer(table, first.rows, rfoex.forest_, rfoex.proximities_, first.scores.weak)
+    explainer = ClassExplainer(table, first.rows, rfoex.forest_, rfoex.proximities_, first.scores.weak)
     findings = step("explain", with_reasons, flags, explainer)
     if earlier and earlier.config == config and earlier.reference.removes == reference.removes:
         evaluation = earlier.evaluation

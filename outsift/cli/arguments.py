@@ -25,6 +25,7 @@ _METAVARS = {
     "metric": "NAME",
     "remove": "auto|5%|none",
     "scheduler": "ADDRESS",
+    "task": "auto|classes|numbers",
     "weights": "1,1,1",
     "work_pool": "NAME",
 }
@@ -106,7 +107,7 @@ def _flag(model: type[Settings], name: str) -> dict[str, Any]:
         words.append(f"Default: {', '.join(default) if isinstance(default, list) else default}.")
     flag: dict[str, Any] = {"metavar": _METAVARS.get(name, "N" if field.annotation is int else None)}
     if field.annotation is bool:
-        flag = {"action": argparse.BooleanOptionalAction}
+        flag = {"action": "store_true" if name.startswith("no_") else argparse.BooleanOptionalAction}
     elif schema.get("type") == "array":
         flag["action"] = "append"
         words.append("Repeat the flag for more.")

@@ -39,6 +39,10 @@ def listed(value: Any) -> Any:
     return [value] if isinstance(value, str | int | float) else value
 
 
+def lowered(value: Any) -> Any:
+    return value.strip().lower() if isinstance(value, str) else value
+
+
 def _explain(problem: Any) -> str:
     key = ".".join(map(str, problem["loc"]))
     if problem["type"] == "extra_forbidden":

@@ -4,16 +4,12 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from outsift.config.base import Settings, listed
+from outsift.config.base import Settings, listed, lowered
 from outsift.config.detectors import DETECTORS, known_detector
 from outsift.config.table import ColumnOptions, ReadOptions
 from outsift.config.values import Weighting, parse_share
 from outsift.errors import InputError
 from outsift.naming import setting
-
-
-def lowered(value: Any) -> Any:
-    return value.strip().lower() if isinstance(value, str) else value
 
 
 def _weights(value: Any) -> str:

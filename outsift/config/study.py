@@ -4,8 +4,8 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from outsift.config.base import Settings, listed
-from outsift.config.clean import Classifiers, Folds, ResultsFolder, Seed, WeightsText, each_once, lowered
+from outsift.config.base import Settings, listed, lowered
+from outsift.config.clean import Classifiers, Folds, ResultsFolder, Seed, WeightsText, each_once
 from outsift.config.values import Weighting, parse_share
 from outsift.errors import InputError
 

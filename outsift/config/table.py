@@ -1,10 +1,12 @@
 """How to read a table, and what its columns are for."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import BeforeValidator, Field, field_validator
+from pydantic import BeforeValidator, Field, field_validator, model_validator
 
-from outsift.config.base import Settings, listed
+from outsift.config.base import Settings, listed, lowered
+from outsift.errors import InputError
+from outsift.naming import setting
 
 Columns = Annotated[list[str], BeforeValidator(listed)]
 
@@ -72,7 +74,19 @@ class ReadOptions(Settings):
 class ColumnOptions(Settings):
     """Roles that the user sets. The others are inferred."""
 
-    target: str = Field(default="", title="Target column", description="The column that holds the labels.")
+    target: str = Field(
+        default="",
+        title="Target column",
+        description="The column that holds the labels, or the numbers to check.",
+    )
+    no_target: bool = Field(
+        default=False, title="No target", description="The table has no labels: look for odd rows and cells."
+    )
+    task: Annotated[Literal["auto", "classes", "numbers"], BeforeValidator(lowered)] = Field(
+        default="auto",
+        title="Task",
+        description="Whether the target holds classes or numbers. auto: numbers if nearby values have similar rows.",
+    )
     id: str = Field(default="", title="Id column", description="The column that names each row.")
     group: str = Field(
         default="", title="Group column", description="Rows that share its value stay in one fold."
@@ -84,6 +98,13 @@ class ColumnOptions(Settings):
     use: Columns = Field(
         default=[], title="Use", description="Columns to learn from, whatever they look like."
     )
+
+    @model_validator(mode="after")
+    def _a_target_or_none(self) -> Self:
+        for key in ("target", "task") if self.no_target else ():
+            if getattr(self, key) != ColumnOptions.model_fields[key].default:
+                raise InputError(f"Give {setting(key)} or {setting('no_target')}, not both.")
+        return self
 
     def named(self) -> list[tuple[str, str]]:
         """Each option that is set, with the column that it names."""

@@ -23,7 +23,7 @@ class LabelledRows:
 
     positions: Ints  # in the input
     X: FeatureMatrix
-    labels: Ints
+    labels: Array  # as `target` defines them
     target: Target
     equal: Ints  # from 0, the same for rows that are equal in every feature
     copies: Ints  # from 0, the same for the copies and near-copies of one record
@@ -33,28 +33,31 @@ class LabelledRows:
 
     @classmethod
     def build(
-        cls, X: FeatureMatrix, labels: Ints, groups: Any = None, stamps: Bools | None = None
+        cls,
+        X: FeatureMatrix,
+        labels: Array,
+        groups: Any = None,
+        stamps: Bools | None = None,
+        target: Target | None = None,
     ) -> "LabelledRows":
-        """Work out which rows are equal, and which form a unit. `labels` are indices of classes.
+        """Work out which rows are equal, and which form a unit. Without `target`, `labels` are indices of classes.
 
         `stamps` marks the columns that may only say when a row was entered.
         """
         equal = numbered(first_equal_row(X.values))
         codes = None if groups is None else group_codes(groups, len(labels))
         copies = find_copies(X, labels, equal, np.zeros(X.shape[1], dtype=bool) if stamps is None else stamps)
-        target = Classes(tuple(range(labels.max() + 1)))
+        target = target or Classes(tuple(range(labels.max() + 1)))
         return cls(np.arange(len(labels)), X, labels, target, equal, copies, find_units(copies, codes), codes)
 
     @classmethod
     def of(cls, table: PreparedTable) -> "LabelledRows":
         """The table's rows, less those with a blank label."""
-        some = table.labelled if table.labels.min() < 0 else slice(None)
+        some = slice(None) if table.kind.known(table.labels).all() else table.labelled
         X = FeatureMatrix.of(table.features).take(some)
         stamps = np.array([could_be_stamp(column) for _, column in table.features.items()])
-        rows = cls.build(X, table.labels[some], _some(table.groups, some), stamps)
-        return replace(
-            rows, positions=table.labelled, target=Classes(table.classes), times=_some(table.times, some)
-        )
+        rows = cls.build(X, table.labels[some], _some(table.groups, some), stamps, table.kind)
+        return replace(rows, positions=table.labelled, times=_some(table.times, some))
 
     def __len__(self) -> int:
         return len(self.positions)

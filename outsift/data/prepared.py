@@ -10,6 +10,7 @@ import pandas as pd
 from outsift.arrays import Array, Floats, Ints
 from outsift.data.columns.spec import ColumnSpec
 from outsift.data.columns.spec import Role as Role
+from outsift.targets import Target
 
 
 @dataclass(frozen=True)
@@ -25,9 +26,9 @@ class PreparedTable:
     """Every array has one entry per input row, in input order, blank labels included."""
 
     features: pd.DataFrame  # numeric, datetime and categorical columns under the user's names
-    target: str
-    labels: Ints  # index into `classes`; −1 for a blank label
-    classes: tuple[Any, ...]  # each class as the user most often wrote it
+    target: str  # "" where there is none
+    labels: Array  # each row's value of the target, as `kind` defines it
+    kind: Target
     columns: Mapping[str, Column]  # every input column, in input order
     spec: ColumnSpec  # gives `features` for these rows, and their like for new ones
     ids: Array | None = None  # the id column's cells
@@ -35,16 +36,21 @@ class PreparedTable:
     groups: Ints | None = None  # rows with one code must share a fold
     times: Floats | None = None  # larger is later
     # For each leak, or group column that nearly always decides the label, the class that it gives each row, or −1.
-    leaks: Mapping[str, Ints] = field(default_factory=dict)
+    leaks: Mapping[str, Array] = field(default_factory=dict)
     notes: tuple[str, ...] = ()  # sentences for the user: merged spellings, blank labels, rare classes
     # Rows with a bad cell among numbers or dates, each with the reason. Such a cell counts as a gap.
     unreadable: Mapping[int, str] = field(default_factory=dict)
     index: pd.Index | None = None  # of the caller's DataFrame, if the table came as one
 
     @property
+    def classes(self) -> tuple[Any, ...]:
+        """Each class as the user most often wrote it. Only a target of classes has any."""
+        return self.kind.names
+
+    @property
     def labelled(self) -> Ints:
         """The positions of the rows that have a label."""
-        return np.flatnonzero(self.labels >= 0)
+        return np.flatnonzero(self.kind.known(self.labels))
 
     def row_name(self, row: int) -> str:
         """How reasons refer to a row: by its id, else as the caller's index does, else by its number from 1."""

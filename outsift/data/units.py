@@ -5,7 +5,7 @@ import pandas as pd
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from outsift.arrays import Bools, Ints
+from outsift.arrays import Array, Bools, Ints
 from outsift.data.encoding import FeatureMatrix
 from outsift.data.near_copies import link_near_copies
 from outsift.errors import InputError
@@ -15,7 +15,7 @@ _FEW_PATTERNS = 50
 _MAX_CHAIN = 0.1  # of the rows: about one fold
 
 
-def find_copies(X: FeatureMatrix, labels: Ints, equal: Ints, stamps: Bools) -> Ints:
+def find_copies(X: FeatureMatrix, labels: Array, equal: Ints, stamps: Bools) -> Ints:
     """Number the rows from 0, so that copies and near-copies share a number. They may differ in `stamps`."""
     copies, distinct = _copies(X, labels, equal), np.unique(equal, return_index=True)[1]
     near = link_near_copies(X, distinct, ~stamps)[equal]
@@ -37,18 +37,19 @@ def group_codes(groups: object, n: int) -> Ints:
     return np.where(codes < 0, n + np.arange(n), codes)
 
 
-def numbered(keys: Ints) -> Ints:
+def numbered(keys: Array) -> Ints:
     """From 0, in the order of first appearance."""
     return np.asarray(pd.factorize(keys)[0], dtype=np.int64)
 
 
-def agreeing(index: Ints, labels: Ints) -> Ints:
+def agreeing(index: Ints, labels: Array) -> Ints:
     """For each row, how many rows share both its index and its label, itself included."""
-    pairs = numbered(index * (labels.max() + 1) + labels)
+    codes = labels if labels.dtype.kind == "i" else numbered(labels)
+    pairs = numbered(index * (codes.max() + 1) + codes)
     return np.bincount(pairs)[pairs]
 
 
-def _copies(X: FeatureMatrix, labels: Ints, equal: Ints) -> Ints:
+def _copies(X: FeatureMatrix, labels: Array, equal: Ints) -> Ints:
     """Number the rows so that copies share a number.
 
     Equal rows count as copies of one record, unless they repeat often and look like separate observations: their

@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import OutlierMixin
 
-from outsift.arrays import Bools, Floats, Ints
+from outsift.arrays import Array, Bools, Floats, Ints
 from outsift.data.estimator import TableEstimator
 from outsift.data.labelled_rows import LabelledRows
 from outsift.errors import InputError
@@ -30,16 +30,18 @@ class Scores:
 
     score: Floats  # higher is odder
     p_wrong: Floats  # or NaN
-    suggested: Ints  # a class, or −1
-    rival: Ints  # the likeliest other class, or −1
+    suggested: Array  # a value of the target, or its blank
+    rival: Array  # the likeliest other value, or the blank
     ambiguous: Bools
     shows_errors: bool | None = None  # whether the labels show errors that chance does not explain
     weak: bool = False  # whether the columns barely predict the label
+    usual: Floats | None = None  # for numbers, (n, 2): the range in which the row's value would be expected
+    odd: Bools | None = None  # without a target: the rows that stand out, if the detector chooses them itself
 
     @classmethod
-    def ranking_only(cls, score: Floats) -> "Scores":
+    def ranking_only(cls, score: Floats, blank: Any = -1) -> "Scores":
         n = len(score)
-        return cls(score, np.full(n, np.nan), np.full(n, -1), np.full(n, -1), np.zeros(n, dtype=bool))
+        return cls(score, np.full(n, np.nan), np.full(n, blank), np.full(n, blank), np.zeros(n, dtype=bool))
 
     @property
     def has_chances(self) -> bool:

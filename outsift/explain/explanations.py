@@ -8,7 +8,7 @@ import pandas as pd
 
 from outsift.arrays import Bools, Floats, Ints
 from outsift.detectors.rfoex.factors import Factors
-from outsift.explain.reasons import Explainer, Neighbour
+from outsift.explain.base import Explainer, Neighbour
 from outsift.explain.rules import Rule
 from outsift.findings.flags import Findings
 from outsift.threads import blocks

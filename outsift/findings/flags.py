@@ -27,6 +27,7 @@ KINDS = (
     "odd_value",
     "ambiguous",
 )  # a row has the first that fits
+CELL_COLUMNS = ["row", "id", "column", "value", "suggested", "score", "reason", "kind"]
 
 
 @dataclass(frozen=True)
@@ -34,9 +35,11 @@ class Findings:
     """`rows` has the columns of rows.parquet: one row per input row, in input order."""
 
     rows: pd.DataFrame
-    rivals: Ints  # per row: the other class that a flagged row resembles, or −1
+    rivals: Array  # per row: the other value of the target that a flagged row resembles, or the blank
+    cells: pd.DataFrame  # the columns of cells.parquet: one row per suspect cell
     decided: Mapping[int, str] = field(default_factory=dict)  # row → a reviewer's keep, remove or relabel
-    relabels: Mapping[int, int] = field(default_factory=dict)  # row → the class that a reviewer gave it
+    relabels: Mapping[int, Any] = field(default_factory=dict)  # row → the value that a reviewer gave it
+    edits: Mapping[tuple[int, str], str] = field(default_factory=dict)  # (row, column) → a reviewer's text
     notes: tuple[str, ...] = ()
     excused: tuple[str, ...] = ("ambiguous",)  # the kinds that `fail_above` does not count
     question: str = ""  # what the user must say before rows can go; also the first of `notes`
@@ -126,7 +129,15 @@ def flag_rows(
     )
     excused = ("ambiguous", "outlier") if observed and reference.detector.uses_labels() else ("ambiguous",)
     rivals = spread(np.where(likely | scores.ambiguous | patterned, scores.rival, -1), -1)
-    return Findings(frame, rivals, notes=notes, excused=excused, question=question, slices=patterns.slices)
+    return Findings(
+        frame,
+        rivals,
+        pd.DataFrame(columns=CELL_COLUMNS),
+        notes=notes,
+        excused=excused,
+        question=question,
+        slices=patterns.slices,
+    )
 
 
 def _named(codes: Ints, names: tuple[Any, ...]) -> Any:

@@ -1,7 +1,7 @@
 """report.html: a run's outcome on one offline page, of bounded size."""
 
 from outsift.data.labelled_rows import LabelledRows
-from outsift.explain.reasons import NEAREST
+from outsift.explain.base import NEAREST
 from outsift.findings.flags import Findings
 from outsift.inputs import RunInput
 from outsift.report import plots, wording

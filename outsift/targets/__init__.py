@@ -1,6 +1,8 @@
 """The kinds of target. Each owns its strata, its caps on removal, its metrics and its words."""
 
-from outsift.targets.base import Metric, Predictions, Target
+from outsift.targets.base import Metric, Predictions, Target, Task
 from outsift.targets.classes import Classes
+from outsift.targets.none import NoTarget
+from outsift.targets.numbers import Numbers
 
-__all__ = ["Classes", "Metric", "Predictions", "Target"]
+__all__ = ["Classes", "Metric", "NoTarget", "Numbers", "Predictions", "Target", "Task"]

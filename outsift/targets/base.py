@@ -2,11 +2,13 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any, ClassVar, NamedTuple, Protocol
+from typing import Any, ClassVar, Literal, NamedTuple, Protocol
 
 import numpy as np
 
-from outsift.arrays import Array, Floats, Ints
+from outsift.arrays import Array, Bools, Floats, Ints
+
+Task = Literal["classes", "numbers", "none"]
 
 
 class Predictions(NamedTuple):
@@ -31,10 +33,19 @@ class Metric:
 
 
 class Target(Protocol):
-    """A row's value is whatever stands for its target: for classes, an index."""
+    """A row's value is whatever stands for its target: the index of a class, the number itself, or else 0."""
 
+    task: ClassVar[Task]
     noun: ClassVar[str]
-    metrics: ClassVar[Mapping[str, Metric]]
+    blank: ClassVar[Any]  # the value of a row that has none
+    metrics: ClassVar[Mapping[str, Metric]]  # the first is the default
+
+    @property
+    def names(self) -> tuple[Any, ...]:
+        """The classes, if it has any."""
+
+    def known(self, values: Array) -> Bools:
+        """Which values are not `blank`."""
 
     def strata(self, values: Array) -> Ints:
         """A number from 0 for each row. Folds and samples keep each stratum's share, and caps apply to each."""
@@ -46,6 +57,12 @@ class Target(Protocol):
 
     def shown(self, values: Array) -> Array:
         """The values as the user wrote them."""
+
+    def column(self, values: Array) -> Any:
+        """The same as a pandas array, with a gap for each blank."""
+
+    def text(self, value: Any) -> str:
+        """One value for a person to read; "" for a blank."""
 
     def predictions(self, model: Any, X: Any, as_shown: bool) -> Predictions:
         """Ask a fitted scikit-learn model, which has learnt the values or, if `as_shown`, the user's form of them."""

@@ -7,8 +7,8 @@ from typing import Any, ClassVar
 import numpy as np
 import pandas as pd
 
-from outsift.arrays import Array, Floats, Ints
-from outsift.targets.base import Metric, Predictions
+from outsift.arrays import Array, Bools, Floats, Ints
+from outsift.targets.base import Metric, Predictions, Task
 
 RARE_BELOW = 10  # a smaller class is named, and loses no row
 _TIMES_THE_RATE = 3
@@ -51,13 +51,18 @@ class Classes:
 
     names: tuple[Any, ...]
 
+    task: ClassVar[Task] = "classes"
     noun: ClassVar[str] = "label"
+    blank: ClassVar[Any] = -1
     metrics: ClassVar[Mapping[str, Metric]] = {
         # Giving up a rare class can raise accuracy.
         "accuracy": Metric("accuracy", _is_right, guard="balanced_accuracy"),
         "balanced_accuracy": Metric("balanced accuracy", _is_right, _weigh_classes_alike),
         "roc_auc": Metric("ROC AUC", _auc_pseudo_values),
     }
+
+    def known(self, values: Ints) -> Bools:
+        return values >= 0
 
     def strata(self, values: Ints) -> Ints:
         return values
@@ -76,6 +81,13 @@ class Classes:
 
     def shown(self, values: Ints) -> Array:
         return np.asarray(pd.Index(self.names))[values]
+
+    def column(self, values: Ints) -> Any:
+        own = pd.Series(self.names)
+        return (own if own.dtype == "str" else own.convert_dtypes()).array.take(values, allow_fill=True)
+
+    def text(self, value: Any) -> str:
+        return "" if value < 0 else str(self.names[value])
 
     def predictions(self, model: Any, X: Any, as_shown: bool) -> Predictions:
         """A model without probabilities or a decision function has its answers for scores."""

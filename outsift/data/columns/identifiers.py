@@ -35,7 +35,7 @@ class Identifier:
 
 
 def identify(
-    name: str, feature: Feature, values: pd.Series, numeric: pd.DataFrame, labels: Labels
+    name: str, feature: Feature, values: pd.Series, numeric: pd.DataFrame, labels: Labels | None
 ) -> Identifier | None:
     """Whether a column is an id, a repeating id or free text. `numeric` holds some of the table's measurements."""
     if values.dtype.kind in "mM" or (values.dtype.kind == "f" and not _is_whole(values)):
@@ -62,16 +62,16 @@ def identify(
         or (is_code and many and _rows_are_alike(values, numeric))
     ):
         # A product's code can be the best evidence of its class. A person's would vouch for all their visits.
-        if not is_entity and decides_with_exceptions(values, labels):
+        if labels and not is_entity and decides_with_exceptions(values, labels):
             return None
         return Identifier("group", f"an id that repeats: {distinct:,} groups", (is_entity, is_key, -distinct))
     return None
 
 
-def are_codes(feature: Feature, labels: Labels) -> bool:
+def are_codes(feature: Feature, labels: Labels | None) -> bool:
     """Whether whole numbers, such as postal codes, decide the label one by one, with no regard to their size."""
     values = feature.values
-    if values is None or values.dtype.kind not in "iuf" or not _is_whole(values):
+    if labels is None or values is None or values.dtype.kind not in "iuf" or not _is_whole(values):
         return False
     rows = at_most(np.flatnonzero((labels.codes >= 0) & values.notna().to_numpy()), _SAMPLE)
     some = Labels(labels.codes[rows], labels.classes)

@@ -11,24 +11,18 @@ from outsift.config.table import ColumnOptions
 from outsift.data.cells.conventions import Conventions
 from outsift.data.cells.values import without_arrow
 from outsift.data.columns.features import Feature, declared_type, describe, read_features
+from outsift.data.columns.guards import guard
 from outsift.data.columns.identifiers import Identifier, are_codes, as_codes, identify, is_row_number
-from outsift.data.columns.labels import (
-    Labels,
-    check_classes,
-    label_notes,
-    merge_spellings,
-    read_labels,
-)
-from outsift.data.columns.leaks import decides_with_exceptions, find_leaks, implied_by
+from outsift.data.columns.labels import Labels, check_classes, read_labels
 from outsift.data.columns.spec import ColumnSpec, ColumnType
-from outsift.data.columns.stamps import find_entry_order
+from outsift.data.columns.task import TargetColumn, read_target
 from outsift.data.encoding import FeatureMatrix
 from outsift.data.limits import check_shape
 from outsift.data.names import likely_targets, listing, resolve, unique_names
 from outsift.data.prepared import Column, PreparedTable, Role
 from outsift.errors import InputError
 from outsift.naming import setting
-from outsift.targets.classes import RARE_BELOW
+from outsift.targets import Classes
 
 _STATED: dict[str, Role] = {
     "target": "target",
@@ -37,7 +31,6 @@ _STATED: dict[str, Role] = {
     "time": "time",
     "ignore": "ignored",
 }
-_ENTRY_ORDER = "only says when a row was entered, which was class by class"
 
 
 def as_given(frame: pd.DataFrame, target: str) -> PreparedTable:
@@ -53,7 +46,7 @@ def as_given(frame: pd.DataFrame, target: str) -> PreparedTable:
     columns = {name: Column("target" if name == target else "feature") for name in frame}
     types = {name: declared_type(column, Conventions()) for name, column in features.items()}
     spec = _spec(columns, types, Conventions())
-    return PreparedTable(features, target, labels.codes, labels.classes, columns, spec)
+    return PreparedTable(features, target, labels.codes, Classes(labels.classes), columns, spec)
 
 
 def infer_dataset(frame: pd.DataFrame, options: ColumnOptions, default_target: str = "") -> PreparedTable:
@@ -66,56 +59,46 @@ def infer_dataset(frame: pd.DataFrame, options: ColumnOptions, default_target: s
     for name, option in chosen.items():
         if option == "time" and frame[name].dtype == "category":  # whose levels would not be read
             frame[name] = frame[name].astype("str")
-    target = _find_target(frame, chosen, default_target)
-    _check_rows_differ(frame, target)
-    labels = read_labels(frame[target], target)
-    check_classes(labels, target)
-
+    name = "" if options.no_target else _find_target(frame, chosen, default_target)
+    _check_rows_differ(frame, name)
     columns = {
-        name: Column(_STATED[own], f"given as {setting(own)}") for name, own in chosen.items() if own != "use"
+        own: Column(_STATED[option], f"given as {setting(option)}")
+        for own, option in chosen.items()
+        if option != "use"
     }
-    columns[target] = Column("target")
-    to_read = [name for name in frame if name not in columns or columns[name].role == "time"]
+    to_read = [own for own in frame if own != name and (own not in columns or columns[own].role == "time")]
     converted, conventions = read_features(frame, to_read, Conventions.stated(options))
-    converted |= {
-        name: as_codes(own)
-        for name, own in converted.items()
-        if name not in columns and are_codes(own, labels)
-    }
-    columns |= _infer_roles(
-        {name: own for name, own in converted.items() if name not in columns}, chosen, labels
+    target = (
+        read_target(frame[name], options.task, converted, conventions)
+        if name
+        else TargetColumn.absent(len(frame))
     )
-    learnt = [name for name in converted if columns[name].role == "feature"]
+    free = {own: feature for own, feature in converted.items() if own not in columns}
+    free |= {own: as_codes(feature) for own, feature in free.items() if are_codes(feature, target.labels)}
+    converted |= free
+    columns |= _infer_roles(free, chosen, target.labels)
+    learnt = [own for own in converted if columns[own].role == "feature"]
     _check_features(learnt, columns)
-    features = pd.DataFrame({name: converted[name].values for name in learnt}, copy=False)
-    holder = {column.role: name for name, column in columns.items()}
-    groups = _groups(frame[holder["group"]]) if "group" in holder else None
+    features = pd.DataFrame({own: converted[own].values for own in learnt}, copy=False)
+    holder = {column.role: own for own, column in columns.items()}
+    groups = pd.Series(_groups(frame[holder["group"]]), name=holder["group"]) if "group" in holder else None
 
-    if not isinstance(frame[target].dtype, pd.CategoricalDtype):
-        labels = merge_spellings(labels, features, groups)
-        check_classes(labels, target)
-    stamps = [name for name in find_entry_order(features, labels.codes) if name not in chosen]
-    columns |= dict.fromkeys(stamps, Column("leak", _ENTRY_ORDER))
-    features = features.drop(columns=stamps)
-    leaks = {name: leak for name, leak in find_leaks(features, labels, groups).items() if name not in chosen}
-    implied = {name: leak.implied for name, leak in leaks.items()}
-    if groups is not None and decides_with_exceptions(pd.Series(groups), labels):
-        implied[holder["group"]] = implied_by(pd.Series(groups), labels)
-    columns |= {name: Column("leak", leak.why) for name, leak in leaks.items()}
-    columns = {name: columns[name] for name in frame}
+    guarded = guard(target, features, groups, chosen, bool(name) and frame[name].dtype == "category")
+    columns |= {own: Column("leak", why) for own, why in guarded.leaks.items()}
+    columns = {own: Column("target", target.why) if own == name else columns[own] for own in frame}
     dataset = PreparedTable(
-        features.drop(columns=list(leaks)),
-        target,
-        labels.codes,
-        labels.classes,
+        features.drop(columns=list(guarded.leaks)),
+        name,
+        guarded.target.values,
+        guarded.target.kind,
         columns,
-        _spec(columns, {name: own.type for name, own in converted.items()}, conventions),
-        groups=groups,
+        _spec(columns, {own: feature.type for own, feature in converted.items()}, conventions),
+        groups=None if groups is None else groups.to_numpy(),
         times=_times(frame[holder["time"]], converted[holder["time"]]) if "time" in holder else None,
-        leaks=implied,
-        notes=(*label_notes(labels), *_group_notes(labels, groups)),
+        leaks=guarded.implied,
+        notes=guarded.target.notes,
         unreadable=_faults(
-            own for name, own in converted.items() if name in learnt or name == holder.get("time")
+            feature for own, feature in converted.items() if own in learnt or own == holder.get("time")
         ),
     )
     return _with_ids(dataset, frame[holder["id"]], converted.get(holder["id"])) if "id" in holder else dataset
@@ -149,13 +132,14 @@ def _find_target(frame: pd.DataFrame, chosen: dict[str, str], default: str) -> s
     likely = likely_targets({name: own.astype("str").nunique() for name, own in frame.head(2000).items()})
     hint = f"Likely columns: {listing(likely, 5)}" if likely else f"The columns are {listing(list(frame))}"
     raise InputError(
-        f"The table does not say which column holds the labels: give {setting('target')}. {hint}."
+        f"The table does not say which column holds the labels: give {setting('target')}. {hint}. "
+        f"If there is none, give {setting('no_target')}."
     )
 
 
 def _check_rows_differ(frame: pd.DataFrame, target: str) -> None:
     others = (column for name, column in frame.items() if name != target)
-    if frame.shape[1] == 1:
+    if list(frame) == [target]:
         raise InputError(f"The table has no column but the target {target!r}. Export its features too.")
     if len(frame) > 1 and all(
         all(part.astype("str").nunique(dropna=False) <= 1 for part in (own[:50], own)) for own in others
@@ -166,7 +150,9 @@ def _check_rows_differ(frame: pd.DataFrame, target: str) -> None:
         )
 
 
-def _infer_roles(converted: dict[str, Feature], chosen: dict[str, str], labels: Labels) -> dict[str, Column]:
+def _infer_roles(
+    converted: dict[str, Feature], chosen: dict[str, str], labels: Labels | None
+) -> dict[str, Column]:
     usable = {name: own.values for name, own in converted.items() if own.values is not None}
     measures = [name for name, values in usable.items() if values.dtype.kind in "iuf"][:20]
     numeric = pd.DataFrame({name: usable[name] for name in measures}, copy=False)
@@ -214,19 +200,6 @@ def _groups(column: pd.Series) -> Ints:
             f"The group column {column.name!r} has one value only. Choose another {setting('group')}."
         )
     return codes
-
-
-def _group_notes(labels: Labels, groups: Ints | None) -> list[str]:
-    """A row is judged by other groups only, so a class needs at least two."""
-    if groups is None:
-        return []
-    spread = pd.Series(groups).groupby(labels.codes).nunique().drop(-1, errors="ignore")
-    if alone := [labels.classes[c] for c in spread.index[spread < 2] if labels.sizes[c] >= RARE_BELOW]:
-        return [
-            f"All rows of {listing(alone)} are in one group, and a group never vouches for itself, so those labels "
-            f"could not be checked. To check them row by row, give the group column to {setting('ignore')}."
-        ]
-    return []
 
 
 def _times(column: pd.Series, feature: Feature) -> Floats:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from outsift.explain.reasons import NEAREST
+from outsift.explain.base import NEAREST
 from outsift.loop.review import Review
 from outsift.report.listing import telling_columns
 from outsift.report.wording import KIND_NOUNS
