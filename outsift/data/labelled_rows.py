@@ -51,13 +51,14 @@ class LabelledRows:
         return cls(np.arange(len(labels)), X, labels, target, equal, copies, find_units(copies, codes), codes)
 
     @classmethod
-    def of(cls, table: PreparedTable) -> "LabelledRows":
-        """The table's rows, less those with a blank label."""
-        some = slice(None) if table.kind.known(table.labels).all() else table.labelled
+    def of(cls, table: PreparedTable, positions: Ints | None = None) -> "LabelledRows":
+        """The table's rows, less those with a blank label; or else those at `positions`, blank or not."""
+        positions = table.labelled if positions is None else positions
+        some = slice(None) if np.array_equal(positions, np.arange(len(table.labels))) else positions
         X = FeatureMatrix.of(table.features).take(some)
         stamps = np.array([could_be_stamp(column) for _, column in table.features.items()])
         rows = cls.build(X, table.labels[some], _some(table.groups, some), stamps, table.kind)
-        return replace(rows, positions=table.labelled, times=_some(table.times, some))
+        return replace(rows, positions=positions, times=_some(table.times, some))
 
     def __len__(self) -> int:
         return len(self.positions)

@@ -44,7 +44,7 @@ def numbered(keys: Array) -> Ints:
 
 def agreeing(index: Ints, labels: Array) -> Ints:
     """For each row, how many rows share both its index and its label, itself included."""
-    codes = labels if labels.dtype.kind == "i" else numbered(labels)
+    codes = pd.factorize(labels, use_na_sentinel=False)[0]
     pairs = numbered(index * (codes.max() + 1) + codes)
     return np.bincount(pairs)[pairs]
 

@@ -14,6 +14,7 @@ from sklearn.utils.estimator_checks import check_estimator
 from outsift.config.table import ColumnOptions
 from outsift.data.columns.roles import infer_dataset
 from outsift.data.encoding import FeatureMatrix
+from outsift.data.labelled_rows import LabelledRows
 from outsift.data.sources import load_table
 from outsift.detectors import RFOEX, Consensus
 from outsift.errors import InputError
@@ -326,3 +327,17 @@ def test_a_rare_outcome_that_is_hardly_ever_the_likeliest_is_not_taken_for_flips
     frame = pd.read_csv(shared / "data/outcomes/taxi.csv")
     rare = frame["outcome"] == "no"
     assert (fit(frame.drop(columns="outcome"), rare).p_wrong_[rare] > 0.5).mean() < 0.15
+
+
+def test_new_rows_are_scored_on_the_scale_of_the_fitted_ones():
+    X, truth = separable([300, 300, 300], gap=4)
+    labels, coded = flipped(X, truth), FeatureMatrix.of(pd.DataFrame(X))
+    labels[[-2, -1]] = -1, 3  # a blank, and a class that the fit never sees
+    rows, wrong = LabelledRows.build(coded, labels), labels != truth
+    detector = Consensus(random_state=0).fit_rows(rows.take(np.arange(500)))
+    own, new = detector.own_scores(), detector.score_rows(rows.take(np.arange(500, 900)))
+    assert average_precision_score(wrong[500:-2], new.p_wrong[:-2]) > 0.85
+    assert np.median(new.score) == pytest.approx(np.median(own.score), abs=1)
+    assert np.isnan(new.p_wrong[-2:]).all()
+    assert new.suggested[-2:].tolist() == truth[-2:].tolist()
+    assert new.score[-2] < np.median(own.score) < new.score[-1]

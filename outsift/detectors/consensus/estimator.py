@@ -5,16 +5,17 @@ from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from sklearn.utils import check_random_state
 
 from outsift.arrays import Floats, Ints
 from outsift.blas import serial_blas
 from outsift.data.labelled_rows import LabelledRows
 from outsift.detectors.base import Detector, Scores
-from outsift.detectors.consensus.blindness import blindness
+from outsift.detectors.consensus.blindness import Blindness
 from outsift.detectors.consensus.features import Features
 from outsift.detectors.consensus.holdout import Holdout
-from outsift.detectors.consensus.judgement import judge
+from outsift.detectors.consensus.judgement import fit_judge
 from outsift.detectors.consensus.lesson import Lesson, Teacher
 from outsift.detectors.consensus.members import fit_members
 from outsift.errors import InputError
@@ -80,11 +81,10 @@ class Consensus(Detector):
             lesson = Lesson(rows.X, features, rows.labels, holdout, gains, seed, self.n_jobs)
             members = fit_members(lesson, self.extra_members)
             held_out = [member.held_out for member in members.values()]
-            found = judge(held_out, blindness(rows.X, rows.labels, lesson.gains), rows.labels, holdout, rng)
+            self._blindness = Blindness.fit(rows.X, rows.labels, lesson.gains)
+            self._judge, own = fit_judge(held_out, self._blindness(rows.X), rows.labels, holdout, rng)
         self._predictors = [member.predict for member in members.values()]
-        self._scaling, self._noise = found.scaling, found.fit
-        own = found.scores
-        self.shows_errors_, self.weak_, self.flip_matrix_ = own.shows_errors, own.weak, found.flips
+        self.shows_errors_, self.weak_, self.flip_matrix_ = own.shows_errors, own.weak, self._judge.flips
         self.outlier_scores_, self.p_wrong_, self.ambiguous_ = (
             own.score[back],
             own.p_wrong[back],
@@ -94,7 +94,7 @@ class Consensus(Detector):
         self.suggested_labels_ = np.array([*self.classes_.tolist(), None], dtype=object)[
             self.suggested_index_
         ]
-        weights = found.fit.mean(lambda model: model.weights)
+        weights = self._judge.pool.fit.mean(lambda model: model.weights)
         self.member_weights_ = dict(zip(members, (weights / (weights.sum() or 1)).tolist(), strict=True))
         return self
 
@@ -102,8 +102,27 @@ class Consensus(Detector):
         """(n, classes) for new rows: the probability of each true class, by the members as they were pooled."""
         coded = self._code(X)
         with serial_blas():
-            scaled = self._scaling([predict(coded) for predict in self._predictors], slice(None))
-        return self._noise.mean(lambda model: model.shares(scaled)).T
+            return self._judge.pool.shares([predict(coded) for predict in self._predictors])
+
+    def score_rows(self, new: LabelledRows) -> Scores:
+        """A blank label scores as the least odd of the fitted rows, and a class that they lacked as the oddest.
+
+        Neither has a `p_wrong`, and both have the likeliest class for their rival and their suggestion.
+        """
+        labels = pd.Index(self.classes_).get_indexer(new.labels)
+        with serial_blas():
+            members = [predict(new.X) for predict in self._predictors]
+            found = self._judge.score(members, self._blindness(new.X), np.maximum(labels, 0))
+            likeliest = self._judge.pool.shares(members).argmax(axis=1)
+        known, classes, own = labels >= 0, np.append(self.classes_, -1), self.outlier_scores_
+        return replace(
+            found,
+            score=np.select([known, new.target.known(new.labels)], [found.score, own.max()], own.min()),
+            p_wrong=np.where(known, found.p_wrong, np.nan),
+            suggested=classes[np.where(known, found.suggested, likeliest)],
+            rival=classes[np.where(known, found.rival, likeliest)],
+            ambiguous=found.ambiguous & known,
+        )
 
     def own_scores(self) -> Scores:
         classes = np.append(self.classes_, -1)

@@ -26,14 +26,6 @@ _TYPICAL = 0.15  # a doubtful row looks more like the rival class than this shar
 _LIFT = 1.5  # and its cells speak this many times as strongly for the rival as for its label
 
 
-@dataclass(frozen=True)
-class Judgement:
-    fit: NoiseFit
-    scaling: Scaling
-    flips: Floats  # (K, K), as far as each label is trusted
-    scores: Scores
-
-
 class _Reading(NamedTuple):
     """What the model says of each row, before any doubt about the model itself. Every array is (n,)."""
 
@@ -46,35 +38,91 @@ class _Reading(NamedTuple):
     p_expected: Floats
 
 
-def judge(
+@dataclass(frozen=True)
+class Pool:
+    """The members as they were pooled. `members` are their (n, K) scores, and `blindness` is (n,)."""
+
+    fit: NoiseFit
+    scaling: Scaling
+    prior: Floats  # (K,) the class shares
+
+    def shares(self, members: Sequence[Floats]) -> Floats:
+        """(n, K) the probability of each true class, before the label is seen."""
+        scaled = self.scaling(members, slice(None))
+        return self.fit.mean(lambda model: model.shares(scaled)).T
+
+    def read(
+        self, members: Sequence[Floats], blindness: Floats, labels: Ints, weights: Floats
+    ) -> tuple[_Reading, Floats]:
+        """Each row's reading, and the (K,) nats by which each label is told better than by guessing."""
+        predictability, parts = np.zeros(len(self.prior)), []
+        for some in blocks(len(labels), max(MAX_CELLS // len(self.prior), _MIN_BLOCK)):
+            guessed = np.outer(self.prior, blindness[some])
+            beliefs = _beliefs(self.fit, self.scaling(members, some), guessed, labels[some])
+            predictability += _gain_over_guessing(beliefs[0], labels[some], self.prior) @ weights[some]
+            parts.append(_read(beliefs, labels[some]))
+        return _Reading(*map(np.concatenate, zip(*parts, strict=True))), predictability
+
+
+@dataclass(frozen=True)
+class Judge:
+    """A pool, and how far the table bears it out. The arrays are (K,)."""
+
+    pool: Pool
+    trust: Floats
+    typical: Floats  # the `p_label` from which a row looks like a class
+    doubtable: Bools  # the classes whose rows may be called ambiguous
+    shows_errors: bool
+    weak: bool
+
+    @property
+    def flips(self) -> Floats:
+        """(K, K), as far as each label is trusted."""
+        flips = self.trust * self.pool.fit.mean(lambda model: model.flips)
+        flips[np.diag_indices(len(flips))] += 1 - flips.sum(axis=1)
+        return flips
+
+    def score(self, members: Sequence[Floats], blindness: Floats, labels: Ints) -> Scores:
+        """Of rows that had no part in the fit."""
+        return self.scores(self.pool.read(members, blindness, labels, np.ones(len(labels)))[0], labels)
+
+    def scores(self, reading: _Reading, labels: Ints) -> Scores:
+        trust, prior, rival = self.trust[labels], self.pool.prior, reading.expected
+        p_wrong = trust * reading.p_wrong
+        suggested = np.where(trust * reading.p_rival >= _SURE, reading.rival, -1)
+        # Each class sets its own bar, so that none is doubted for being rare.
+        lift = (reading.p_expected / prior[rival]) / (reading.p_label / prior[labels])
+        is_like_rival = (rival != labels) & (reading.p_expected >= self.typical[rival]) & (lift > _LIFT)
+        ambiguous = (p_wrong <= 0.5) & is_like_rival & self.doubtable[labels]
+        return Scores(
+            reading.scores, p_wrong, suggested, reading.rival, ambiguous, self.shows_errors, self.weak
+        )
+
+
+def fit_judge(
     members: Sequence[Floats], blindness: Floats, labels: Ints, holdout: Holdout, rng: np.random.Generator
-) -> Judgement:
-    """Pool the members' (n, K) scores, and read each row under the fitted models."""
+) -> tuple[Judge, Scores]:
+    """Pool the members' held-out (n, K) scores, and read each row under the fitted models."""
     sample, scaling = draw_sample(members, labels, holdout.weights, rng)
     fit, sizes = fit_noise_models(sample), np.bincount(labels, holdout.weights)
-    prior, predictability, parts = sizes / sizes.sum(), np.zeros(len(sizes)), []
-    for some in blocks(len(labels), max(MAX_CELLS // len(sizes), _MIN_BLOCK)):
-        beliefs = _beliefs(fit, scaling(members, some), np.outer(prior, blindness[some]), labels[some])
-        predictability += _gain_over_guessing(beliefs[0], labels[some], prior) @ holdout.weights[some]
-        parts.append(_read(beliefs, labels[some]))
-    reading = _with_outvoting(_Reading(*map(np.concatenate, zip(*parts, strict=True))), labels, holdout)
+    pool = Pool(fit, scaling, sizes / sizes.sum())
+    reading, predictability = pool.read(members, blindness, labels, holdout.weights)
+    reading = _with_outvoting(reading, labels, holdout)
 
     recognised, claimed = (
         np.bincount(labels, holdout.weights * own) for own in (reading.expected == labels, reading.p_wrong)
     )
     known = is_predictable(predictability, recognised, sizes)
     trust = known * is_borne_out(claimed / sizes, predictability, fit.gain)
-    flips = trust * fit.mean(lambda model: model.flips)
-    flips[np.diag_indices(len(sizes))] += 1 - flips.sum(axis=1)
-    p_wrong = trust[labels] * reading.p_wrong
-    suggested = np.where(trust[labels] * reading.p_rival >= _SURE, reading.rival, -1)
+    believed = pd.Series(reading.p_label).where(trust[labels] * reading.p_wrong <= 0.5)
+    typical = believed.groupby(labels).quantile(_TYPICAL).to_numpy()
 
-    surprise, entropy = -holdout.weights @ np.log(reading.p_label), -sizes @ np.log(prior)
+    surprise, entropy = -holdout.weights @ np.log(reading.p_label), -sizes @ np.log(pool.prior)
     weak = bool(surprise > (1 - _WEAK) * entropy)
-    ambiguous = _doubtful(reading, labels, prior, p_wrong <= 0.5) & (known[labels] > 0) & (not weak)
-    errors = not weak and shows_errors(sample, fit)
-    scores = Scores(reading.scores, p_wrong, suggested, reading.rival, ambiguous, errors, weak)
-    return Judgement(fit, scaling, flips, scores)
+    judge = Judge(
+        pool, trust, typical, (known > 0) & (not weak), not weak and shows_errors(sample, fit), weak
+    )
+    return judge, judge.scores(reading, labels)
 
 
 def _beliefs(fit: NoiseFit, scaled: Floats, guessed: Floats, labels: Ints) -> Floats:
@@ -128,11 +176,3 @@ def _with_outvoting(reading: _Reading, labels: Ints, holdout: Holdout) -> _Readi
         np.minimum((p + raised) / (1 + raised), 1) for p in (reading.p_wrong, reading.p_rival)
     )
     return reading._replace(scores=reading.scores + np.log(factors), p_wrong=p_wrong, p_rival=p_rival)
-
-
-def _doubtful(reading: _Reading, labels: Ints, prior: Floats, believed: Bools) -> Bools:
-    """The rows worth a reviewer's look. Each class sets its own bar, so that none is doubted for being rare."""
-    rival = reading.expected
-    typical = pd.Series(reading.p_label).where(believed).groupby(labels).quantile(_TYPICAL).to_numpy()
-    lift = (reading.p_expected / prior[rival]) / (reading.p_label / prior[labels])
-    return np.asarray(believed & (rival != labels) & (reading.p_expected >= typical[rival]) & (lift > _LIFT))
