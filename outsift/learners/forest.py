@@ -1,15 +1,16 @@
-"""The random forest behind proximities, reasons and the `forest` classifier."""
+"""The random forests behind proximities, reasons and the `forest` model."""
 
 import copy
 from collections.abc import Callable
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import ClassifierMixin
+from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.utils import check_random_state
 
 from outsift.arrays import Array, Bools, Floats, Ints
 from outsift.data.estimator import TableEstimator, checked_weights
+from outsift.data.numeric_y import checked_numbers
 from outsift.errors import InputError
 from outsift.learners.binning import Bins
 from outsift.learners.forest_descent import add_shares, descend, votes_of
@@ -20,8 +21,8 @@ _TREES_PER_CALL = 10
 _ROWS_PER_CALL = 8192
 
 
-class RandomForest(ClassifierMixin, TableEstimator):
-    """Breiman's forest at scikit-learn's defaults: Gini, √d features per split, full depth.
+class Forest(TableEstimator):
+    """Breiman's forest at the defaults of scikit-learn's classifier: √d features per split, full depth.
 
     It differs where outsift needs it to. Numbers are binned to 255 values, a nominal feature splits one level
     from the rest, a gap sorts below every value, and the bootstrap can draw whole groups of rows.
@@ -59,7 +60,7 @@ class RandomForest(ClassifierMixin, TableEstimator):
             )
         coded = self._code_training(X)
         n, d = coded.shape
-        labels = self._code_labels(y, n)
+        labels, values = self._code_target(y, n)
         self.groups_ = np.arange(n) if groups is None else np.unique(groups, return_inverse=True)[1]
         if self.groups_.shape != (n,):
             raise InputError(f"groups has {len(self.groups_)} entries, but X has {n} rows.")
@@ -70,7 +71,9 @@ class RandomForest(ClassifierMixin, TableEstimator):
         if sample_weight is not None:
             totals = np.bincount(self.groups_, checked_weights(sample_weight, n))
             ends = np.cumsum(totals / np.bincount(self.groups_))
-        sample = Sample(columns, self.bins_.nominal, labels, self.groups_, len(self.classes_), ends)
+        sample = Sample(
+            columns, self.bins_.nominal, labels, values, self.groups_, int(labels.max()) + 1, ends
+        )
         draws = max(1, n_groups * min(self.max_rows, n) // n)
         growth = Growth(
             draws, int(self.max_features or np.sqrt(d)), int(self.min_leaf), bool(self.random_cuts)
@@ -102,6 +105,43 @@ class RandomForest(ClassifierMixin, TableEstimator):
         self._by_rows(lambda rows: descend(self.trees_, binned, rows.start, rows.stop, reached), len(binned))
         return reached
 
+    def _code_target(self, y: Any, n: int) -> tuple[Ints, Floats]:
+        """The `labels` and `values` of a `Sample`."""
+        raise NotImplementedError
+
+    def _binned(self, X: Any) -> Array:
+        coded = self._code(X)
+        return self.bins_.transform(coded)
+
+    def _by_rows(self, work: Callable[[slice], None], n: int) -> None:
+        in_threads(work, blocks(n, _ROWS_PER_CALL), self.n_jobs)
+
+    def _reach(self, binned: Array) -> Ints:
+        reached = np.empty((len(self.in_bag_), len(binned)), dtype=np.int32)
+        descend(self.trees_, binned, 0, len(binned), reached)
+        return reached
+
+    def _leaf_totals(self, binned: Array, width: int, out_of_bag: bool) -> Floats:
+        """(n, width): what the leaves that each row reaches hold, added over the trees."""
+        total = np.zeros((len(binned), width))
+
+        def add(rows: slice) -> None:
+            reached = self._reach(binned[rows])
+            skip = (
+                self.in_bag_.take(self.groups_[rows], axis=1) if out_of_bag else np.zeros(reached.shape, bool)
+            )
+            add_shares(self.trees_, reached, skip, total[rows])
+
+        self._by_rows(add, len(binned))
+        return total
+
+
+class RandomForest(ClassifierMixin, Forest):
+    """A `Forest` for classes, which splits by Gini impurity."""
+
+    def _code_target(self, y: Any, n: int) -> tuple[Ints, Floats]:
+        return self._code_labels(y, n), np.empty(0)
+
     def votes(self, X: Any) -> Ints:
         """(T, n) int32: each tree's prediction for each row, as an index into `classes_`."""
         binned = self._binned(X)
@@ -126,31 +166,26 @@ class RandomForest(ClassifierMixin, TableEstimator):
         best = self.predict_proba(X).argmax(axis=1)
         return np.asarray(self.classes_[best])
 
-    def _binned(self, X: Any) -> Array:
-        coded = self._code(X)
-        return self.bins_.transform(coded)
-
-    def _by_rows(self, work: Callable[[slice], None], n: int) -> None:
-        in_threads(work, blocks(n, _ROWS_PER_CALL), self.n_jobs)
-
-    def _reach(self, binned: Array) -> Ints:
-        reached = np.empty((len(self.in_bag_), len(binned)), dtype=np.int32)
-        descend(self.trees_, binned, 0, len(binned), reached)
-        return reached
-
     def _mean_shares(self, binned: Array, out_of_bag: bool) -> Floats:
-        total = np.zeros((len(binned), len(self.classes_)))
-
-        def add(rows: slice) -> None:
-            reached = self._reach(binned[rows])
-            skip = (
-                self.in_bag_.take(self.groups_[rows], axis=1) if out_of_bag else np.zeros(reached.shape, bool)
-            )
-            add_shares(self.trees_, reached, skip, total[rows])
-
-        self._by_rows(add, len(binned))
+        total = self._leaf_totals(binned, len(self.classes_), out_of_bag)
         total[~total.any(axis=1)] = 1
         return np.asarray(total / total.sum(axis=1, keepdims=True))
+
+
+class RegressionForest(RegressorMixin, Forest):
+    """A `Forest` for numbers, which splits by variance."""
+
+    def _code_target(self, y: Any, n: int) -> tuple[Ints, Floats]:
+        values = checked_numbers(y, n)
+        # Leaves hold float32, which would lose the digits of values far from 0, and overflow on huge ones.
+        self.centre_ = float(np.median(values))
+        self.scale_ = float(np.abs(values - self.centre_).max()) or 1.0
+        return np.zeros(n, dtype=np.int64), (values - self.centre_) / self.scale_
+
+    def predict(self, X: Any) -> Floats:
+        """The mean of the leaves that each row reaches."""
+        total = self._leaf_totals(self._binned(X), 1, out_of_bag=False)[:, 0]
+        return np.asarray(self.centre_ + self.scale_ * total / len(self.in_bag_))
 
 
 def _joined(parts: list[Trees]) -> Trees:

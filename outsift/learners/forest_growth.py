@@ -1,4 +1,4 @@
-"""Kernels that grow classification trees on binned features, by Gini impurity."""
+"""Kernels that grow trees on binned features: by Gini impurity for classes, by variance for numbers."""
 
 from typing import NamedTuple
 
@@ -14,11 +14,12 @@ FEATURE, LOW, HIGH, CHILD = range(4)
 
 
 class Sample(NamedTuple):
-    """The training rows."""
+    """The training rows. Numbers count as one class, whose rows have `values`."""
 
     columns: Array  # (d, n) uint8 bins
     nominal: Bools  # (d,)
     labels: Ints  # (n,) int64
+    values: Floats  # (n,), or empty for classes
     groups: Ints  # (n,) int64 from 0: the bootstrap draws whole groups
     n_classes: int
     ends: Floats  # (groups,) the running total of the groups' weights; empty where all weigh alike
@@ -37,7 +38,7 @@ class Trees(NamedTuple):
     """Some trees in flat arrays. Indices in `nodes` count from the start of that tree's own part."""
 
     nodes: Ints  # (all nodes, 4) int32
-    shares: Array  # (all entries, 2) float32: a class and its share of a leaf, the leaf's largest first
+    shares: Array  # (all entries, 2) float32: a class and its share of a leaf, largest first; or 0 and its mean
     starts: Ints  # (trees + 1, 2) int64: where each tree starts in `nodes` and in `shares`
 
 
@@ -47,6 +48,8 @@ class _Scratch(NamedTuple):
     weights: Array  # (n,) by row: how often it was drawn
     node_labels: Array  # (n,) in step with `rows`: the index of the row's class in `present`
     node_weights: Array  # (n,) in step with `rows`
+    node_values: Floats  # in step with `rows`: weight × (value − the node's mean); empty for classes
+    sums: Floats  # (256,) of `node_values` by bin; all zero between features
     present: Array  # (K,) the classes in the node
     slot: Array  # (K,) a class's index in `present`; −1 between nodes
     total: Array  # (K,) the node's weight per present class
@@ -63,7 +66,8 @@ def grow_trees(sample: Sample, growth: Growth, seeds: Ints, in_bag: Bools) -> Tr
     K = sample.n_classes
     scratch = _Scratch(
         np.zeros(n, np.uint32), np.zeros(n, np.uint32), np.zeros(n, np.uint32), np.zeros(n, np.uint32),
-        np.zeros(n, np.uint32), np.zeros(K, np.int64), np.zeros(K, np.int64), np.zeros(K, np.int64),
+        np.zeros(n, np.uint32), np.zeros(len(sample.values)), np.zeros(N_BINS),
+        np.zeros(K, np.int64), np.zeros(K, np.int64), np.zeros(K, np.int64),
         np.zeros(K, np.int64), np.zeros(N_BINS * K, np.uint32), np.zeros(4, np.uint64), np.zeros(d, np.int64),
     )  # fmt: skip
     # Room for the worst case. Pages that are never written cost nothing.
@@ -125,10 +129,15 @@ def _grow(
         start, end = nodes[node, LOW], nodes[node, HIGH]
         n_present, weight = _count_classes(sample.labels, start, end, scratch)
         feature, low, high = -1, 0, 0
-        if n_present > 1 and weight >= 2 * growth.min_leaf:
+        mean, mixed = 0.0, n_present > 1
+        if len(sample.values):
+            mean, mixed = _centre_values(sample.values, start, end, weight, scratch)
+        if mixed and weight >= 2 * growth.min_leaf:
             feature, low, high = _best_split(sample, growth, start, end, n_present, weight, scratch)
         if feature < 0:
             _write_shares(n_present, weight, scratch, shares, n_shares)
+            if len(sample.values):
+                shares[n_shares, 1] = mean
             low, high, child = n_shares, n_shares + n_present, n_leaves
             n_shares += n_present
             n_leaves += 1
@@ -172,12 +181,27 @@ def _count_classes(labels: Ints, start: int, end: int, scratch: _Scratch) -> tup
 
 
 @inline_kernel
+def _centre_values(
+    values: Floats, start: int, end: int, weight: int, scratch: _Scratch
+) -> tuple[float, bool]:
+    """Fill `node_values`. Returns the node's mean, and whether its values differ."""
+    first, total, mixed = values[scratch.rows[start]], 0.0, False
+    for i in range(np.uint64(start), np.uint64(end)):
+        scratch.node_values[i] = values[scratch.rows[i]]
+        total += scratch.node_weights[i] * scratch.node_values[i]
+        mixed |= scratch.node_values[i] != first
+    for i in range(np.uint64(start), np.uint64(end)):
+        scratch.node_values[i] = scratch.node_weights[i] * (scratch.node_values[i] - total / weight)
+    return total / weight, mixed
+
+
+@inline_kernel
 def _best_split(
     sample: Sample, growth: Growth, start: int, end: int, n_present: int, weight: int, scratch: _Scratch
 ) -> tuple[int, int, int]:
     """Try `max_features` random features, and more until one can split. The feature is −1 if none can."""
-    features = scratch.features
-    best, best_feature, best_low, best_high = 0.0, -1, 0, 0
+    features, numbers = scratch.features, len(sample.values) > 0
+    best, best_feature, best_low, best_high = -1.0, -1, 0, 0
     for tried in range(len(features)):
         if tried >= growth.max_features and best_feature >= 0:
             break
@@ -188,6 +212,8 @@ def _best_split(
             b = np.uint64(sample.columns[np.uint64(feature), scratch.rows[i]])
             scratch.histogram[b * np.uint64(n_present) + scratch.node_labels[i]] += scratch.node_weights[i]
             scratch.occupied[b >> np.uint64(6)] |= np.uint64(1) << (b & np.uint64(63))
+            if numbers:
+                scratch.sums[b] += scratch.node_values[i]
         purity, low, high = _best_cut(sample.nominal[feature], growth, n_present, weight, scratch)
         if purity > best:
             best, best_feature, best_low, best_high = purity, feature, low, high
@@ -200,7 +226,8 @@ def _best_cut(
 ) -> tuple[float, int, int]:
     """Scan and clear the histogram. A number is cut midway between occupied bins; a level stands against the rest.
 
-    Purity is Σ count² / weight, added over both sides: the highest has the lowest Gini impurity. 0 means no cut.
+    Purity is Σ count² / weight, added over both sides: the highest has the lowest Gini impurity. With the sum of
+    the values for the count, the highest has the lowest variance. −1 means no cut.
     """
     chosen = -1
     if growth.random_cuts:
@@ -210,7 +237,7 @@ def _best_cut(
         chosen = _below(n_occupied - (not nominal))
     for k in range(n_present):
         scratch.left[k] = 0
-    best, low, high, seen, best_seen = 0.0, 0, 0, 0, -2
+    best, low, high, seen, best_seen, left_sum = -1.0, 0, 0, 0, -2, 0.0
     for word in range(4):
         bits = scratch.occupied[word]
         scratch.occupied[word] = 0
@@ -228,8 +255,14 @@ def _best_cut(
                 left_weight += count
                 left_squares += count * count
                 right_squares += (scratch.total[k] - count) * (scratch.total[k] - count)
+            if len(scratch.node_values):
+                left_sum = scratch.sums[b] + (0.0 if nominal else left_sum)
+                scratch.sums[b] = 0
             if min(left_weight, weight - left_weight) >= growth.min_leaf and (chosen < 0 or chosen == seen):
-                purity = left_squares / left_weight + right_squares / (weight - left_weight)
+                if len(scratch.node_values):  # they are centred, so the right's sum is −left_sum
+                    purity = left_sum * left_sum * weight / (left_weight * (weight - left_weight))
+                else:
+                    purity = left_squares / left_weight + right_squares / (weight - left_weight)
                 if purity > best:
                     best, low, high, best_seen = purity, b if nominal else 0, b, seen
             seen += 1

@@ -3,6 +3,7 @@
 from typing import Any, Self
 
 import numpy as np
+from scipy.stats import rankdata
 from sklearn.utils.validation import check_is_fitted
 
 from outsift.arrays import Floats
@@ -12,7 +13,7 @@ from outsift.data.units import group_codes
 from outsift.detectors.base import Detector
 from outsift.detectors.rfoex.factors import MAX_EXACT_ROWS, Factors, outlier_factors
 from outsift.detectors.rfoex.proximity import Kind, Proximities
-from outsift.learners.forest import RandomForest
+from outsift.learners.forest import Forest, RandomForest, RegressionForest
 
 
 class RFOEX(Detector):
@@ -25,6 +26,8 @@ class RFOEX(Detector):
     After `fit`: `outlier_scores_` (n,), `factors_` (n, 3), `factor_shares_` (n, 3), `forest_`, and
     `estimated_`, which is true beyond `max_exact_rows` rows, where OF2 and OF3 come from a sample.
     """
+
+    forest_: Forest
 
     def __init__(
         self,
@@ -51,7 +54,28 @@ class RFOEX(Detector):
         return self
 
     def fit_rows(self, rows: LabelledRows) -> Self:
-        return self.fit(rows.X, rows.labels, rows.groups)
+        self.fit_row_proximities(rows).fit_factors()
+        return self
+
+    def fit_row_proximities(self, rows: LabelledRows) -> Self:
+        """`fit_proximities` for any kind of target."""
+        if rows.target.task == "classes":
+            return self.fit_proximities(rows.X, rows.labels, rows.groups)
+        self._weighting = Weighting.parse(self.weights)
+        X, self._labels = self._code_training(rows.X), rows.strata
+        settings = {"min_leaf": 5, "random_state": self.random_state, "n_jobs": self.n_jobs}
+        if rows.target.task == "numbers":
+            ranks = rankdata(rows.labels)
+            self.forest_ = RegressionForest(self.n_estimators, **settings).fit(X, ranks, rows.groups)
+        else:
+            n, shuffled = len(X), np.random.default_rng(0).permuted(X.values, axis=0)
+            groups = None if rows.groups is None else np.append(rows.groups, n + np.arange(n))
+            both = X.schema.wrap(np.vstack([X.values, shuffled]))
+            self.forest_ = RandomForest(self.n_estimators, **settings).fit(
+                both, np.arange(2 * n) // n, groups
+            )
+        self.proximities_ = Proximities.of(self.forest_, X, "leaf")
+        return self
 
     def fit_proximities(self, X: Any, y: Any, groups: Any = None) -> Self:
         """The first half of `fit`: grow the forest, and pass every row down every tree."""

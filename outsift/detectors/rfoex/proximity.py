@@ -8,7 +8,7 @@ import numpy as np
 from outsift.arrays import Array, Floats, Ints
 from outsift.data.encoding import FeatureMatrix
 from outsift.errors import InputError
-from outsift.learners.forest import RandomForest
+from outsift.learners.forest import Forest, RandomForest
 from outsift.threads import in_threads
 
 Kind = Literal["vote", "leaf"]
@@ -25,11 +25,13 @@ class Proximities:
     kind: Kind
 
     @classmethod
-    def of(cls, forest: RandomForest, X: FeatureMatrix, kind: Kind) -> "Proximities":
-        """Pass every row down every tree."""
+    def of(cls, forest: Forest, X: FeatureMatrix, kind: Kind) -> "Proximities":
+        """Pass every row down every tree. Only trees for classes can vote."""
         if kind not in ("vote", "leaf"):
             raise InputError(f"proximity must be 'vote' or 'leaf', not {kind!r}.")
-        return cls(forest.votes(X) if kind == "vote" else forest.leaves(X), kind)
+        if kind == "vote" and isinstance(forest, RandomForest):
+            return cls(forest.votes(X), "vote")
+        return cls(forest.leaves(X), "leaf")
 
     @property
     def n_trees(self) -> int:
