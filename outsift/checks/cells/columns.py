@@ -1,0 +1,94 @@
+"""The two ways in which checks see a column: as measurements, and as repeated values."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from outsift.arrays import Floats, Ints
+from outsift.data.cells.notation import Text
+from outsift.data.encoding import FeatureMatrix
+
+_MAX_QUOTED = 60  # characters
+
+
+@dataclass(frozen=True)
+class Measures:
+    """A column of numbers, dates or durations."""
+
+    name: str
+    typed: pd.Series
+
+    @property
+    def is_number(self) -> bool:
+        return self.typed.dtype.kind in "iuf"
+
+    @cached_property
+    def values(self) -> Floats:
+        """NaN for a gap. Times are in days."""
+        if self.is_number:
+            return np.asarray(self.typed.to_numpy(np.float64))
+        return FeatureMatrix.of(self.typed.to_frame()).values[:, 0]
+
+    def show(self, value: float) -> str:
+        """One of `values`, for a person to read."""
+        if self.is_number:
+            return f"{value:.7g}" if abs(value) < 1e7 else f"{value:.15g}"
+        if self.typed.dtype.kind == "m":
+            return str(pd.Timedelta(seconds=round(value * 86_400, 3))).removeprefix("0 days ")
+        time = pd.Timestamp(np.datetime64(round(value * 86_400), "s"))
+        zone = self.typed.dt.tz
+        return str((time.tz_localize("UTC").tz_convert(zone) if zone else time).date())
+
+    def span(self, low: float, high: float) -> str:
+        return self.show(low) if low == high else f"{self.show(low)} to {self.show(high)}"
+
+
+@dataclass(frozen=True)
+class Levels:
+    """A column as its distinct values."""
+
+    name: str
+    codes: Ints  # each row's place in `texts`, or −1 for a gap
+    texts: pa.Array
+
+    @classmethod
+    def of(cls, name: str, cells: pd.Series | Text) -> "Levels":
+        if isinstance(cells, Text):
+            return cls(name, np.where(cells.counts[cells.codes] > 0, cells.codes, -1), cells.written)
+        codes, distinct = pd.factorize(cells)
+        return cls(name, codes.astype(np.int32), pa.array(pd.Series(distinct).astype("str").array))
+
+    @cached_property
+    def counts(self) -> Ints:
+        return np.bincount(self.codes + 1, minlength=len(self.texts) + 1)[1:]
+
+    def text(self, code: int) -> str:
+        return str(self.texts[int(code)].as_py())
+
+    def show(self, code: int) -> str:
+        return quoted(self.text(code))
+
+    def rows_of(self, codes: Ints) -> Iterator[tuple[int, Ints]]:
+        """Each of the codes with the rows that hold it."""
+        rows = np.flatnonzero(np.isin(self.codes, codes)) if len(codes) else codes
+        return ((int(self.codes[own[0]]), own) for own in grouped(rows, self.codes[rows]))
+
+
+def quoted(text: str) -> str:
+    return repr(text if len(text) <= _MAX_QUOTED else f"{text[: _MAX_QUOTED - 1]}…")
+
+
+def grouped(rows: Ints, keys: Floats | Ints) -> list[Ints]:
+    """The rows, split by their keys."""
+    order = np.argsort(keys, kind="stable")
+    ordered = keys[order]
+    return np.split(rows[order], np.flatnonzero(ordered[1:] != ordered[:-1]) + 1) if len(rows) else []
+
+
+def sample_rows(n: int, size: int) -> Ints:
+    """At most `size` of n rows, in order and the same at each call."""
+    return np.arange(n) if n <= size else np.sort(np.random.default_rng(0).choice(n, size, replace=False))

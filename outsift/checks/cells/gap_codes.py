@@ -1,0 +1,61 @@
+"""Numbers and dates that stand for a gap: −999, 9999-12-31, or a blood pressure of 0."""
+
+import numpy as np
+
+from outsift.arrays import Bools, Floats, Ints
+
+_NINES = [*(10.0**digits - 1 for digits in range(2, 10)), 99.9, 99.99, 999.9, 999.99, 9999.9]
+_CUSTOMARY = frozenset([0, -1, -9, -888, -8888, *_NINES, *(-nines for nines in _NINES)])
+_MAX_SHARE = 0.2  # beyond it, the code is the column's convention
+_MAX_CODES = 3  # at one end, as in 97, 98 and 99
+_MIN_REPEATS = 5  # of a code that is not customary
+_MAX_STRAYS = 0.25  # other values near the codes, for each row that has one
+_CHANCE = 2e-4  # that the other values keep so far from a code; a few tiers of prices may well do so
+_STEPS_BELOW_ZERO = 5
+_OUTERMOST = 30  # distinct values
+
+
+def find_gap_codes(ordered: Floats) -> list[float]:
+    """The codes among ascending values."""
+    starts = np.flatnonzero(np.append(True, ordered[1:] != ordered[:-1]))
+    values, counts = ordered[starts], np.diff(starts, append=len(ordered))
+    median = ordered[len(ordered) // 2]
+    high = values[_far_spikes(values, counts, median, 1)]
+    low = values[::-1][_far_spikes(-values[::-1], counts[::-1], -median, -1)]
+    return [*low, *high] + ([values[0]] if not len(low) and _is_lone_negative(values, counts) else [])
+
+
+def _may_be_codes(values: Floats, counts: Ints) -> Bools:
+    return np.array([round(value, 4) in _CUSTOMARY for value in values.tolist()], bool) | (
+        counts >= _MIN_REPEATS
+    )
+
+
+def _far_spikes(values: Floats, counts: Ints, median: float, sign: int) -> Ints:
+    """The places of the codes at the top of ascending distinct values, which are the column's times `sign`.
+
+    Codes have all but a few of the rows that lie nearer to them than to the median.
+    """
+    first = max(len(values) - _OUTERMOST, np.searchsorted(values, median, "right"))
+    spikes = first + np.flatnonzero(_may_be_codes(sign * values[first:], counts[first:]))
+    for innermost in range(max(len(spikes) - _MAX_CODES, 0), len(spikes)):
+        codes = spikes[innermost:]
+        n_body = np.searchsorted(values, median / 2 + values[codes[0]] / 2, "right")
+        n_coded = counts[codes].sum()
+        filled = (values[n_body - 1] - values[0]) / (values[codes[0]] - values[0])
+        if (
+            n_body > 1
+            and counts[n_body:].sum() - n_coded <= _MAX_STRAYS * n_coded
+            and n_coded <= _MAX_SHARE * counts.sum()
+            and filled**n_body < _CHANCE
+        ):
+            return codes
+    return spikes[:0]
+
+
+def _is_lone_negative(values: Floats, counts: Ints) -> bool:
+    """Such as −1 beside ages or −999 beside incomes, but not −1 beside 0, 1 and 2."""
+    if len(values) <= _OUTERMOST or not values[0] < 0 <= values[1] or counts[0] > _MAX_SHARE * counts.sum():
+        return False
+    apart = values[1] - values[0] > _STEPS_BELOW_ZERO * np.median(np.diff(values[1:_OUTERMOST]))
+    return bool(_may_be_codes(values[:1], counts[:1])[0] and (apart or values[0] <= -_NINES[0]))

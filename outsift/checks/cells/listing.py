@@ -1,0 +1,53 @@
+"""From suspects to the table of cells."""
+
+from collections.abc import Collection, Sequence
+
+import numpy as np
+import pandas as pd
+
+from outsift.checks.cells.suspect import CELL_COLUMNS, Cell, Suspect
+from outsift.data.prepared import PreparedTable
+from outsift.data.sources.table import Table
+from outsift.threads import blocks
+
+_CELLS_AT_ONCE = 500_000
+
+
+def list_cells(suspects: Sequence[Suspect], table: Table, dataset: PreparedTable) -> pd.DataFrame:
+    """One row per cell, best first. Of several suspects for a cell, the first that has a suggestion stands."""
+    firsts = [Cell(int(own.rows[0]), own.column) for own in suspects]
+    texts = _texts(table, {*firsts, *(own.suggested for own in suspects if isinstance(own.suggested, Cell))})
+    suggested = [
+        texts[own.suggested] if isinstance(own.suggested, Cell) else own.suggested for own in suspects
+    ]
+    found = pd.DataFrame(
+        {
+            "column": pd.array([own.column for own in suspects], "str"),
+            "value": pd.array([texts[cell] for cell in firsts], "str"),
+            "suggested": pd.array(suggested, "str"),
+            "score": np.array([own.score for own in suspects], np.float64),
+            "reason": pd.array([own.reason for own in suspects], "str"),
+            "kind": pd.array([own.kind for own in suspects], "str"),
+        }
+    )
+    cells = found.loc[found.index.repeat([len(own.rows) for own in suspects])].assign(
+        row=np.concatenate([np.empty(0, np.int64), *(own.rows for own in suspects)])
+    )
+    cells = cells.iloc[np.argsort(cells["suggested"].isna(), kind="stable")].drop_duplicates(
+        ["row", "column"]
+    )
+    cells = cells.sort_values(["score", "row"], ascending=[False, True], ignore_index=True)
+    ids = pd.Series(index=cells.index, dtype="str") if dataset.ids is None else dataset.ids[cells["row"]]
+    return cells.assign(id=ids)[CELL_COLUMNS]
+
+
+def _texts(table: Table, cells: Collection[Cell]) -> dict[Cell, str]:
+    """As the file has them."""
+    wanted = pd.DataFrame(list(cells), columns=list(Cell._fields))
+    rows, texts = np.unique(wanted["row"]), {}
+    for block in blocks(len(rows), max(_CELLS_AT_ONCE // table.frame.shape[1], 1)):
+        written = table.original.cells(rows[block])
+        for name, own in wanted[wanted["row"].isin(rows[block])].groupby("column")["row"]:
+            found = written[name].array[np.searchsorted(rows[block], own)]
+            texts |= {Cell(row, name): text for row, text in zip(own, found, strict=True)}
+    return texts
