@@ -5,13 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit, logit
 
-from outsift.arrays import Floats, Ints
-from outsift.checks.odd_values import find_odd_values
-from outsift.detectors import Consensus
+from outsift.arrays import Array, Floats, Ints
 from outsift.detectors.base import ranking
+from outsift.findings.reference import make_detector
 from outsift.pipeline import Outcome
 from outsift.review.decisions import RowDecisions
-from outsift.review.learning.answers import Answers
+from outsift.review.learning.answers import Answers, with_odd_features
 from outsift.review.learning.learner import Learner
 from outsift.review.learning.teaching import open_conflicts
 
@@ -45,7 +44,7 @@ class Outlook:
     decisions: RowDecisions
     order: Ints  # of all rows, with the decided ones last
     p_wrong: Floats  # NaN for a row without a label
-    rival: Ints
+    rival: Array
     counts: Floats  # the estimate, and the ends of its interval
 
     def remaining(self, decisions: RowDecisions, coming: list[int]) -> Remaining:
@@ -60,16 +59,14 @@ class Forecaster:
 
     def __init__(self, outcome: Outcome) -> None:
         first, self._seed = outcome.unreviewed, outcome.config.seed
-        self._dataset, self._rows, self._odd = (
-            outcome.given.dataset,
-            first.rows,
-            find_odd_values(outcome.given.dataset),
-        )
+        self._dataset, self._rows, cells = outcome.given.dataset, first.rows, outcome.flags.cells
+        self._odd = with_odd_features(self._dataset, cells)
         scores, patterns = first.scores, outcome.patterns
         in_patterns = [*patterns.misspelt, *list(patterns.sliced)[::_ONE_OF_A_SLICE]]
-        self._flagged = [*self._odd, *first.rows.positions[first.removed], *in_patterns]
-        if not scores.has_chances:
-            scores = Consensus(random_state=self._seed).fit_rows(first.rows).own_scores()
+        self._flagged = [*cells["row"], *first.rows.positions[first.removed], *in_patterns]
+        if self._dataset.target and not scores.has_chances:
+            default = make_detector(outcome.config.model_copy(update={"detector": "consensus"}))
+            scores = default.fit_rows(first.rows).own_scores()
         self._first, self._learner = first, Learner(first.rows, scores, self._seed)
 
     def outlook(self, decisions: RowDecisions) -> Outlook:
@@ -79,7 +76,7 @@ class Forecaster:
             ~np.isin(np.arange(n), list(decisions.actions)),
         )
         belief = self._learner.belief(answers, np.flatnonzero(is_open[positions]))
-        worth, p_wrong, rival = np.full(n, -np.inf), np.full(n, np.nan), np.full(n, -1)
+        worth, p_wrong, rival = np.full(n, -np.inf), np.full(n, np.nan), np.full(n, self._dataset.kind.blank)
         worth[positions], p_wrong[positions], rival[positions] = belief.log_odds, belief.p_wrong, belief.rival
         p_wrong[positions[answers.places]] = answers.wrong
         flagged = [*self._flagged, *open_conflicts(self._dataset, self._first, decisions).reasons]

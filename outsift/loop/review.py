@@ -20,8 +20,9 @@ from outsift.loop.outlook import BATCH, Forecaster, Outlook, Remaining
 from outsift.loop.views import RowView, Viewer
 from outsift.pipeline import Outcome, run_pipeline
 from outsift.review.decisions import RowDecisions
+from outsift.review.labels import label_from
 from outsift.review.ledger import Action
-from outsift.review.review_sheet import ACTIONS, class_named
+from outsift.review.review_sheet import ACTIONS
 from outsift.review.shared_log import Answer, SharedLog, stamp_of
 
 logger = logging.getLogger(__name__)
@@ -98,14 +99,12 @@ class Review:
         checked = {pair: self._checked(*pair) for pair in set(answers.values())}
         taken = dict(zip(self._positions(answers), map(checked.__getitem__, answers.values()), strict=True))
         for row, (_, label) in taken.items():
-            if 0 <= label == self._dataset.labels[row]:
-                taken[row] = "keep", -1
+            if label == self._dataset.labels[row]:
+                taken[row] = "keep", None
         with self._lock:
             now = self.decisions
             before = {
-                row: (cast(Action, now.actions[row]), now.relabels.get(row, -1))
-                if row in now.actions
-                else None
+                row: (cast(Action, now.actions[row]), now.relabels.get(row)) if row in now.actions else None
                 for row in taken
             }
             if taken:
@@ -143,13 +142,13 @@ class Review:
     def show(self, row: int) -> RowView:
         """All that a person needs to decide on any one row."""
         (view,), outlook, now = self._viewer.views(self._positions([row])), self._outlook(), self.decisions
-        names, chance = [*map(str, self.classes), ""], float(outlook.p_wrong[row])
+        kind, chance = self._dataset.kind, float(outlook.p_wrong[row])
         return replace(
             view,
-            suggestion=names[outlook.rival[row]],
+            suggestion=kind.text(outlook.rival[row]),
             p_wrong=None if np.isnan(chance) else chance,
             decision=now.actions.get(row, ""),
-            new_label=names[now.relabels.get(row, -1)],
+            new_label=kind.text(now.relabels.get(row, kind.blank)),
         )
 
     def cells(self, rows: Rows) -> pd.DataFrame:
@@ -243,8 +242,8 @@ class Review:
                 raise InputError(
                     f"The decision is {decision}, but there is a new label, {label!r}. Choose relabel."
                 )
-            return cast(Action, decision), -1
-        if label is None or (code := class_named(str(label), self.classes)) < 0:
+            return cast(Action, decision), None
+        if label is None or (code := label_from(str(label), self._dataset.kind)) is None:
             raise InputError(
                 f"The new label is {label!r}, which is not a class of {self._dataset.target!r}. "
                 f"Choose one of {listing(self.classes)}."

@@ -69,7 +69,7 @@ class Viewer:
                 RowView(
                     row,
                     given.dataset.row_name(row),
-                    "" if label < 0 else str(given.dataset.classes[label]),
+                    given.dataset.kind.text(label),
                     cells[row],
                     "" if pd.isna(kind) else kind,
                     reason.text,

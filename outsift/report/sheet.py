@@ -120,7 +120,9 @@ def _write(sheet: Any, i: int, j: int, value: str | float, style: Any = None) ->
 
 
 def _add_choices(sheet: Any, n_rows: int, n_classes: int) -> None:
-    choices = {DECISION: list(ACTIONS), NEW_LABEL: f"={ORIGIN_SHEET}!$B$1:$B${n_classes}"}
+    choices: dict[str, Any] = {DECISION: list(ACTIONS)}
+    if n_classes:
+        choices[NEW_LABEL] = f"={ORIGIN_SHEET}!$B$1:$B${n_classes}"
     for name, source in choices.items() if n_rows else ():
         column = list(_WIDTHS).index(name)
         sheet.data_validation(1, column, n_rows, column, {"validate": "list", "source": source})

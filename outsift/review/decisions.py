@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,9 +12,9 @@ import pandas as pd
 from outsift.data.prepared import PreparedTable
 from outsift.data.sources.table import Table
 from outsift.findings.flags import Findings
+from outsift.review.labels import label_from
 from outsift.review.ledger import Decision, DecisionBatch
 from outsift.review.matching import RowFinder
-from outsift.review.review_sheet import class_named
 
 NO_CLASS = "the new label is no longer a class"
 OTHER_TARGET = "they were made with another column as the target"
@@ -21,6 +22,7 @@ OTHER_SHEET = "they may be about another sheet of the workbook"
 
 _NAMED = 5  # rows per note
 _PAST = {"keep": "A reviewer has kept it.", "remove": "A reviewer has removed it."}
+_RELABELLED = {"classes": "A reviewer has relabelled it {}.", "numbers": "A reviewer has changed it to {}."}
 
 
 @dataclass(frozen=True)
@@ -44,7 +46,7 @@ class RowDecisions:
     """Decisions by the position of their row in today's table."""
 
     actions: Mapping[int, str] = field(default_factory=dict)
-    relabels: Mapping[int, int] = field(default_factory=dict)  # row → class
+    relabels: Mapping[int, Any] = field(default_factory=dict)  # row → its new value of the target
     lapsed: tuple[Lapsed, ...] = ()
     notes: tuple[str, ...] = ()  # on where they came from
 
@@ -68,12 +70,12 @@ class Matcher:
 
     def match(self, batches: Sequence[DecisionBatch], foreign: Sequence[DecisionBatch] = ()) -> RowDecisions:
         """Each decision holds, is overruled by a later one, or is reported. Those in `foreign` are another sheet's."""
-        class_of = cache(lambda name: class_named(name, self._dataset.classes))
+        label_of = cache(lambda stored: label_from(stored, self._dataset.kind))
         actions, relabels, lapsed = dict[int, str](), {}, []
         for row, (*_, decision) in self.by_row(batches).items():
             if decision.decision != "relabel":
                 actions[row] = decision.decision
-            elif (label := class_of(decision.new_label)) < 0:
+            elif (label := label_of(decision.new_label)) is None:
                 lapsed.append(Lapsed(decision, NO_CLASS))
             elif label == self._dataset.labels[row]:
                 actions[row] = "keep"
@@ -119,13 +121,14 @@ def decide(findings: Findings, matched: RowDecisions, dataset: PreparedTable) ->
     removed, reasons, kinds, chances = (
         findings.rows[name].to_numpy(copy=True) for name in ("removed", "reason", "kind", "p_wrong")
     )
+    kind = dataset.kind
     for row, action in matched.actions.items():
         if action == "keep":
             kinds[row] = None
         elif chances[row] == 1:
             kinds[row] = "wrong_label"
         removed[row] = action == "remove"
-        said = _PAST.get(action) or f"A reviewer has relabelled it {dataset.classes[matched.relabels[row]]}."
+        said = _PAST.get(action) or _RELABELLED[kind.task].format(kind.text(matched.relabels[row]))
         reasons[row] = said if pd.isna(reasons[row]) else f"{reasons[row]} {said}"
     return replace(
         findings,

@@ -12,9 +12,10 @@ from outsift.errors import InputError
 from outsift.naming import setting
 from outsift.review.decisions import Matcher
 from outsift.review.keys import Basis
+from outsift.review.labels import label_from, stored_label
 from outsift.review.ledger import Decision, DecisionBatch, read_ledger
 from outsift.review.places import SUFFIX, folder_digest
-from outsift.review.review_sheet import NEW_LABEL, Origin, Sheet, class_named, read_sheet
+from outsift.review.review_sheet import NEW_LABEL, Origin, Sheet, read_sheet
 from outsift.review.stored import Stored
 
 _LEFT_BEHIND = (
@@ -97,9 +98,9 @@ def _with_class(decision: Decision, where: str, dataset: PreparedTable) -> Decis
     """The decision, with its new label spelt as the table does."""
     if decision.decision != "relabel":
         return decision
-    if (label := class_named(decision.new_label, dataset.classes)) < 0:
+    if (label := label_from(decision.new_label, dataset.kind)) is None:
         raise InputError(
             f"{where}: {NEW_LABEL} is {decision.new_label!r}, which is not a class of {dataset.target!r}. "
             f"Choose one of {listing(dataset.classes)}."
         )
-    return replace(decision, new_label=str(dataset.classes[label]))
+    return replace(decision, new_label=stored_label(label, dataset.kind))

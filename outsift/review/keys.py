@@ -23,7 +23,7 @@ _KEY = re.compile(
 class Basis:
     """The columns by which rows are known."""
 
-    target: str
+    target: str  # "" where there is none
     id_column: str  # one of `columns`, or "" where there is no real id
     columns: tuple[str, ...]
     numbering: str = ""  # a column that counts the rows, or else a frame's index
@@ -47,7 +47,7 @@ class Basis:
 
     def names_in(self, today: Collection[str]) -> dict[str, str]:
         """Today's name for each of its columns that is still there, be it `Label` for `label`."""
-        own = [self.target, *self.columns, *self.constants, *{self.numbering} - {"", INDEX}]
+        own = [*self._needed, *self.constants, *{self.numbering} - {"", INDEX}]
         names = {name: name for name in own if name in today}
         if gone := [name for name in own if name not in names]:
             new = {"".join(words(name)) or name: name for name in today if name not in names}
@@ -56,7 +56,11 @@ class Basis:
 
     def is_whole_in(self, today: Collection[str]) -> bool:
         """Whether the table still has every column without which no row can be known."""
-        return {self.target, *self.columns} <= self.names_in(today).keys()
+        return {*self._needed} <= self.names_in(today).keys()
+
+    @property
+    def _needed(self) -> tuple[str, ...]:
+        return (self.target, *self.columns) if self.target else self.columns
 
 
 @dataclass(frozen=True)

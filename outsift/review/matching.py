@@ -13,9 +13,9 @@ from outsift.data.sources.table import Table
 from outsift.review.fingerprints import cell_prints
 from outsift.review.first_format import unnamed_numbering
 from outsift.review.keys import Basis, Key
+from outsift.review.labels import label_from
 from outsift.review.ledger import Decision
 from outsift.review.numbering import Numbering
-from outsift.review.review_sheet import class_named
 from outsift.review.row_index import RowIndex
 
 CHANGED = "the row has changed since"
@@ -35,9 +35,11 @@ class RowFinder:
         self._names = basis.names_in(table.frame.columns)
         self._index = RowIndex(table, basis) if basis.is_whole_in(table.frame.columns) else None
         self._equal: dict[Key, Ints] = {}
-        self._class_of = cache(lambda name: class_named(name, dataset.classes))
+        self._label_from = cache(lambda stored: label_from(stored, dataset.kind))
         self.rows_of = lru_cache(maxsize=8)(self._rows_of)
-        self.has_other_target = self._names.get(basis.target, dataset.target) != dataset.target
+        self.has_other_target = (
+            self._names.get(basis.target, basis.target and dataset.target) != dataset.target
+        )
         self.fits = self._index is not None and not self.has_other_target
 
     def knows_any(self, keys: Sequence[Key]) -> bool:
@@ -65,7 +67,7 @@ class RowFinder:
         if (
             not self.fits
             or decision.decision != "relabel"
-            or (label := self._class_of(decision.new_label)) < 0
+            or (label := self._label_from(decision.new_label)) is None
         ):
             return set()
         if not self._has_sure_number(decision) and len(self._with_label(self._equal[decision.key], decision)):

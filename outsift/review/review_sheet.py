@@ -1,14 +1,12 @@
 """Reading a review sheet as people leave it: sorted, filtered, rearranged and saved by another program."""
 
 import json
-from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, cast, get_args
 
 import numpy as np
-import pandas as pd
 from pydantic import TypeAdapter
 from python_calamine import CalamineError, CalamineWorkbook
 
@@ -16,7 +14,6 @@ from outsift.config.table import ReadOptions
 from outsift.data.sources import load_table
 from outsift.errors import InputError
 from outsift.explain.conditions import value_words
-from outsift.review.fingerprints import cell_prints
 from outsift.review.keys import Basis, Key
 from outsift.review.ledger import Action, Decision, DecisionBatch
 
@@ -79,17 +76,6 @@ def read_sheet(path: Path) -> Sheet:
     origins = ["".join(str(values[0]) for values in grids.get(ORIGIN_SHEET, []))]
     origins += {str(values[header[ORIGIN]]) for values in grid[first:] if ORIGIN in header}
     return Sheet(_origin(origins), tuple(keys), decisions, lines)
-
-
-def class_named(text: str, classes: Sequence[Any]) -> int:
-    """The class that a person means by `text`, or −1. Case, spaces and a number's form count only to tell two apart."""
-    names = [str(name) for name in classes]
-    for form in (str, str.strip, lambda name: name.strip().casefold()):
-        if len(fitting := [i for i, name in enumerate(names) if form(name) == form(text)]) == 1:
-            return fitting[0]
-    prints = cell_prints(pd.Series([*names, text]))
-    alike = np.flatnonzero(prints[:-1] == prints[-1])
-    return int(alike[0]) if len(alike) == 1 else -1
 
 
 def _grids(path: Path) -> dict[str, list[list[Any]]]:

@@ -38,7 +38,11 @@ class RowIndex:
         self._table, self._numbering = table, basis.numbering
         self._columns = {name: names[name] for name in basis.columns}
         self._constant_columns = [names[name] for name in basis.constants if name in names]
-        self.labels = cell_prints(table.frame[names[basis.target]]) >> 32
+        self.labels = (
+            cell_prints(table.frame[names[basis.target]]) >> 32
+            if basis.target
+            else np.zeros(n_rows, np.uint64)
+        )
         self._as_read = _Lookup(read_prints(table.frame, self._columns))
         self._written, self._constants = np.zeros((2, n_rows), dtype=np.uint64)
         self._is_fetched = np.zeros(n_rows, dtype=bool)

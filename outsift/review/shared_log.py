@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -11,6 +12,7 @@ from outsift.config.clean import CleanConfig
 from outsift.data.prepared import PreparedTable
 from outsift.data.sources.table import Table
 from outsift.review.decisions import Matcher, RowDecisions
+from outsift.review.labels import stored_label
 from outsift.review.ledger import (
     Action,
     Decision,
@@ -25,7 +27,7 @@ from outsift.review.reviewing import SourceDecisions
 from outsift.review.row_index import RowIndex
 from outsift.review.stored import Stored, stored_decisions
 
-Answer = tuple[Action, int]  # with the new class, or −1
+Answer = tuple[Action, Any]  # with the new value of the target, or None
 _Stamp = tuple[int, ...]
 
 _REMEDY = "This answer was not taken: give it again."
@@ -86,9 +88,7 @@ class SharedLog:
         with self._writing():
             now = time_after([*self._stored.batches, *self._own, *self._unstored])
             new = {
-                row: Decision(
-                    key, action, self._class_name(label), self._id(row), self._class_name(labels[row]), now
-                )
+                row: Decision(key, action, self._text(label), self._id(row), self._text(labels[row]), now)
                 for key, (row, (action, label)) in zip(keys, answers.items(), strict=True)
             }
             batch = DecisionBatch(self._given.origin.basis, tuple(new.values()))
@@ -117,7 +117,7 @@ class SharedLog:
             actions.pop(row, None)
             relabels.pop(row, None)
         actions |= {row: action for row, (action, _) in answers.items()}
-        relabels |= {row: label for row, (_, label) in answers.items() if label >= 0}
+        relabels |= {row: label for row, (_, label) in answers.items() if label is not None}
         self._matched = replace(self._matched, actions=actions, relabels=relabels)
 
     def _without(
@@ -155,8 +155,8 @@ class SharedLog:
         ids = self._dataset.ids
         return "" if ids is None or pd.isna(ids[row]) else str(ids[row])
 
-    def _class_name(self, label: int) -> str:
-        return "" if label < 0 else str(self._dataset.classes[label])
+    def _text(self, label: Any) -> str:
+        return "" if label is None else stored_label(label, self._dataset.kind)
 
 
 def stamp_of(file: Path) -> _Stamp:

@@ -15,10 +15,10 @@ from outsift.evaluation.verdict import Evaluation
 from outsift.inputs import load_input
 from outsift.review.fingerprints import cell_prints
 from outsift.review.keys import Basis
+from outsift.review.labels import class_named
 from outsift.review.ledger import read_ledger
 from outsift.review.matching import CHANGED, GONE, UNKNOWN
 from outsift.review.places import Place
-from outsift.review.review_sheet import class_named
 from outsift.review.row_index import RowIndex
 from tests.runs import clean, read_excel
 from tests.tables import blobs

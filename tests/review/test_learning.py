@@ -12,6 +12,7 @@ from outsift.data.labelled_rows import LabelledRows
 from outsift.review.learning.answers import Answers
 from outsift.review.learning.error_prior import HABITS, ErrorPrior
 from outsift.review.learning.likeness import coordinates
+from outsift.review.learning.opinions import Opinion
 from outsift.review.learning.propagation import propagate
 from outsift.review.learning.refit import Refit
 
@@ -147,7 +148,9 @@ def test_the_posterior_is_that_of_weighted_draws_from_the_prior():
     rng = np.random.default_rng(0)
     labels = np.arange(8) % 3
     rivals, points = (labels + rng.integers(1, 3, 8)) % 3, rng.normal(size=(8, 4)).astype(np.float32) / 2
-    prior = ErrorPrior.of(HABITS, *rng.normal(size=(3, 8)), labels, rivals, points)
+    prior = ErrorPrior.of(
+        HABITS, Opinion(*rng.normal(size=(3, 8)), labels, rivals, rivals, np.ones(8)), points
+    )
     seen, yes, every = np.arange(6), np.array([1, 1, 0, 1, 0, 1]) > 0, np.arange(8)
     draws = rng.multivariate_normal(prior.mean, prior.covariance(every, every), 400_000)
     weights = expit(np.where(yes, 1, -1) * draws[:, seen]).prod(axis=1)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from outsift.arrays import Floats, Ints
+from outsift.review.learning.opinions import Opinion
 
 
 @dataclass(frozen=True)
@@ -38,25 +39,17 @@ class ErrorPrior:
     cause: Cause
     mean: Floats
     terms: Floats  # (n, 4), each times its weight's deviation
-    labels: Ints
-    rivals: Ints
+    labels: Ints  # an `Opinion`'s groups
+    rivals: Ints  # and its confusions
     coordinates: Floats
 
     @classmethod
-    def of(
-        cls,
-        cause: Cause,
-        score: Floats,
-        first_doubt: Floats,
-        doubt: Floats,
-        labels: Ints,
-        rivals: Ints,
-        coordinates: Floats,
-    ) -> "ErrorPrior":
-        tempered = cause.trusted_nats * np.arcsinh(score / cause.trusted_nats)
-        terms = np.column_stack([np.ones(len(score)), tempered, first_doubt, doubt - first_doubt])
+    def of(cls, cause: Cause, opinion: Opinion, coordinates: Floats) -> "ErrorPrior":
+        tempered = cause.trusted_nats * np.arcsinh(opinion.score / cause.trusted_nats)
+        news = opinion.doubt - opinion.first_doubt
+        terms = np.column_stack([np.ones(len(news)), tempered, opinion.first_doubt, news])
         means, deviations = np.transpose([cause.level, cause.score, cause.second_opinion, cause.news])
-        return cls(cause, terms @ means, terms * deviations, labels, rivals, coordinates)
+        return cls(cause, terms @ means, terms * deviations, opinion.groups, opinion.confusions, coordinates)
 
     def covariance(self, some: Ints, others: Ints) -> Floats:
         label, rival = self.labels[some, None], self.rivals[some, None]
@@ -72,7 +65,7 @@ class ErrorPrior:
 
     def pulled(self, some: Ints, pulls: Floats) -> Floats:
         """`mean + covariance(all rows, some) @ pulls`, without that matrix."""
-        every, classes = np.arange(len(self.labels)), np.arange(self.labels.max() + 1)
+        every, classes = np.arange(len(self.labels)), np.arange(max(self.labels.max(), self.rivals.max()) + 1)
         by_label, by_rival = (
             pulls[:, None] * (own[some, None] == classes) for own in (self.labels, self.rivals)
         )

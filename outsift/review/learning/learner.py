@@ -4,23 +4,22 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit, logsumexp, softmax
+from scipy.special import expit, softmax
 
-from outsift.arrays import Floats, Ints
+from outsift.arrays import Array, Floats, Ints
 from outsift.blas import serial_blas
 from outsift.data.labelled_rows import LabelledRows
 from outsift.detectors.base import Scores, ranking
 from outsift.review.learning.answers import Answers
 from outsift.review.learning.error_prior import HABITS, SLIPS, ErrorPrior
 from outsift.review.learning.likeness import coordinates
+from outsift.review.learning.opinions import OnClasses, OnScores
 from outsift.review.learning.propagation import Posterior, propagate
-from outsift.review.learning.refit import Refit
 
 _CAUSES = (SLIPS, HABITS)  # equally likely, until the answers tell them apart
 _MAX_ANSWERS = 1000  # for the error model, whose cost is cubic. The refit uses them all.
 _STAND_INS = 300
 _SIMULATIONS = 1000
-_DETECTORS_SAY = 1.5  # nats, for its own rival
 
 
 @dataclass(frozen=True)
@@ -29,7 +28,7 @@ class Belief:
 
     log_odds: Floats  # that the label is wrong
     p_wrong: Floats  # the same, less sure as far as the model is unsure of itself
-    rival: Ints  # the likeliest other class
+    rival: Array  # the likeliest other value
     rival_share: Floats  # its probability, if the label is wrong
     totals: Floats  # simulated counts of the wrong labels among the open rows
     log_predictive: float  # the mean log probability of an answer, given the others
@@ -39,41 +38,32 @@ class Learner:
     """The same scores, seed and answers give the same belief, in whatever order the answers came."""
 
     def __init__(self, rows: LabelledRows, scores: Scores, seed: int) -> None:
-        """`scores` are those of a consensus that has seen no answer."""
-        self._labels, self._scores, self._seed = rows.labels, scores, seed
+        """`scores` are those of a detector that has seen no answer. With a target, they must have chances."""
+        self._seed, has_classes = seed, rows.target.task == "classes"
         with serial_blas():
             self._coordinates = coordinates(rows, np.random.default_rng(seed))
-            self._refit = Refit(self._coordinates, rows.labels)
-            none = np.arange(0)
-            self._first_doubt = logsumexp(self._against(Answers(none, none > 0, none)), axis=1)
+            self._opinions = (
+                OnClasses(rows, scores, self._coordinates) if has_classes else OnScores(rows, scores)
+            )
 
     def belief(self, answers: Answers, open_rows: Ints) -> Belief:
         """`open_rows` are the places of the undecided rows."""
         rng = np.random.default_rng(self._seed)
         seen = answers.at_most(_MAX_ANSWERS, rng)
         with serial_blas():
-            against = self._against(answers)
-            doubt, rivals = logsumexp(against, axis=1), against.argmax(axis=1)
-            given = self._scores.score, self._first_doubt, doubt, self._labels, rivals, self._coordinates
-            fits = [_fit(ErrorPrior.of(cause, *given), seen, open_rows, rng) for cause in _CAUSES]
+            opinion = self._opinions.after(answers)
+            priors = (ErrorPrior.of(cause, opinion, self._coordinates) for cause in _CAUSES)
+            fits = [_fit(prior, seen, open_rows, rng) for prior in priors]
         weights = softmax([fit.posterior.log_evidence for fit in fits])
         totals = np.array([fit.totals for fit in fits])
-        against[np.arange(len(against)), self._scores.rival] += _DETECTORS_SAY
         return Belief(
             weights @ [fit.log_odds for fit in fits],
             weights @ [fit.p_wrong for fit in fits],
-            against.argmax(axis=1),
-            np.exp(against.max(axis=1) - logsumexp(against, axis=1)),
+            opinion.rival,
+            opinion.rival_share,
             totals[rng.choice(len(fits), _SIMULATIONS, p=weights), np.arange(_SIMULATIONS)],
             weights @ [fit.posterior.log_predictive for fit in fits] / max(len(seen), 1),
         )
-
-    def _against(self, answers: Answers) -> Floats:
-        """(n, K): the log-odds of each other class against the row's label."""
-        votes, own = self._refit.votes(answers), (np.arange(len(self._labels)), self._labels)
-        votes -= votes[own][:, None]
-        votes[own] = -np.inf
-        return votes
 
 
 class _Fit(NamedTuple):

@@ -23,7 +23,7 @@ def coordinates(rows: LabelledRows, rng: np.random.Generator) -> Floats:
     """(n, m) float32. Likeness is the mean of two Matérn kernels: on ranks, and on decorrelated values."""
     n, features = len(rows), Features.of(rows.X)
     landmarks = np.sort(rng.permutation(n)[: int(np.clip(np.sqrt(_WORK / n), *_LANDMARKS))])
-    ranks = _stretched(features.by_rank(), rows.labels, np.sort(rng.permutation(n)[:_ROWS_AT_ONCE]))
+    ranks = _stretched(features.by_rank(), rows.strata, np.sort(rng.permutation(n)[:_ROWS_AT_ONCE]))
     views = ranks.narrowed(), features.by_value().whitened(_WHITENING)
     anchors = [view.points(landmarks) for view in views]
     rates = [_SHARPNESS / spread(points) for points in anchors]
@@ -41,7 +41,9 @@ def coordinates(rows: LabelledRows, rng: np.random.Generator) -> Floats:
 
 
 def _stretched(view: Embedding, labels: Ints, some: Ints) -> Embedding:
-    """Each dimension counts by the share of its variance that lies between the classes."""
+    """Each dimension counts by the share of its variance that lies between the target's strata, if it has several."""
+    if not labels.any():
+        return view
     points, classes = view.points(some), labels[some, None] == np.unique(labels[some])
     between = (np.square(classes.T @ points) / classes.sum(axis=0)[:, None]).sum(axis=0)
     shares = between / (np.square(points).sum(axis=0) + 1e-6)

@@ -3,19 +3,20 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 from scipy.special import betainc, expit
 
 from outsift.arrays import Bools, Floats
 from outsift.checks.conflicts import Conflicts, find_conflicts
-from outsift.checks.odd_values import find_odd_values
 from outsift.config.clean import DetectOptions
 from outsift.data.prepared import PreparedTable
 from outsift.detectors.base import Scores, ranking
 from outsift.findings.reference import Reference
 from outsift.findings.removal import select
 from outsift.review.decisions import RowDecisions
-from outsift.review.learning.answers import Answers
+from outsift.review.learning.answers import Answers, with_odd_features
 from outsift.review.learning.learner import Belief, Learner
+from outsift.targets import Target
 
 _CONVINCED = 0.975  # five answers of five, or nine of ten
 _HEAD_START = 3.0  # nats that the learnt chances must gain on the detector's own to count as much
@@ -24,18 +25,25 @@ _SURE = 0.85
 
 
 def taught(
-    first: Reference, table: PreparedTable, decisions: RowDecisions, options: DetectOptions
+    first: Reference,
+    table: PreparedTable,
+    decisions: RowDecisions,
+    options: DetectOptions,
+    cells: pd.DataFrame | None = None,
 ) -> Reference:
-    """`first` has seen no decision. A detector that only ranks keeps its scores, and so do observed labels."""
+    """`first` has seen no decision, and `cells` are the suspect ones.
+
+    A detector that only ranks keeps its scores, and so do observed labels.
+    """
     if not decisions.actions:
         return first
-    answers = Answers.of(decisions, first.rows, find_odd_values(table))
+    answers = Answers.of(decisions, first.rows, with_odd_features(table, cells))
     reference = _settled(first, answers, options) if options.labels == "auto" else first
     if not len(answers) or not first.scores.has_chances or first.labels == "observed":
         return reference
     rows, is_open = first.rows, ~np.isin(first.rows.positions, list(decisions.actions))
     belief = Learner(rows, first.scores, options.seed).belief(answers, np.flatnonzero(is_open))
-    scores = _scores(first.scores, belief, answers)
+    scores = _scores(first.scores, belief, answers, rows.target)
     open_scores = replace(
         scores, score=np.where(is_open, scores.score, -np.inf), p_wrong=scores.p_wrong * is_open
     )
@@ -48,7 +56,7 @@ def taught(
 
 def open_conflicts(table: PreparedTable, first: Reference, decisions: RowDecisions) -> Conflicts:
     """The conflicts of the undecided rows, once the decisions are carried out."""
-    if first.labels == "observed":
+    if first.labels == "observed" or not table.classes:
         return Conflicts()
     rows = first.rows
     if not decisions.actions:
@@ -93,18 +101,19 @@ def _mostly(answers: Bools) -> bool:
     return bool(betainc(1 + (~answers).sum(), 1 + answers.sum(), 0.5) > _CONVINCED)
 
 
-def _scores(first: Scores, belief: Belief, answers: Answers) -> Scores:
+def _scores(first: Scores, belief: Belief, answers: Answers, kind: Target) -> Scores:
     """The learnt chances replace the detector's as far as they predict the answers better."""
     p_first = np.clip(first.p_wrong[answers.places], _SLIPS, 1 - _SLIPS)
     gain = len(answers) * belief.log_predictive - np.log(np.where(answers.wrong, p_first, 1 - p_first)).sum()
     p_wrong = first.p_wrong + expit(gain - _HEAD_START) * (belief.p_wrong - first.p_wrong)
-    is_sure = np.where(belief.rival == first.suggested, p_wrong, p_wrong * belief.rival_share) >= _SURE
-    suggested, rival = np.where(is_sure, belief.rival, -1), belief.rival.copy()
-    relabelled = answers.wrong & (answers.truth >= 0)
-    p_wrong[answers.places], suggested[answers.places] = (
-        answers.wrong,
-        np.where(relabelled, answers.truth, -1),
-    )
+    if kind.task == "classes":
+        is_sure = np.where(belief.rival == first.suggested, p_wrong, p_wrong * belief.rival_share) >= _SURE
+        suggested = np.where(is_sure, belief.rival, kind.blank)
+    else:
+        suggested = first.suggested.copy()
+    rival, relabelled = belief.rival.copy(), answers.wrong & kind.known(answers.truth)
+    p_wrong[answers.places] = answers.wrong
+    suggested[answers.places] = np.where(relabelled, answers.truth, kind.blank)
     rival[answers.places[relabelled]] = answers.truth[relabelled]
     ambiguous = first.ambiguous & (p_wrong <= 0.5)
     score = _at_the_ends(belief.log_odds.copy(), answers)
