@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from outsift.arrays import Ints
+from outsift.arrays import Floats, Ints
 from outsift.data import limits
 from outsift.data.columns.probe import at_most, deal_folds, out_of_fold
 from outsift.data.names import listing
@@ -18,6 +18,7 @@ from outsift.naming import setting
 from outsift.targets.classes import RARE_BELOW
 
 _MIN_ROWS_TO_TELL = 5
+_MANY = 20  # different values
 _MIN_AUC = 0.75
 _NUMBER = re.compile(r"[+-]?(0|[1-9]\d*)([.,]\d+)?(e[+-]?\d+)?")
 _NO_NUMBER = {"na", "nan", "n/a", "null", "#n/a", "?"}
@@ -42,8 +43,11 @@ class Labels:
         return Labels(new[self.codes], tuple(self.classes[c] for c in kept), self.notes)
 
 
-def read_labels(column: pd.Series, name: str) -> Labels:
-    """One class for each value in use: in declared order, or else sorted. Refuses what is no set of classes."""
+def read_labels(column: pd.Series, name: str, are_codes: bool = False) -> Labels:
+    """One class for each value in use: in declared order, or else sorted. Refuses what is no set of classes.
+
+    With `are_codes`, it is known that any numbers name classes, however they look.
+    """
     declared = isinstance(column.dtype, pd.CategoricalDtype)
     try:
         codes, distinct = pd.factorize(column, sort=declared)
@@ -51,6 +55,8 @@ def read_labels(column: pd.Series, name: str) -> Labels:
         raise InputError(f"The target {name!r} holds lists or records. Give each row one label.") from None
     labels = Labels(codes.astype(np.int64), tuple(distinct.tolist()))
     if not declared:
+        if not are_codes:
+            _refuse_continuous(labels, name)
         _check_discrete(labels, name)
         labels = _sorted(labels)
     labels = _without_blanks(labels, set() if declared else _NO_NUMBER)
@@ -83,7 +89,7 @@ def merge_spellings(labels: Labels, features: pd.DataFrame, groups: Ints | None)
         if same is not None:
             into[own] = same
             notes.append(
-                f"The label {written} ({_rows(labels.sizes[own])}) counts as {labels.classes[same]!r}."
+                f"The label {written} ({count_of_rows(labels.sizes[own])}) counts as {labels.classes[same]!r}."
             )
             continue
         if rivals:
@@ -99,13 +105,13 @@ def label_notes(labels: Labels) -> list[str]:
     """Sentences on merged spellings, blank labels and rare classes."""
     notes = list(labels.notes)
     if blank := int(np.count_nonzero(labels.codes < 0)):
-        notes.append(f"The label is blank in {_rows(blank)}: kept, and not scored.")
+        notes.append(f"The label is blank in {count_of_rows(blank)}: kept, and not scored.")
     if rare := [labels.classes[c] for c in np.flatnonzero(labels.sizes < RARE_BELOW)]:
         notes.append(f"Classes of under {RARE_BELOW} rows are kept whole: {listing(rare, 50)}.")
     return notes
 
 
-def _rows(count: int) -> str:
+def count_of_rows(count: int) -> str:
     return f"{count:,} row{'s' * int(count != 1)}"
 
 
@@ -135,23 +141,30 @@ def _without_blanks(labels: Labels, no_number: set[str]) -> Labels:
     return labels.recode(np.array([-1 if key in blank else c for c, key in enumerate(keys)], np.int64))
 
 
+def looks_continuous(distinct: Floats, sizes: Ints) -> bool:
+    """Whether these numbers, which so many rows each have, are too fine or too scattered to look like classes."""
+    fractional, sparse = bool((distinct % 1).any()), len(sizes) > sizes.sum() / 2
+    return bool((fractional and sparse) or (len(sizes) > _MANY and (fractional or np.median(sizes) < 5)))
+
+
+def _refuse_continuous(labels: Labels, name: str) -> None:
+    keys = [_key(label) for label in labels.classes[:1000]]
+    numbers = np.array([key for key in keys if isinstance(key, float)])
+    if len(numbers) > 0.9 * len(keys) and looks_continuous(numbers, labels.sizes):
+        raise InputError(
+            f"The target {name!r} looks continuous: it has {len(labels.classes):,} different numbers in "
+            f"{count_of_rows(labels.sizes.sum())}, such as {listing(labels.classes[:3])}. "
+            f"Cut it into classes first, or choose another {setting('target')}."
+        )
+
+
 def _check_discrete(labels: Labels, name: str) -> None:
     count, sizes = len(labels.classes), labels.sizes
-    keys = [_key(label) for label in labels.classes[:1000]]
-    numbers = [key for key in keys if isinstance(key, float)]
-    numeric = len(numbers) > 0.9 * len(keys)
-    fractional = numeric and any(number % 1 for number in numbers)
-    sparse = count > sizes.sum() / 2
-    if numeric and ((fractional and sparse) or (count > 20 and (fractional or np.median(sizes) < 5))):
-        raise InputError(
-            f"The target {name!r} looks continuous: it has {count:,} different numbers in {_rows(sizes.sum())}, "
-            f"such as {listing(labels.classes[:3])}. Cut it into classes first, or choose another {setting('target')}."
-        )
     if count > limits.MAX_CLASSES:
         raise _too_many(count, name)
-    if count > 20 and sparse:
+    if count > _MANY and count > sizes.sum() / 2:
         raise InputError(
-            f"The target {name!r} has {count:,} different values in {_rows(sizes.sum())}, as an id or free "
+            f"The target {name!r} has {count:,} different values in {count_of_rows(sizes.sum())}, as an id or free "
             f"text would. Name the column of classes with {setting('target')}."
         )
 

@@ -1,16 +1,31 @@
 """Reading the target column as classes or as numbers."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
 
-from outsift.arrays import Array
+from outsift.arrays import Array, Floats
+from outsift.data import limits
 from outsift.data.cells.conventions import Conventions
-from outsift.data.columns.features import Feature
-from outsift.data.columns.labels import Labels, check_classes, label_notes, read_labels
-from outsift.targets import Classes, NoTarget, Target
+from outsift.data.columns.features import Feature, read_features
+from outsift.data.columns.labels import (
+    Labels,
+    check_classes,
+    count_of_rows,
+    label_notes,
+    looks_continuous,
+    read_labels,
+)
+from outsift.data.columns.order import find_order
+from outsift.data.encoding import FeatureMatrix
+from outsift.data.names import listing
+from outsift.errors import InputError
+from outsift.naming import setting
+from outsift.targets import Classes, NoTarget, Numbers, Target
+
+_FEW_VALUES = 13
 
 
 @dataclass(frozen=True)
@@ -22,6 +37,7 @@ class TargetColumn:
     values: Array
     why: str = ""  # how it was taken, in a few words
     notes: tuple[str, ...] = ()
+    faults: Mapping[int, str] = field(default_factory=dict)  # by row, why its cell is no number
 
     @classmethod
     def of_labels(cls, name: str, labels: Labels) -> "TargetColumn":
@@ -42,4 +58,85 @@ def read_target(
     column: pd.Series, task: str, features: Mapping[str, Feature], conventions: Conventions
 ) -> TargetColumn:
     """`task` is the setting: auto, classes or numbers. `features` are the other columns, ids among them."""
-    return TargetColumn.of_labels(str(column.name), read_labels(column, str(column.name)))
+    name = str(column.name)
+    declared = column.dtype == "category" or column.dtype.kind == "b"
+    if task == "classes" or (task == "auto" and (declared or _has_few_values(column))):
+        why = f"classes, as {setting('task')} says" if task == "classes" else ""
+        return replace(_of_classes(column), why=why)
+    read = read_numbers(column, conventions)
+    if task == "numbers":
+        return _of_numbers(column, read, f"numbers, as {setting('task')} says")
+    if read is None:
+        return _of_classes(column)
+    are_numbers, because = _choose(_floats(read), features)
+    chosen, other = ("numbers", "classes") if are_numbers else ("classes", "numbers")
+    target = _of_numbers(column, read, "") if are_numbers else _of_classes(column)
+    note = f"{name!r} is taken as {chosen}: {because}. If it holds {other}, give {setting('task', other)}."
+    return replace(target, why=f"{chosen}: {because}", notes=(note, *target.notes))
+
+
+def read_numbers(column: pd.Series, conventions: Conventions) -> Feature | None:
+    """The column as a feature would be read, if that gives numbers."""
+    cells = column.astype("str") if column.dtype == "category" else column
+    name = str(column.name)
+    read = read_features(cells.to_frame(name), [name], conventions)[0][name]
+    return read if read.values is not None and read.values.dtype.kind in "iuf" else None
+
+
+def _floats(read: Feature) -> Floats:
+    """An infinity is a gap."""
+    assert read.values is not None
+    return FeatureMatrix.of(read.values.to_frame()).values[:, 0]
+
+
+def _has_few_values(column: pd.Series) -> bool:
+    """Digits, months and grades are classes, whether or not they have an order."""
+    cells = column.astype("str") if column.dtype == object else column
+    count = cells.nunique()
+    return bool(count <= _FEW_VALUES and count <= cells.count() / 2)
+
+
+def _choose(values: Floats, features: Mapping[str, Feature]) -> tuple[bool, str]:
+    """Whether these are numbers, and why. The rows decide, and the look of the values only where they cannot."""
+    distinct, sizes = np.unique(values[~np.isnan(values)], return_counts=True)
+    continuous = looks_continuous(distinct, sizes)
+    if len(sizes) <= _FEW_VALUES and not continuous:
+        return False, f"it has only {len(sizes)} different values"
+    many = f"it has {len(sizes):,} different values in {sizes.sum():,} rows"
+    if len(sizes) > min(sizes.sum() / 2, limits.MAX_CLASSES):
+        return True, many
+    usable = {name: own.values for name, own in features.items() if own.values is not None}
+    order = find_order(values, pd.DataFrame(usable, index=range(len(values)), copy=False))
+    if order.trend and (continuous or not order.clusters):
+        return True, "rows with nearby values are alike"
+    if continuous and not order.clusters:
+        return True, many
+    return False, "rows with nearby values are not alike"
+
+
+def _of_classes(column: pd.Series) -> TargetColumn:
+    name = str(column.name)
+    return TargetColumn.of_labels(name, read_labels(column, name, are_codes=True))
+
+
+def _of_numbers(column: pd.Series, read: Feature | None, why: str) -> TargetColumn:
+    name = str(column.name)
+    if read is None:
+        cells = column.dropna().astype("str").drop_duplicates()
+        words = cells[pd.to_numeric(cells, errors="coerce").isna()]
+        such = listing((words if len(words) else cells).head(3).tolist())
+        raise InputError(
+            f"The target {name!r} does not hold numbers: it has {such}. "
+            f"Mend those cells, or give {setting('task', 'classes')}."
+        )
+    values = _floats(read)
+    known = values[~np.isnan(values)]
+    if not len(known) or known.min() == known.max():
+        found = f"is {Numbers().text(known[0])}" if len(known) else "is blank"
+        raise InputError(f"The target {name!r} {found} in every row. Choose another {setting('target')}.")
+    notes = []
+    if blank := len(values) - len(known):
+        bad = [str(cell) for cell in column.iloc[list(read.faults)].unique()]
+        such = f", such as {listing(bad, 3)}" if bad else ""
+        notes.append(f"{name!r} has no number in {count_of_rows(blank)}{such}: kept, and not scored.")
+    return TargetColumn(name, Numbers(), values, why, tuple(notes), read.faults)

@@ -1,0 +1,95 @@
+"""The `NumberConsensus` estimator."""
+
+from typing import Any, Self
+
+import numpy as np
+from sklearn.utils.validation import check_array, column_or_1d
+
+from outsift.arrays import Ints
+from outsift.blas import serial_blas
+from outsift.data.estimator import seed_from
+from outsift.data.labelled_rows import LabelledRows
+from outsift.detectors.base import Detector, Scores
+from outsift.detectors.consensus.features import Features
+from outsift.detectors.consensus.holdout import Holdout
+from outsift.detectors.residuals.judgement import Judge
+from outsift.detectors.residuals.lesson import Lesson
+from outsift.errors import InputError
+from outsift.targets import Numbers
+
+
+class NumberConsensus(Detector):
+    """Gives each row the probability that its number is wrong.
+
+    Several models predict each value without having seen it, and another how far off they are for rows like it. A
+    value is then either right, another row's, wild, or a slip: out by a factor of 10, 100 or 1,000, of the wrong
+    sign, a sentinel such as −999, or swapped with another column. The rate of each is fitted to the table.
+    `fit_predict` gives −1 to the rows that are more likely wrong than right, or to the top share of them if
+    `contamination` is a number.
+
+    After `fit`, with one entry per row:
+
+    - `outlier_scores_`: the log odds that the value is wrong, and `p_wrong_` the probability.
+    - `expected_`, and `usual_` (n, 2): the median of the right value, and the range that holds it 19 times in 20.
+    - `suggested_`: for a slip the mended value, for another likely error the expected one, and otherwise NaN.
+
+    `member_weights_` maps each model to its share of the pool. `p_wrong_` supposes that values can be wrong at all:
+    `shows_errors_` says whether the table itself bears that out, and `weak_` that its columns barely predict them.
+    """
+
+    def __init__(
+        self, *, contamination: Any = "auto", random_state: Any = None, n_jobs: int | None = None
+    ) -> None:
+        self.contamination = contamination
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def fit(self, X: Any, y: Any = None, groups: Any = None) -> Self:
+        """Score the rows. Copies of a row, and rows that share a value of `groups`, never vouch for each other."""
+        coded = self._code_training(X)
+        if y is None:
+            raise InputError("NumberConsensus requires y to be passed, but the target y is None.")
+        y = check_array(column_or_1d(y, warn=True), dtype=np.float64, ensure_2d=False, input_name="y")
+        if len(y) != len(coded):
+            raise InputError(f"X and y have inconsistent numbers of samples: {len(coded)} and {len(y)}.")
+        return self.fit_rows(LabelledRows.build(coded, y, groups, target=Numbers()))
+
+    def fit_rows(self, rows: LabelledRows) -> Self:
+        if not hasattr(self, "schema_") or self.schema_ is not rows.X.schema:
+            self._code_training(rows.X)
+        seed = seed_from(self.random_state)
+        firsts, back = rows.without_exact_copies()
+        rows = rows.take(firsts) if len(firsts) < len(rows) else rows
+        holdout = Holdout.of(rows.units, rows.strata, np.random.default_rng(seed))
+        with serial_blas():
+            lesson = Lesson(
+                rows.X, Features.of(rows.X), rows.labels, np.ones(len(rows)), holdout, seed, self.n_jobs
+            )
+            self._judge, reading = Judge.fit(lesson)
+        own, weights = reading.scores, self._judge.noise.weights
+        assert own.usual is not None
+        self.outlier_scores_, self.p_wrong_ = own.score[back], own.p_wrong[back]
+        self.expected_, self.usual_, self.suggested_ = own.rival[back], own.usual[back], own.suggested[back]
+        self.ambiguous_, self.shows_errors_, self.weak_ = own.ambiguous[back], own.shows_errors, own.weak
+        shares = (weights / (weights.sum() or 1)).tolist()
+        self.member_weights_ = dict(zip(self._judge.forecaster.names, shares, strict=True))
+        return self
+
+    def own_scores(self) -> Scores:
+        return Scores(
+            self.outlier_scores_,
+            self.p_wrong_,
+            self.suggested_,
+            self.expected_,
+            self.ambiguous_,
+            self.shows_errors_,
+            self.weak_,
+            self.usual_,
+        )
+
+    def score_rows(self, new: LabelledRows) -> Scores:
+        with serial_blas():
+            return self._judge.read(self._code(new.X), new.labels).scores
+
+    def _outliers(self) -> Ints:
+        return np.flatnonzero(self.p_wrong_ > 0.5) if self.contamination == "auto" else super()._outliers()

@@ -1,0 +1,95 @@
+"""The members that draw smooth surfaces, where trees draw steps: ridge regression and a Gaussian process."""
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+from scipy.linalg import solve
+from scipy.spatial.distance import cdist
+
+from outsift.arrays import Floats, Ints
+from outsift.data.columns.probe import at_most
+from outsift.data.encoding import FeatureMatrix
+from outsift.detectors.consensus.features import Embedding
+from outsift.detectors.consensus.holdout import N_FOLDS
+from outsift.detectors.consensus.kernel_ridge import _regions, leave_out, matern, spread
+from outsift.detectors.consensus.lesson import Member
+from outsift.detectors.residuals.lesson import Lesson
+from outsift.threads import blocks, in_threads
+
+_ROWS_PER_CALL = 4096
+_MAX_ROWS_PER_FOLD = 10_000
+_LEAST_TRUST = 1e-3
+
+
+def linear_member(lesson: Lesson, embedding: Embedding, ridge: float) -> Member:
+    """Leaving a fold out is a subtraction of its moments."""
+    folds = [np.flatnonzero(lesson.holdout.folds == fold) for fold in range(N_FOLDS)]
+
+    def moments(rows: Ints) -> Floats:
+        rows = at_most(rows, _MAX_ROWS_PER_FOLD)
+        both = np.column_stack([embedding.points(rows), np.ones(len(rows)), lesson.z[rows]])
+        return np.asarray((both.T * lesson.trust[rows]) @ both)
+
+    own = np.array(in_threads(moments, folds, lesson.n_jobs))
+    others = (own.sum(axis=0) - own)[:, :-1]
+    slopes = np.linalg.solve(others[:, :, :-1] + ridge * np.eye(others.shape[1]), others[:, :, -1:])[:, :, 0]
+    held_out = np.empty(len(lesson.z))
+    for rows, of_fold in zip(folds, slopes, strict=True):
+        held_out[rows] = _on_plane(embedding, of_fold, rows)
+    return Member(held_out, partial(_linear_predictions, embedding, slopes.mean(axis=0)))
+
+
+def _on_plane(embedding: Embedding, slopes: Floats, rows: Ints) -> Floats:
+    parts = [embedding.points(rows[some]) @ slopes[:-1] for some in blocks(len(rows), _ROWS_PER_CALL)]
+    return np.asarray(np.concatenate([[], *parts]) + slopes[-1])
+
+
+def _linear_predictions(embedding: Embedding, slopes: Floats, X: FeatureMatrix) -> Floats:
+    return _on_plane(embedding.of_rows(X), slopes, np.arange(len(X)))
+
+
+def kernel_member(lesson: Lesson, embedding: Embedding, sharpness: float, noise: float) -> Member:
+    """Each unit is left out in closed form. A doubted row counts as a noisier one."""
+    n = len(lesson.z)
+    regions = _regions(embedding, np.arange(n), int(np.interp(n, [1500, 6000], [1500, 600])))
+    noises = noise / np.maximum(lesson.trust, _LEAST_TRUST)
+    process, held_out = _Process(embedding, lesson.z, noises, regions, sharpness), np.empty(n)
+
+    def solve_region(rows: Ints) -> None:
+        covariance, targets, mean, _ = process.region(rows)
+        held_out[rows] = mean + leave_out(covariance, targets[:, None], lesson.holdout.units[rows])[0][:, 0]
+
+    in_threads(solve_region, regions, lesson.n_jobs)
+    return Member(held_out, process.predict)
+
+
+@dataclass(frozen=True)
+class _Process:
+    embedding: Embedding
+    z: Floats
+    noises: Floats
+    regions: list[Ints]
+    sharpness: float
+
+    def region(self, rows: Ints) -> tuple[Floats, Floats, float, float]:
+        """The rows' covariances, their targets less the mean, that mean, and the rate of the kernel."""
+        points = self.embedding.points(rows)
+        points -= points.mean(axis=0)
+        covariance = matern(points, points, rate := self.sharpness / spread(points))
+        np.fill_diagonal(covariance, 1 + self.noises[rows])
+        mean = float(np.average(self.z[rows], weights=1 / self.noises[rows]))
+        return covariance, (self.z[rows] - mean).astype(np.float32), mean, rate
+
+    def predict(self, X: FeatureMatrix) -> Floats:
+        """A new row is judged by the region whose centre is nearest."""
+        new, predicted = self.embedding.of_rows(X).points(slice(None)), np.empty(len(X))
+        centres = [self.embedding.points(rows).mean(axis=0) for rows in self.regions]
+        nearest = cdist(new, centres).argmin(axis=1)
+        for place in np.unique(nearest):
+            covariance, targets, mean, rate = self.region(rows := self.regions[place])
+            pulls = solve(covariance.astype(np.float64), targets, assume_a="pos", check_finite=False)
+            own, points = np.flatnonzero(nearest == place), self.embedding.points(rows)
+            for some in blocks(len(own), _ROWS_PER_CALL):
+                predicted[own[some]] = mean + matern(new[own[some]], points, rate) @ pulls
+        return predicted
