@@ -1,6 +1,6 @@
 """What an estimator does with a `y` of numbers."""
 
-from typing import Any
+from typing import Any, cast, get_args
 
 import numpy as np
 import pandas as pd
@@ -8,6 +8,7 @@ from sklearn.utils.validation import column_or_1d
 
 from outsift.arrays import Floats
 from outsift.errors import InputError
+from outsift.targets import Task
 
 
 def checked_numbers(y: Any, n_rows: int, blanks: bool = False) -> Floats:
@@ -23,3 +24,15 @@ def checked_numbers(y: Any, n_rows: int, blanks: bool = False) -> Floats:
     if np.isinf(values).any() or (np.isnan(values).any() and not blanks):
         raise InputError("y has blank (NaN) or infinite values. Leave those rows out, or call find_outliers.")
     return np.asarray(values)
+
+
+def task_of(y: Any, task: str) -> Task:
+    """What an estimator's `task` makes of `y`. For "auto", whole numbers are classes, as in scikit-learn."""
+    if task not in (choices := ("auto", *get_args(Task))):
+        raise InputError(f"task is {task!r}. Choose one of {', '.join(choices)}.")
+    if task != "auto":
+        return cast(Task, task)
+    if y is None:
+        return "none"
+    values = np.asarray(y)
+    return "numbers" if values.dtype.kind == "f" and (np.floor(values) < values).any() else "classes"

@@ -187,6 +187,14 @@ class RegressionForest(RegressorMixin, Forest):
         total = self._leaf_totals(self._binned(X), 1, out_of_bag=False)[:, 0]
         return np.asarray(self.centre_ + self.scale_ * total / len(self.in_bag_))
 
+    def oob_predict(self, leaves: Ints) -> Floats:
+        """`predict` from the training rows' `leaves`, by the trees that did not draw each; the median if all did."""
+        total, drawn = np.zeros((leaves.shape[1], 1)), self.in_bag_.take(self.groups_, axis=1)
+        add_shares(self.trees_, leaves, drawn, total)
+        return np.asarray(
+            self.centre_ + self.scale_ * total[:, 0] / np.maximum(len(drawn) - drawn.sum(axis=0), 1)
+        )
+
 
 def _joined(parts: list[Trees]) -> Trees:
     sizes = np.concatenate(

@@ -38,7 +38,9 @@ class Trees(NamedTuple):
     """Some trees in flat arrays. Indices in `nodes` count from the start of that tree's own part."""
 
     nodes: Ints  # (all nodes, 4) int32
-    shares: Array  # (all entries, 2) float32: a class and its share of a leaf, largest first; or 0 and its mean
+    shares: (
+        Array  # (all entries, 2) float32: a class and its share of a leaf, largest first; or 0 and its mean
+    )
     starts: Ints  # (trees + 1, 2) int64: where each tree starts in `nodes` and in `shares`
 
 

@@ -1,33 +1,35 @@
 """The `RFOEX` estimator."""
 
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
-from scipy.stats import rankdata
 from sklearn.utils.validation import check_is_fitted
 
-from outsift.arrays import Floats
+from outsift.arrays import Array, Bools, Floats
 from outsift.config.values import Weighting
+from outsift.data.estimator import seed_from
 from outsift.data.labelled_rows import LabelledRows
+from outsift.data.numeric_y import task_of
 from outsift.data.units import group_codes
-from outsift.detectors.base import Detector
-from outsift.detectors.rfoex.factors import MAX_EXACT_ROWS, Factors, outlier_factors
-from outsift.detectors.rfoex.proximity import Kind, Proximities
-from outsift.learners.forest import Forest, RandomForest, RegressionForest
+from outsift.detectors.base import Detector, Scores
+from outsift.detectors.rfoex.factors import MAX_EXACT_ROWS, Factors
+from outsift.detectors.rfoex.forms import ClassForm, Form, NumberForm, UnlabelledForm
+from outsift.detectors.rfoex.proximity import Kind, check_kind
+from outsift.targets import Task
 
 
 class RFOEX(Detector):
-    """Scores each labelled row by how badly it fits its own class.
+    """Scores each row by how badly it fits the rows of its class, those of a like value, or, without `y`, all rows.
 
     `proximity` is the share of trees that predict one class for two rows ("vote") or put them in one leaf
-    ("leaf"). `weights` are (A, B, C) in A·OF1 + B·OF2 + C·OF3, or text such as "103" or "101-multi", which
-    is the product OF1 × OF3.
+    ("leaf"); without classes it is always the latter. `weights` are (A, B, C) in A·OF1 + B·OF2 + C·OF3, or text
+    such as "103" or "101-multi", which is the product OF1 × OF3. `task` is "classes", "numbers" or "none";
+    "auto" takes `y` for numbers only if it has a fraction.
 
     After `fit`: `outlier_scores_` (n,), `factors_` (n, 3), `factor_shares_` (n, 3), `forest_`, and
-    `estimated_`, which is true beyond `max_exact_rows` rows, where OF2 and OF3 come from a sample.
+    `estimated_`, which is true for classes beyond `max_exact_rows` rows, where OF2 and OF3 come from a sample.
     """
-
-    forest_: Forest
 
     def __init__(
         self,
@@ -35,6 +37,7 @@ class RFOEX(Detector):
         weights: Any = (1, 1, 1),
         n_estimators: int = 100,
         *,
+        task: str = "auto",
         contamination: float = 0.03,
         max_exact_rows: int = MAX_EXACT_ROWS,
         random_state: Any = None,
@@ -43,10 +46,19 @@ class RFOEX(Detector):
         self.proximity = proximity
         self.weights = weights
         self.n_estimators = n_estimators
+        self.task = task
         self.contamination = contamination
         self.max_exact_rows = max_exact_rows
         self.random_state = random_state
         self.n_jobs = n_jobs
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = self.task in ("classes", "numbers")
+        return tags
+
+    def uses_labels(self) -> bool:
+        return not isinstance(getattr(self, "_form", None), UnlabelledForm)
 
     def fit(self, X: Any, y: Any = None, groups: Any = None) -> Self:
         """Score the rows. Those that share a value of `groups` are in or out of a tree's bag together."""
@@ -57,46 +69,78 @@ class RFOEX(Detector):
         self.fit_row_proximities(rows).fit_factors()
         return self
 
-    def fit_row_proximities(self, rows: LabelledRows) -> Self:
-        """`fit_proximities` for any kind of target."""
-        if rows.target.task == "classes":
-            return self.fit_proximities(rows.X, rows.labels, rows.groups)
-        self._weighting = Weighting.parse(self.weights)
-        X, self._labels = self._code_training(rows.X), rows.strata
-        settings = {"min_leaf": 5, "random_state": self.random_state, "n_jobs": self.n_jobs}
-        if rows.target.task == "numbers":
-            ranks = rankdata(rows.labels)
-            self.forest_ = RegressionForest(self.n_estimators, **settings).fit(X, ranks, rows.groups)
-        else:
-            n, shuffled = len(X), np.random.default_rng(0).permuted(X.values, axis=0)
-            groups = None if rows.groups is None else np.append(rows.groups, n + np.arange(n))
-            both = X.schema.wrap(np.vstack([X.values, shuffled]))
-            self.forest_ = RandomForest(self.n_estimators, **settings).fit(
-                both, np.arange(2 * n) // n, groups
-            )
-        self.proximities_ = Proximities.of(self.forest_, X, "leaf")
-        return self
-
-    def fit_proximities(self, X: Any, y: Any, groups: Any = None) -> Self:
+    def fit_proximities(self, X: Any, y: Any = None, groups: Any = None) -> Self:
         """The first half of `fit`: grow the forest, and pass every row down every tree."""
-        self._weighting = Weighting.parse(self.weights)
-        coded = self._code_training(X)
-        self._labels = self._code_labels(y, len(coded))
-        forest = RandomForest(self.n_estimators, random_state=self.random_state, n_jobs=self.n_jobs)
-        self.forest_ = forest.fit(
-            coded, self._labels, None if groups is None else group_codes(groups, len(coded))
-        )
-        self.proximities_ = Proximities.of(self.forest_, coded, self.proximity)
+        return self._grow(X, y, groups, task_of(y, self.task))
+
+    def fit_row_proximities(self, rows: LabelledRows) -> Self:
+        """The first half of `fit_rows`."""
+        return self._grow(rows.X, rows.labels, rows.groups, rows.target.task)
+
+    def _grow(self, X: Any, y: Any, groups: Any, task: Task) -> Self:
+        self._weighting, kind = Weighting.parse(self.weights), check_kind(self.proximity)
+        X = self._code_training(X)
+        groups = None if groups is None else group_codes(groups, len(X))
+        settings = {
+            "n_estimators": self.n_estimators,
+            "random_state": self.random_state,
+            "n_jobs": self.n_jobs,
+        }
+        self._form: Form
+        if task == "classes":
+            labels = self._code_labels(y, len(X))
+            self._form = ClassForm.grow(X, labels, groups, settings, kind, self.max_exact_rows)
+        elif task == "numbers":
+            self._form = NumberForm.grow(X, self._code_numbers(y, len(X)), groups, settings)
+        else:
+            self._form = UnlabelledForm.grow(X, groups, settings, seed_from(self.random_state))
+        self.forest_, self.proximities_ = self._form.forest, self._form.proximities
         return self
 
     def fit_factors(self) -> Factors:
         """The second half of `fit`: OF1, OF2 and OF3, and the scores."""
-        factors = outlier_factors(
-            self.proximities_, self._labels, max_exact_rows=self.max_exact_rows, n_jobs=self.n_jobs
-        )
+        factors = self._form.own_factors()
         self.factors_, self.estimated_ = factors.values, factors.estimated
         self.factor_shares_, self.outlier_scores_ = factors.shares(), factors.scores(self._weighting)
         return factors
+
+    def own_scores(self) -> Scores:
+        scores = super().own_scores()
+        return replace(scores, rival=self._form.expected()) if isinstance(self._form, NumberForm) else scores
+
+    def score_rows(self, new: LabelledRows) -> Scores:
+        """A row without a label is scored with the likeliest, which is also suggested for it."""
+        scores = Scores.ranking_only(self.row_factors(new).scores(self._weighting), new.target.blank)
+        if isinstance(self._form, UnlabelledForm):
+            return scores
+        likeliest, usable = self._likeliest(new)
+        suggested = np.where(usable, new.target.blank, likeliest)
+        return replace(
+            scores, suggested=suggested, rival=likeliest if new.target.task == "numbers" else suggested
+        )
+
+    def row_factors(self, new: LabelledRows) -> Factors:
+        """OF1, OF2 and OF3 of new rows. A class that the fit never saw gets the highest of each."""
+        if isinstance(self._form, UnlabelledForm):
+            return self._form.new_factors(new.X, new.labels)
+        likeliest, usable = self._likeliest(new)
+        labels = np.where(usable, new.labels, likeliest)
+        if isinstance(self._form, ClassForm):
+            labels = np.searchsorted(self.classes_, labels)
+        factors = self._form.new_factors(new.X, labels)
+        factors.values[~usable & new.target.known(new.labels)] = self.factors_.max(axis=0)
+        return factors
+
+    def factor_samples(self, X: Any, y: Any = None) -> Floats:
+        """(n, 3) OF1, OF2 and OF3 of rows that the fit has not seen."""
+        return self._as_in_pipeline().row_factors(self._new_rows(X, y)).values
+
+    def _likeliest(self, new: LabelledRows) -> tuple[Array, Bools]:
+        """The forest's label for each row, and whether the row's own is one that it can judge."""
+        if isinstance(self._form, NumberForm):
+            return self._form.expected(new.X), new.target.known(new.labels)
+        assert isinstance(self._form, ClassForm)
+        return self.classes_[self._form.forest.predict(new.X)], np.isin(new.labels, self.classes_)
 
     def proximity_matrix(self, rows: Any = None) -> Floats:
         """The dense (len(rows), n) proximities of the given training rows; for None, all n × n."""

@@ -7,6 +7,7 @@ import numpy as np
 from outsift.arrays import Floats, Ints
 from outsift.config.values import Weighting
 from outsift.detectors.base import ranking
+from outsift.detectors.rfoex.leaf_sums import weighted_sums
 from outsift.detectors.rfoex.proximity import Proximities
 from outsift.detectors.rfoex.top_sets import ComparisonRows, TopSets, proximity_sums
 
@@ -14,6 +15,7 @@ MAX_EXACT_ROWS = 100_000
 _ROUGH_REFERENCE = 1024
 _FINE_REFERENCE = {"vote": 32_768, "leaf": 65_536}  # few rows share a leaf, so leaves need more
 _REFINED_SHARE = 0.04
+_ROUNDING = 1e-12
 
 
 @dataclass(frozen=True)
@@ -47,7 +49,7 @@ def outlier_factors(
     """`labels` are class indices."""
     n = len(labels)
     raw = n / (proximity_sums(proximities, labels, n_jobs) / proximities.n_trees)
-    OF1 = _standardised_per_class(raw, labels)
+    OF1 = _standardised_per_class(raw, labels, raw, labels)
     c = raw.max() / 4
     tops = TopSets(proximities, labels, n_jobs)
 
@@ -72,14 +74,71 @@ def outlier_factors(
     return Factors(values, estimated=True)
 
 
-def _standardised_per_class(raw: Floats, labels: Ints) -> Floats:
-    """(raw − class mean) / class mean absolute deviation, or 0 where that deviation is 0."""
+def joining_factors(
+    proximities: Proximities,
+    labels: Ints,
+    new: Ints,
+    new_labels: Ints,
+    max_exact_rows: int,
+    n_jobs: int | None,
+) -> Factors:
+    """The factors of rows with the signatures `new`, each as one more row of its class, on the known rows' scale."""
+    n, known, sums = len(labels), proximities.signatures, np.zeros(len(new_labels))
+    for label in np.unique(new_labels):
+        own, asked = known.compress(labels == label, axis=1), new.compress(new_labels == label, axis=1)
+        sums[new_labels == label] = weighted_sums(own, np.ones(own.shape[1]), asked, n_jobs)
+    known_raw = n / (proximity_sums(proximities, labels, n_jobs) / proximities.n_trees)
+    OF1 = _standardised_per_class(n / (1 + sums / proximities.n_trees), new_labels, known_raw, labels)
+    c = known_raw.max() / 4
+    reference = (
+        ComparisonRows.everything(n)
+        if n <= max_exact_rows
+        else ComparisonRows.sample(labels, _FINE_REFERENCE[proximities.kind], np.random.default_rng(0))
+    )
+    tops = TopSets(
+        Proximities(np.hstack([known, new]), proximities.kind), np.append(labels, new_labels), n_jobs, n
+    )
+    other_class_share, mean_proximity = tops.summarise(n + np.arange(len(new_labels)), reference).T
+    sizes = np.bincount(labels)[new_labels]
+    others = sizes / (sizes + 1)  # p itself takes the last place in Top(p)
+    OF2 = c * others * other_class_share
+    OF3 = c * others * (1 - mean_proximity)
+    return Factors(np.column_stack([OF1, OF2, OF3]), estimated=n > max_exact_rows)
+
+
+@dataclass(frozen=True)
+class Company:
+    """For rows without classes, where Alike(p, q), from 0 to 1, stands for "q is in C(p)"."""
+
+    alike: Floats  # Σ Prox(p, q) × Alike(p, q)
+    near: Floats  # Σ Prox(p, q)
+    n: int  # the rows q that those sums are over
+
+    def with_self(self) -> "Company":
+        """For new rows, since a known row counts itself."""
+        return Company(self.alike + 1, self.near + 1, self.n)
+
+    def factors(self, known: "Company") -> Factors:
+        """On the scale of the `known` rows."""
+        raw, known_raw = self.n / self.alike, self.n / known.alike
+        c = known_raw.max() / 4
+        OF1 = _standardised(raw, known_raw)
+        OF2 = c * np.maximum(1 - self.alike / self.near, 0)
+        OF3 = c * np.maximum(1 - self.near / self.n, 0)
+        return Factors(np.column_stack([OF1, OF2, OF3]))
+
+
+def _standardised_per_class(raw: Floats, labels: Ints, known_raw: Floats, known_labels: Ints) -> Floats:
     standardised = np.zeros(len(raw))
     for label in np.unique(labels):
-        rows = labels == label
-        # Summed in sorted order, so that not even the rounding depends on the order of the rows.
-        ordered = np.sort(raw[rows])
-        if ordered[0] < ordered[-1]:
-            mean = ordered.mean()
-            standardised[rows] = (raw[rows] - mean) / np.abs(ordered - mean).mean()
+        standardised[labels == label] = _standardised(raw[labels == label], known_raw[known_labels == label])
     return standardised
+
+
+def _standardised(raw: Floats, known: Floats) -> Floats:
+    """(raw − mean) / mean absolute deviation, both of `known`, or 0 where that deviation is 0."""
+    ordered = np.sort(known)  # so that not even the rounding depends on the order of the rows
+    if ordered[-1] - ordered[0] <= _ROUNDING * ordered[-1]:
+        return np.zeros(len(raw))
+    mean = ordered.mean()
+    return np.asarray((raw - mean) / np.abs(ordered - mean).mean())

@@ -14,6 +14,12 @@ from outsift.threads import in_threads
 Kind = Literal["vote", "leaf"]
 
 
+def check_kind(kind: Kind) -> Kind:
+    if kind not in ("vote", "leaf"):
+        raise InputError(f"proximity must be 'vote' or 'leaf', not {kind!r}.")
+    return kind
+
+
 @dataclass(frozen=True)
 class Proximities:
     """Prox(p, q) is the share of trees t with signatures[t, p] == signatures[t, q].
@@ -27,9 +33,7 @@ class Proximities:
     @classmethod
     def of(cls, forest: Forest, X: FeatureMatrix, kind: Kind) -> "Proximities":
         """Pass every row down every tree. Only trees for classes can vote."""
-        if kind not in ("vote", "leaf"):
-            raise InputError(f"proximity must be 'vote' or 'leaf', not {kind!r}.")
-        if kind == "vote" and isinstance(forest, RandomForest):
+        if check_kind(kind) == "vote" and isinstance(forest, RandomForest):
             return cls(forest.votes(X), "vote")
         return cls(forest.leaves(X), "leaf")
 

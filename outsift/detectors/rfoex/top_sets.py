@@ -17,6 +17,7 @@ from outsift.detectors.rfoex.factor_kernels import (
     roomy_leaf_tops,
     vote_tops,
 )
+from outsift.detectors.rfoex.leaf_sums import weighted_sums
 from outsift.detectors.rfoex.proximity import Proximities
 from outsift.threads import blocks, in_threads
 
@@ -67,6 +68,7 @@ class TopSets:
     proximities: Proximities
     labels: Ints
     n_jobs: int | None
+    n_known: int | None = None  # rows from here on are new: they are asked about, and never counted
 
     def summarise(self, rows: Ints, reference: ComparisonRows) -> Floats:
         """(len(rows), 2): the share of Top(p) in another class, and the mean proximity over Top(p)."""
@@ -88,7 +90,9 @@ class TopSets:
 
     @cached_property
     def _sums_over_all(self) -> Ints:
-        return proximity_sums(self.proximities, np.zeros_like(self.labels), self.n_jobs)
+        asked = self.proximities.signatures
+        known = np.ascontiguousarray(asked[:, : self.n_known])
+        return weighted_sums(known, np.ones(known.shape[1]), asked, self.n_jobs).astype(np.int64)
 
     def _distinct_in_tree_order(self, rows: Ints) -> tuple[Ints, Ints]:
         """The distinct `rows` by class, then by their first leaves, and where each of `rows` is among them.
