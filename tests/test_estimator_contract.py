@@ -1,11 +1,14 @@
 import pytest
 from sklearn.linear_model import LogisticRegression
+from sklearn.utils import get_tags
 from sklearn.utils.estimator_checks import check_estimator
 
 from outsift import CleanClassifier, OutlierRemover
 from outsift.detectors import LOF, RFOEX, IsolationForest
+from outsift.detectors.oddness import Oddness
+from outsift.detectors.residuals import NumberConsensus
 from outsift.learners.catalog import OnNumbers
-from outsift.learners.forest import RandomForest
+from outsift.learners.forest import RandomForest, RegressionForest
 
 
 @pytest.mark.parametrize(
@@ -13,10 +16,14 @@ from outsift.learners.forest import RandomForest
     [
         RFOEX(n_estimators=10),
         RFOEX("leaf", n_estimators=10),
+        RFOEX(n_estimators=10, task="numbers"),
+        NumberConsensus(),
+        Oddness(contamination=0.03),
         LOF(),
         LOF(per_class=True),
         IsolationForest(5),
         RandomForest(10),
+        RegressionForest(10),
         OnNumbers(LogisticRegression()),
         OutlierRemover("rfoex-leaf"),
         CleanClassifier(detector="rfoex-leaf"),
@@ -24,8 +31,10 @@ from outsift.learners.forest import RandomForest
     ids=repr,
 )
 def test_scikit_learns_checks(estimator):
-    needs_labels = isinstance(estimator, RFOEX) or getattr(estimator, "per_class", False)
-    expected = {"check_outliers_fit_predict": "it passes no labels"} if needs_labels else {}
+    unlabelled = ("check_outliers_fit_predict", "check_outliers_train")
+    expected = dict.fromkeys(
+        unlabelled if get_tags(estimator).target_tags.required else (), "it passes no labels"
+    )
     for form in ("dense", "sparse"):
         expected[f"check_sample_weight_equivalence_on_{form}_data"] = "a bootstrap draws by weight, at random"
     results = check_estimator(estimator, expected_failed_checks=expected, on_skip=None)

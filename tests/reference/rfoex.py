@@ -23,3 +23,14 @@ def dense_factors(signatures, labels):
         factors[p, 1] = c * in_top[~same_class[p]].sum() / len(own)
         factors[p, 2] = c * (1 - in_top @ prox[p] / len(own))
     return factors
+
+
+def dense_soft_factors(signatures, alike, rows):
+    """The factors of `rows` where `alike` (all rows × all rows) stands for "is in the same class"."""
+    prox, n = dense_proximity(signatures)[rows], signatures.shape[1]
+    raw = n / (prox * alike[rows]).sum(axis=1)
+    c = raw.max() / 4
+    OF1 = (raw - raw.mean()) / np.abs(raw - raw.mean()).mean()
+    OF2 = c * (prox * (1 - alike[rows])).sum(axis=1) / prox.sum(axis=1)
+    OF3 = c * (1 - prox.mean(axis=1))
+    return np.column_stack([OF1, OF2, OF3])
