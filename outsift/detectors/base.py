@@ -9,6 +9,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from sklearn.base import OutlierMixin
+from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d
 
 from outsift.arrays import Array, Bools, Floats, Ints
@@ -55,6 +56,9 @@ class Scores:
         return not np.isnan(self.p_wrong).all()
 
 
+_for_new_rows = available_if(lambda detector: type(detector).score_rows is not Detector.score_rows)
+
+
 class Detector(OutlierMixin, TableEstimator):
     """After `fit`, `outlier_scores_` holds a score per row, higher for odder rows.
 
@@ -93,6 +97,7 @@ class Detector(OutlierMixin, TableEstimator):
         """The same for rows that it has not seen, on the same scale. A label may be blank, or an unknown class."""
         raise NotImplementedError(f"{type(self).__name__} scores only the rows that it was fitted on.")
 
+    @_for_new_rows  # type: ignore[untyped-decorator]
     def score_samples(self, X: Any, y: Any = None) -> Floats:
         """The negated outlier score of any rows: lower is odder. Only with `y` can a label count against its row.
 
@@ -117,10 +122,12 @@ class Detector(OutlierMixin, TableEstimator):
     def offset_(self, value: float) -> None:
         """`IsolationForest` still works out the same value."""
 
+    @_for_new_rows  # type: ignore[untyped-decorator]
     def decision_function(self, X: Any, y: Any = None) -> Floats:
         """`score_samples` less `offset_`: negative for an outlier."""
         return np.asarray(self.score_samples(X, y) - self.offset_)
 
+    @_for_new_rows  # type: ignore[untyped-decorator]
     def predict(self, X: Any, y: Any = None) -> Ints:
         """−1 for an outlier, 1 for any other row."""
         return np.where(self.decision_function(X, y) < 0, -1, 1)

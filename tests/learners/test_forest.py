@@ -4,12 +4,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
-from sklearn.datasets import load_breast_cancer, load_digits
-from sklearn.ensemble import RandomForestClassifier
+from sklearn.datasets import load_breast_cancer, load_digits, make_friedman1
+from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 
 from outsift.data.encoding import FeatureMatrix, Schema
 from outsift.learners.binning import GAP, Bins
-from outsift.learners.forest import RandomForest
+from outsift.learners.forest import RandomForest, RegressionForest
 from outsift.learners.forest_growth import CHILD, FEATURE, HIGH, LOW
 
 
@@ -64,3 +64,10 @@ def test_the_thread_count_changes_nothing():
     one, two = (RandomForest(25, random_state=3, n_jobs=n).fit(X, y).predict_proba(X) for n in (1, 2))
     assert_array_equal(one, two)
     assert_allclose(one.sum(axis=1), 1)
+
+
+def test_a_regression_forest_is_as_accurate_as_scikit_learns_even_far_from_zero():
+    X, y = make_friedman1(900, noise=1, random_state=0)
+    ours = RegressionForest(40, random_state=0).fit(X[:600], y[:600] + 1e9).score(X[600:], y[600:] + 1e9)
+    theirs = RandomForestRegressor(40, max_features="sqrt", random_state=0).fit(X[:600], y[:600])
+    assert ours == pytest.approx(theirs.score(X[600:], y[600:]), abs=0.03)
