@@ -8,6 +8,7 @@ import pyarrow as pa
 import pytest
 
 import outsift
+from outsift.data.sources.formats.new_cells import NewCell
 from outsift.data.sources.frames import table_from_frame
 from outsift.data.sources.source import Source
 from outsift.errors import InputError
@@ -23,7 +24,7 @@ def test_each_kind_of_frame_is_shown_and_written_back(make, tmp_path):
         ["", "[]", "v"],
         ["3.0", "['b', 'c']", ""],
     ]
-    table.original.write(tmp_path / "out.parquet", np.array([0, 2]), "label", {2: 1})
+    table.original.write(tmp_path / "out.parquet", np.array([0, 2]), {(2, "label"): NewCell(like=1)})
     written = pl.read_parquet(tmp_path / "out.parquet", columns=list(COLUMNS))
     assert written.rows() == [(1.5, ["a"], "u"), (3.0, ["b", "c"], "v")]
     assert table.digest == table_from_frame(make(COLUMNS)).digest
@@ -49,7 +50,7 @@ def test_an_untidy_pandas_frame_keeps_its_index(index, tmp_path):
     table = table_from_frame(frame)
     frame.iloc[1, 3] = "changed later"
     assert list(table.frame) == ["0", "a", "a_2", "label"]
-    table.original.write(tmp_path / "out.parquet", np.array([1, 2]), "label", {})
+    table.original.write(tmp_path / "out.parquet", np.array([1, 2]))
     written = pd.read_parquet(tmp_path / "out.parquet")
     pd.testing.assert_index_equal(written.index, index[1:], exact="equiv")
     assert written.fillna("").to_numpy().tolist() == [["two", "2j", "{}", "v"], ["", "3j", "{}", "u"]]

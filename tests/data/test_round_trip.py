@@ -10,6 +10,7 @@ from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from outsift.data.sources import load_table
+from outsift.data.sources.formats.new_cells import NewCell
 from tests.data.sheets import SUFFIXES, save_sheet
 
 arff = pytest.importorskip("arff")
@@ -94,5 +95,5 @@ def test_the_parts_are_the_input_but_for_a_relabel(tmp_path, suffix, table, seed
     expected[1][3] = expected[2][3]
     removed = np.random.default_rng(seed).random(len(table)) < 0.3
     for part in (np.flatnonzero(removed), np.flatnonzero(~removed)):
-        original.write(tmp_path / f"out{suffix}", part, "label", {1: 2})
+        original.write(tmp_path / f"out{suffix}", part, {(1, "label"): NewCell(like=2)})
         assert fetch(tmp_path / f"out{suffix}") == [expected[row] for row in part]

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from outsift.config.table import ColumnOptions, ReadOptions
 from outsift.data.sources import load_table
+from outsift.data.sources.formats.new_cells import NewCell
 from outsift.errors import InputError
 
 HEADER = "id,weight,town,label"
@@ -104,7 +105,7 @@ def test_columns_lined_up_with_spaces(read, tmp_path, form, ford, options):
     lines = [form.format(*line.replace("Old Ford", ford).split(",")) for line in [HEADER, *ROWS]]
     table = read(lines, **options)
     assert shown(table) == [row.replace("Old Ford", ford.strip('"')).split(",") for row in ROWS]
-    table.original.write(tmp_path / "out.csv", np.array([0, 2]), "label", {2: 1})
+    table.original.write(tmp_path / "out.csv", np.array([0, 2]), {(2, "label"): NewCell(like=1)})
     relabelled = "b".join(lines[3].rsplit("a", 1))
     assert (tmp_path / "out.csv").read_text("utf-8").splitlines() == [*lines[:2], relabelled]
 

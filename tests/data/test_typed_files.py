@@ -15,6 +15,7 @@ import outsift
 from outsift.config.table import ColumnOptions
 from outsift.data.limits import MAX_NESTING
 from outsift.data.sources import load_table
+from outsift.data.sources.formats.new_cells import NewCell
 from outsift.data.sources.frames import table_from_frame
 from outsift.errors import InputError
 from tests.data.sheets import SUFFIXES, save_sheet
@@ -24,9 +25,8 @@ LABEL = ColumnOptions(target="label")
 
 def written(table, tmp_path, rows=None, relabels=None):
     path = tmp_path / f"out{table.original.suffix}"
-    table.original.write(
-        path, np.arange(len(table.frame)) if rows is None else np.array(rows), "label", relabels or {}
-    )
+    changes = {(row, "label"): NewCell(like=other) for row, other in (relabels or {}).items()}
+    table.original.write(path, np.arange(len(table.frame)) if rows is None else np.array(rows), changes)
     return path
 
 

@@ -1,7 +1,7 @@
 """Tables that are already in memory: pandas, polars, Arrow and whatever else speaks Arrow's C stream."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -16,6 +16,13 @@ from outsift.config.table import ColumnOptions, ReadOptions
 from outsift.data.cells.values import typed_frame
 from outsift.data.limits import check_shape
 from outsift.data.names import check_unambiguous, unique_names
+from outsift.data.sources.formats.new_cells import (
+    NO_CHANGES,
+    Changes,
+    NewCell,
+    as_changes,
+    by_column,
+)
 from outsift.data.sources.formats.parquet import (
     ParquetRows,
     check_writable,
@@ -23,6 +30,7 @@ from outsift.data.sources.formats.parquet import (
     plain_field,
     with_bytes_as_text,
 )
+from outsift.data.sources.formats.typed_cells import changed_series, check_series
 from outsift.data.sources.table import Original, Table
 from outsift.errors import InputError
 
@@ -57,12 +65,19 @@ class FrameRows:
     frame: pd.DataFrame
     suffix: str = _SUFFIX
 
-    def cells(self, rows: Ints) -> pd.DataFrame:
-        some = self.frame.iloc[rows].reset_index(drop=True)
+    def cells(self, rows: Ints, columns: Sequence[str] | None = None) -> pd.DataFrame:
+        some = (
+            (self.frame if columns is None else self.frame[list(columns)]).iloc[rows].reset_index(drop=True)
+        )
         return pd.DataFrame({name: _texts(column).fillna("") for name, column in some.items()})
 
-    def write(self, path: Path, rows: Ints, target: str, relabels: Mapping[int, int]) -> None:
-        self._stored.write(path, rows, target, relabels)
+    def check(self, column: str, cell: NewCell) -> None:
+        check_series(self.frame[column], cell)
+
+    def write(self, path: Path, rows: Ints, changes: Changes = NO_CHANGES, relabels: Any = None) -> None:
+        changes = as_changes(changes, relabels)
+        changed = FrameRows(changed_frame(self.frame, list(self.frame), changes)) if changes else self
+        changed._stored.write(path, rows)
 
     @cached_property
     def _stored(self) -> ParquetRows:
@@ -73,6 +88,26 @@ class FrameRows:
         frame = frame.set_index(levels).rename_axis(names)
         table = pa.Table.from_pandas(frame, preserve_index=True)
         return ParquetRows(table, table.column_names, self.suffix)
+
+
+def changed_frame(frame: Any, names: Sequence[str], changes: Changes, widens: bool = False) -> Any:
+    """A pandas, polars or Arrow table with the changes. `names` are its columns' as `Table` has them."""
+    frame = frame.copy(deep=False) if isinstance(frame, pd.DataFrame) else frame
+    for name, cells in by_column(changes).items():
+        j = names.index(name)
+        if isinstance(frame, pd.DataFrame):
+            frame.isetitem(j, changed_series(frame.iloc[:, j], cells, widens))
+            continue
+        own = ParquetRows(_arrow_table(frame).select([j]), [name], _SUFFIX)
+        column = own.taken(np.arange(len(frame)), {(row, name): cell for row, cell in cells.items()}).column(
+            0
+        )
+        if hasattr(frame, "set_column"):
+            frame = frame.set_column(j, frame.schema.field(j), column.combine_chunks())
+        else:
+            old = frame.to_series(j)
+            frame = frame.with_columns(type(old)(old.name, column).cast(old.dtype))
+    return frame
 
 
 def _arrow_table(frame: Any) -> pa.Table:

@@ -1,13 +1,14 @@
 """A table as it was read, and the way back to the user's own format."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol
 
 import pandas as pd
 
 from outsift.arrays import Ints
+from outsift.data.sources.formats.new_cells import NO_CHANGES, Changes, NewCell
 
 
 class Original(Protocol):
@@ -17,14 +18,14 @@ class Original(Protocol):
     def suffix(self) -> str:
         """How the files written end, such as `.csv` or `.tsv.gz`."""
 
-    def cells(self, rows: Ints) -> pd.DataFrame:
-        """The given rows as the text that the user sees, with "" for an empty cell."""
+    def cells(self, rows: Ints, columns: Sequence[str] | None = None) -> pd.DataFrame:
+        """The given rows, in all columns or in some, as the text that the user sees, with "" for an empty cell."""
 
-    def write(self, path: Path, rows: Ints, target: str, relabels: Mapping[int, int]) -> None:
-        """Write the given rows, cell for cell.
+    def check(self, column: str, cell: NewCell) -> None:
+        """Raise a `ValueError` that says what the column holds, if `write` could not put the cell there."""
 
-        `relabels` maps a row to another row of the input, whose `target` cell it takes in place of its own.
-        """
+    def write(self, path: Path, rows: Ints, changes: Changes = NO_CHANGES, relabels: Any = None) -> None:
+        """Write the given rows, cell for cell but for the changes."""
 
 
 @dataclass(frozen=True)

@@ -21,6 +21,9 @@ from outsift.data.sources.formats.arff_header import (
     without_comment,
 )
 from outsift.data.sources.formats.base import Request
+from outsift.data.sources.formats.new_cells import (
+    NewCell,
+)
 from outsift.data.sources.formats.records import RecordRows, Records, batches, encoding_notes
 from outsift.data.sources.packing import decode
 from outsift.data.sources.table import Table
@@ -58,10 +61,14 @@ class ArffRows(RecordRows):
         raw = [entries.get(j, _omitted(declared)) for j, declared in enumerate(self.attributes)]
         return ["" if value == "?" else unquote(value) for value in raw]
 
-    def with_cell(self, record: str, donor: str, column: int) -> str:
-        body = _WEIGHT.sub("", without_comment(record))
-        entries = self.entries(record)
-        entries[column] = self.entries(donor).get(column, _omitted(self.attributes[column]))
+    def stored(self, record: str, column: int) -> str:
+        return self.entries(record).get(column, _omitted(self.attributes[column]))
+
+    def encoded(self, cell: NewCell, column: int, old: str) -> str:
+        return self.attributes[column].written(cell)
+
+    def with_cell(self, record: str, column: int, stored: str) -> str:
+        body, entries = _WEIGHT.sub("", without_comment(record)), self.entries(record) | {column: stored}
         if body.startswith("{"):
             changed = "{" + ",".join(f"{j} {entries[j]}" for j in sorted(entries)) + "}"
         else:

@@ -14,6 +14,9 @@ from outsift.data.sources.formats.base import Request
 from outsift.data.sources.formats.dialect import Dialect, find_dialect
 from outsift.data.sources.formats.layout import TOP_ROWS, find_body, find_layout
 from outsift.data.sources.formats.likeness import ColumnProfile, is_like_data
+from outsift.data.sources.formats.new_cells import (
+    NewCell,
+)
 from outsift.data.sources.formats.records import RecordRows, Records, batches, encoding_notes
 from outsift.data.sources.packing import decode
 from outsift.data.sources.table import Table
@@ -31,12 +34,21 @@ class DelimitedRows(RecordRows):
         width = len(self.names)
         return [row[:width] + [""] * (width - len(row)) for row in _rows(self.records, index, self.dialect)]
 
-    def with_cell(self, record: str, donor: str, column: int) -> str:
-        spans, given = self.dialect.spans(record), self.dialect.spans(donor)
-        value = donor[slice(*given[column])] if column < len(given) else ""
+    def stored(self, record: str, column: int) -> str:
+        spans = self.dialect.spans(record)
+        return record[slice(*spans[column])] if column < len(spans) else ""
+
+    def encoded(self, cell: NewCell, column: int, old: str) -> str:
+        """It keeps the old cell's quotes, and the spaces before it."""
+        bare, quote = old.lstrip(" "), self.dialect.quote
+        was_quoted = bool(cell.text and quote) and bare.startswith(quote)
+        return old.removesuffix(bare) + self.dialect.written(cell.text, was_quoted)
+
+    def with_cell(self, record: str, column: int, stored: str) -> str:
+        spans = self.dialect.spans(record)
         if column >= len(spans):
-            return record + self.dialect.separator * (column + 1 - len(spans)) + value
-        return record[: spans[column][0]] + value + record[spans[column][1] :]
+            return record + self.dialect.separator * (column + 1 - len(spans)) + stored
+        return record[: spans[column][0]] + stored + record[spans[column][1] :]
 
 
 def read(data: bytes, request: Request) -> Table:

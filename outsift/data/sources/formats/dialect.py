@@ -63,6 +63,24 @@ class Dialect:
             return [cell.span(1) for cell in self._cell.finditer(record + self.separator)]
         return [cell.span(1) for cell in self._cell.finditer(record + "  ") if cell[1]]
 
+    def written(self, text: str, quoted: bool) -> str:
+        """A cell with that text, in quotes if they are wanted or needed. Raises `ValueError`."""
+        if not text:
+            return "?" * bool(self.aligned)  # between spaces an empty cell cannot be seen
+        splits = len(self.spans(text)) != 1 or "\r" in text or "\n" in text
+        if not self.quote:
+            if splits:
+                raise ValueError("the file has no quotes, so a cell cannot hold its separator or a line end")
+            return text
+        if not (quoted or splits or self.quote in text or text != text.strip()):
+            return text
+        escaped = text.replace("\\", "\\\\") if self.backslash else text
+        return (
+            self.quote
+            + escaped.replace(self.quote, ("\\" if self.backslash else self.quote) + self.quote)
+            + self.quote
+        )
+
     def tables(self, records: pa.Array, width: int) -> Iterator[tuple[Ints, pa.Table]]:
         """The records' cells: for each number of cells, which records have it and their table. Most have `width`."""
         records, widths = self._standard(records), np.full(len(records), width)

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import accumulate, pairwise
 from typing import Any
 
@@ -15,6 +16,11 @@ from outsift.arrays import Ints
 from outsift.data.cells.values import from_python, typed_frame
 from outsift.data.limits import MAX_NESTING, check_nesting, check_shape
 from outsift.data.sources.formats.base import Request
+from outsift.data.sources.formats.new_cells import (
+    NewCell,
+    commonest,
+    model_rows,
+)
 from outsift.data.sources.formats.records import RecordRows, Records, encoding_notes
 from outsift.data.sources.packing import Text, decode
 from outsift.data.sources.table import Table
@@ -27,6 +33,7 @@ _AFTER_ITEM = re.compile(r"\s*,\s*|(?P<end>\s*\]\s*\Z)")
 # Only the last branch is captured: the others use up escaped backslashes and whole pairs.
 _HALF_EMOJI = re.compile(r"\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w|(\\ud[89a-f]\w\w)", re.I)
 _DECODER = json.JSONDecoder()
+_HELD = {int: "numbers", float: "numbers", bool: "true or false", list: "lists", dict: "objects"}
 _FORMS = "Give one array of objects, or one whole object on each line."
 
 
@@ -47,12 +54,33 @@ class JsonRows(RecordRows):
         raw = [record[spans[key]] if key in spans else "null" for key in self.keys]
         return [json.loads(text) if text[0] == '"' else "" if text == "null" else text for text in raw]
 
-    def with_cell(self, record: str, donor: str, column: int) -> str:
-        key, spans, given = self.keys[column], _spans(record), _spans(donor)
-        value = donor[given[key]] if key in given else "null"
+    def stored(self, record: str, column: int) -> str:
+        span = _spans(record).get(self.keys[column])
+        return record[span] if span else "null"
+
+    def encoded(self, cell: NewCell, column: int, old: str) -> str:
+        """Of the type that most of the key's values have. It is a string only if some of them are."""
+        if not cell.text:
+            return "null"
+        kinds = [type(own[key]) for own in self._models if own.get(key := self.keys[column]) is not None]
+        usual = commonest(kinds)
+        if usual in (int, float, None) and cell.is_number:
+            return cell.plain
+        if usual is bool and cell.text.lower() in ("true", "false"):
+            return cell.text.lower()
+        if kinds and str not in kinds:
+            raise ValueError(f"its values are {_HELD[usual]}")
+        return json.dumps(cell.text, ensure_ascii=not self.records.text.encoding.startswith("utf"))
+
+    def with_cell(self, record: str, column: int, stored: str) -> str:
+        key, spans = self.keys[column], _spans(record)
         if key in spans:
-            return record[: spans[key].start] + value + record[spans[key].stop :]
-        return f"{record[: record.rindex('}')]}{', ' * bool(spans)}{json.dumps(key)}: {value}}}"
+            return record[: spans[key].start] + stored + record[spans[key].stop :]
+        return f"{record[: record.rindex('}')]}{', ' * bool(spans)}{json.dumps(key)}: {stored}}}"
+
+    @cached_property
+    def _models(self) -> list[dict[str, Any]]:
+        return [json.loads(_mended(self.record(row))) for row in model_rows(len(self.index))]
 
 
 def read(data: bytes, request: Request) -> Table:

@@ -1,7 +1,7 @@
 """Parquet."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -17,6 +17,14 @@ from outsift.arrays import Ints
 from outsift.data.cells.values import typed_frame
 from outsift.data.limits import check_bytes, check_nesting
 from outsift.data.sources.formats.base import Request
+from outsift.data.sources.formats.new_cells import (
+    NO_CHANGES,
+    Changes,
+    NewCell,
+    as_changes,
+    by_column,
+)
+from outsift.data.sources.formats.typed_cells import changed_array
 from outsift.data.sources.table import Table
 from outsift.errors import InputError
 
@@ -46,17 +54,29 @@ class ParquetRows:
             for name, cells in zip(self.names, self._plain.columns, strict=True)
         }
 
-    def cells(self, rows: Ints) -> pd.DataFrame:
-        columns = self._plain.take(np.asarray(rows, dtype=np.int64)).columns
-        return pd.DataFrame(dict(zip(self.names, map(_texts, columns), strict=True)), dtype="str")
+    def cells(self, rows: Ints, columns: Sequence[str] | None = None) -> pd.DataFrame:
+        names = self.names if columns is None else list(columns)
+        table = self._plain if columns is None else self._plain.select(list(map(self.names.index, names)))
+        taken = table.take(np.asarray(rows, dtype=np.int64)).columns
+        return pd.DataFrame(dict(zip(names, map(_texts, taken), strict=True)), dtype="str")
 
-    def write(self, path: Path, rows: Ints, target: str, relabels: Mapping[int, int]) -> None:
-        rows, j = np.asarray(rows, dtype=np.int64), self.names.index(target)
-        donors = np.arange(len(self.table))
-        donors[list(relabels)] = list(relabels.values())
+    def check(self, column: str, cell: NewCell) -> None:
+        j = self.names.index(column)
+        if not cell.text and not self.table.field(j).nullable:
+            raise ValueError("its schema allows no empty cell")
+        changed_array(self._plain.column(j)[:1], {0: cell})
+
+    def write(self, path: Path, rows: Ints, changes: Changes = NO_CHANGES, relabels: Any = None) -> None:
+        changes = as_changes(changes, relabels)
+        pq.write_table(self.taken(rows, changes), path)
+
+    def taken(self, rows: Ints, changes: Changes) -> pa.Table:
+        """The given rows, with the changes."""
         table = self._plain
-        table = table.take(rows).set_column(j, table.field(j), table.column(j).take(donors[rows]))
-        pq.write_table(_as_stored(table, self.table.schema), path)
+        for name, cells in by_column(changes).items():
+            j = self.names.index(name)
+            table = table.set_column(j, table.field(j), changed_array(table.column(j), cells))
+        return _as_stored(table.take(np.asarray(rows, dtype=np.int64)), self.table.schema)
 
     @cached_property
     def _plain(self) -> pa.Table:

@@ -2,9 +2,10 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,12 @@ import pyarrow.compute as pc
 
 from outsift.arrays import Bools, Ints
 from outsift.data.limits import check_shape
+from outsift.data.sources.formats.new_cells import (
+    NO_CHANGES,
+    Changes,
+    NewCell,
+    as_changes,
+)
 from outsift.data.sources.packing import Packing, Text
 from outsift.naming import setting
 
@@ -91,8 +98,15 @@ class RecordRows(ABC):
         """The given records' cells as the user sees them, one per column."""
 
     @abstractmethod
-    def with_cell(self, record: str, donor: str, column: int) -> str:
-        """The record with one cell taken from another. Neither has a line end."""
+    def stored(self, record: str, column: int) -> str:
+        """One cell as it stands in the record, quotes and all. Here and below, a record has no line end."""
+
+    @abstractmethod
+    def encoded(self, cell: NewCell, column: int, old: str) -> str:
+        """The cell as it is stored in place of `old`, or a `ValueError`."""
+
+    @abstractmethod
+    def with_cell(self, record: str, column: int, stored: str) -> str: ...
 
     @property
     def between(self) -> str:
@@ -103,22 +117,43 @@ class RecordRows(ABC):
     def suffix(self) -> str:
         return self.packing.suffix
 
-    def cells(self, rows: Ints) -> pd.DataFrame:
-        return pd.DataFrame(self.fields(self.index[rows]), columns=self.names, dtype="str")
+    def cells(self, rows: Ints, columns: Sequence[str] | None = None) -> pd.DataFrame:
+        cells = pd.DataFrame(self.fields(self.index[rows]), columns=self.names, dtype="str")
+        return cells if columns is None else cells[list(columns)]
 
-    def write(self, path: Path, rows: Ints, target: str, relabels: Mapping[int, int]) -> None:
-        records, strings = self.records, self.records.strings()
+    def check(self, column: str, cell: NewCell) -> None:
+        encoding = self.records.text.encoding
+        try:
+            self.encoded(cell, self.names.index(column), "").encode(encoding)
+        except UnicodeEncodeError:
+            raise ValueError(f"the file is in {encoding}, which lacks one of those letters") from None
+
+    def write(self, path: Path, rows: Ints, changes: Changes = NO_CHANGES, relabels: Any = None) -> None:
+        changes = as_changes(changes, relabels)
+        records, strings, changed = self.records, self.records.strings(), self._changed(changes)
         encoding = records.text.encoding
         with self.packing.create(path) as file:
             file.write(records.text.bom + records.span(0, self.index[0]).encode(encoding))
             for part, batch in enumerate(batches(np.asarray(rows, dtype=np.int64))):
                 texts = strings.take(self.index[batch]).to_pylist()
-                for i in np.flatnonzero(np.isin(batch, list(relabels))):
-                    own, donor = texts[i].rstrip("\r\n"), records[self.index[relabels[batch[i]]]]
-                    changed = self.with_cell(own, donor.rstrip("\r\n"), self.names.index(target))
-                    texts[i] = changed + texts[i][len(own) :]
+                for i in np.flatnonzero(np.isin(batch, list(changed))):
+                    texts[i] = changed[batch[i]] + texts[i][len(self.record(batch[i])) :]
                 file.write(self.between.join([""] * bool(part) + texts).encode(encoding))
             file.write(records.span(self.index[-1] + 1, len(records)).encode(encoding))
+
+    def record(self, row: int) -> str:
+        return self.records[self.index[row]].rstrip("\r\n")
+
+    def _changed(self, changes: Changes) -> dict[int, str]:
+        records = {row: self.record(row) for row, _ in changes}
+        for (row, name), cell in changes.items():
+            column = self.names.index(name)
+            if cell.like is None:
+                stored = self.encoded(cell, column, self.stored(records[row], column))
+            else:
+                stored = self.stored(self.record(cell.like), column)
+            records[row] = self.with_cell(records[row], column, stored)
+        return records
 
 
 def encoding_notes(text: Text) -> list[str]:

@@ -2,7 +2,7 @@
 
 import datetime as dt
 import re
-from collections.abc import Mapping
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -11,6 +11,14 @@ from typing import Any
 import pandas as pd
 
 from outsift.arrays import Ints
+from outsift.data.sources.formats.new_cells import (
+    NO_CHANGES,
+    Changes,
+    NewCell,
+    as_changes,
+    commonest,
+    model_rows,
+)
 from outsift.data.sources.formats.sheet_looks import Looks, NumberFormat
 from outsift.errors import InputError
 
@@ -69,15 +77,25 @@ class SheetRows:
                     "Save it as CSV."
                 )
 
-    def cells(self, rows: Ints) -> pd.DataFrame:
-        shown = [texts(self.grid[i][self.left :]) for i in self.index[rows]]
-        return pd.DataFrame(shown, columns=self.names, dtype="str")
+    def cells(self, rows: Ints, columns: Sequence[str] | None = None) -> pd.DataFrame:
+        shown = pd.DataFrame(
+            [texts(self.grid[i][self.left :]) for i in self.index[rows]], columns=self.names, dtype="str"
+        )
+        return shown if columns is None else shown[list(columns)]
 
-    def write(self, path: Path, rows: Ints, target: str, relabels: Mapping[int, int]) -> None:
+    def check(self, column: str, cell: NewCell) -> None:
+        if len(cell.text) > _MAX_TEXT:
+            raise ValueError(f"a cell of a workbook has at most {_MAX_TEXT:,} characters")
+
+    def write(self, path: Path, rows: Ints, changes: Changes = NO_CHANGES, relabels: Any = None) -> None:
+        changes = as_changes(changes, relabels)
         import xlsxwriter
 
-        label = self.left + self.names.index(target)
-        donors = {self.index[row]: self.index[donor] for row, donor in relabels.items()}
+        places = {
+            (self.index[row], self.left + self.names.index(name)): cell
+            for (row, name), cell in changes.items()
+        }
+        new = {place: self._new(cell, *place) for place, cell in places.items()}
         order = [
             *range(self.index[0]),
             *self.index[rows].tolist(),
@@ -91,17 +109,49 @@ class SheetRows:
                 sheet.set_column(j, j, min(max(map(len, texts(list(column)))) + _MARGIN, _MAX_WIDTH))
             for i, own in enumerate(order):
                 for j in range(len(self.grid[own])):
-                    source = donors.get(own, own) if j == label else own
-                    if (value := self.grid[source][j]) is not None:
+                    value, source = new.get((own, j)) or (self.grid[own][j], own)
+                    if value is not None:
                         code: NumberFormat | None = self.looks.format_at(source, j) or _TIME_FORMATS.get(
                             type(value)
                         )
                         _write_cell(sheet, (i, j), value, formats(code) if code else None)
 
+    def _new(self, cell: NewCell, i: int, j: int) -> tuple[Any, int]:
+        """What to write there, in the type that most of the column has, and the row whose number format it takes."""
+        if cell.like is not None:
+            return self.grid[self.index[cell.like]][j], self.index[cell.like]
+        sample = [i, *self.index[model_rows(len(self.index))]]
+        is_text = {
+            own: isinstance(value, str | ErrorCell)
+            for own in sample
+            if (value := self.grid[own][j]) is not None
+        }
+        model = next((own for own, text in is_text.items() if not text), i)
+        if not cell.text or commonest(is_text.values()):
+            return cell.text or None, i
+        if isinstance(self.grid[model][j], bool) and cell.text.upper() in ("TRUE", "FALSE"):
+            return cell.text.upper() == "TRUE", model
+        if isinstance(cell.value, pd.Timestamp):
+            time = cell.value.tz_localize(None).to_pydatetime(warn=False)
+            return time.date() if time.time() == dt.time() else time, model
+        if isinstance(cell.value, pd.Timedelta):
+            return cell.value.to_pytimedelta(), model
+        return (cell.value, model) if cell.is_number else (cell.text, i)
+
+
+def write_text(sheet: Any, at: tuple[int, int], text: str, look: Any) -> None:
+    """XlsxWriter's `write` would make a formula of =1+1, and a link of an address."""
+    if text.startswith("<r>") and text.endswith(
+        "</r>"
+    ):  # which it takes for XML of its own, and does not escape
+        sheet.write_rich_string(*at, text[:1], text[1:2], text[2:], *[look] * bool(look))
+    else:
+        sheet.write_string(*at, text, look)
+
 
 def _write_cell(sheet: Any, at: tuple[int, int], value: Any, look: Any) -> None:
     if isinstance(value, str):
-        sheet.write_string(*at, value, look)  # `write` would make a formula of =1+1, and a link of an address
+        write_text(sheet, at, value, look)
     elif isinstance(value, float):
         sheet.write_number(*at, _AllDigits(value), look)
     elif isinstance(value, ErrorCell):
