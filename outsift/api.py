@@ -12,6 +12,7 @@ import pyarrow as pa
 from pandas.api.types import is_list_like
 
 from outsift.arrays import Ints
+from outsift.checks.cells import find_cells
 from outsift.config.clean import AuditConfig, CleanConfig
 from outsift.config.table import ColumnOptions
 from outsift.data.estimator import seed_from
@@ -23,8 +24,9 @@ from outsift.evaluation.verdict import Evaluation
 from outsift.explain.base import N_NEIGHBOURS
 from outsift.explain.explanations import Explanation, explanations
 from outsift.findings.reference import Reference
-from outsift.inputs import RunInput, load_input
+from outsift.inputs import RunInput, load_with_any_target
 from outsift.loop.review import Review
+from outsift.naming import setting
 from outsift.pipeline import evaluate, run_pipeline
 from outsift.report.audit import Audit, check_share_flagged
 from outsift.report.reopening import reopen
@@ -90,8 +92,13 @@ def evaluate_cleaning(
 ) -> Evaluation:
     """`audit(...).evaluation`, without the cost of explaining the rows: the verdict, with its gains."""
     given, config, models = _prepare(frame, target, detector, settings)
+    if config.no_target:
+        raise InputError(f"A verdict needs a column to predict: give {setting('target')}.")
     reference = Reference.fit(LabelledRows.of(given.dataset), config)
-    reference = taught(reference, given.dataset, given.reviewed.matched, config)
+    if (decisions := given.reviewed.matched).actions:
+        reference = taught(
+            reference, given.dataset, decisions, config, find_cells(given.table, given.dataset)
+        )
     return evaluate(given, reference, config, PLAIN_CALLS, models)
 
 
@@ -159,7 +166,7 @@ def _prepare(
     if classifiers is not None and not (classifiers := list(classifiers)):
         raise InputError("classifiers is empty. Name at least one, such as 'j48'.")
     values["classifiers"] = [own for own in classifiers or () if isinstance(own, str)] or None
-    config = AuditConfig.checked(**{key: own for key, own in values.items() if own is not None})
-    given = load_input(config, None if is_source else table)
+    config: CleanConfig = AuditConfig.checked(**{key: own for key, own in values.items() if own is not None})
+    config, given = load_with_any_target(config, None if is_source else table)
     frame = table if isinstance(table, pd.DataFrame) else given.table.frame
     return given, config, make_models(classifiers or (), frame, given.dataset, config.seed)

@@ -33,7 +33,22 @@ def load_input(config: CleanConfig, frame: Any = None) -> RunInput:
     """Read the source, or take `frame`; give the columns roles; and find the rows that a reviewer decided on."""
     if (checked := _checked.get()) and checked[0] == config:
         return checked[1]
-    table = load_table(config.source, config) if config.source else table_from_frame(frame, columns=config)
+    return _prepared(_table(config, frame), config, frame)
+
+
+def load_with_any_target(config: CleanConfig, frame: Any = None) -> tuple[CleanConfig, RunInput]:
+    """As Python takes a table: if neither the caller nor the source names a target, there is none."""
+    table = _table(config, frame)
+    if not (config.target or table.default_target or config.no_target):
+        config = type(config).checked(**config.model_dump() | {"no_target": True})
+    return config, _prepared(table, config, frame)
+
+
+def _table(config: CleanConfig, frame: Any) -> Table:
+    return load_table(config.source, config) if config.source else table_from_frame(frame, columns=config)
+
+
+def _prepared(table: Table, config: CleanConfig, frame: Any) -> RunInput:
     dataset = infer_dataset(table.frame, config, table.default_target)
     if not config.source:
         dataset = replace(

@@ -4,18 +4,15 @@ from dataclasses import dataclass
 
 from outsift.blas import serial_blas
 from outsift.config.clean import CleanConfig
-from outsift.data.labelled_rows import LabelledRows
-from outsift.detectors import RFOEX
-from outsift.detectors.rfoex.factors import Factors
 from outsift.evaluation.models import make_models
 from outsift.evaluation.plan import plan_folds
 from outsift.evaluation.retraining import ARMS, Models, retrain_fold
 from outsift.evaluation.verdict import Evaluation, read_verdict
 from outsift.explain.base import Explainer, with_reasons
-from outsift.explain.reasons import ClassExplainer
-from outsift.findings.flags import Findings, flag_rows
-from outsift.findings.patterns import Patterns, find_patterns
-from outsift.findings.reference import Reference, make_detector
+from outsift.findings.flags import Checks, Findings, flag_rows
+from outsift.findings.patterns import Patterns
+from outsift.findings.reference import Reference
+from outsift.fitting import Fitted, fit_table
 from outsift.inputs import RunInput
 from outsift.review.decisions import decide
 from outsift.review.learning.teaching import open_conflicts, taught
@@ -31,15 +28,23 @@ class Outcome:
     given: RunInput
     config: CleanConfig
     models: Models | None
-    unreviewed: Reference  # fitted to the labels as they were given
+    fitted: Fitted
     reference: Reference  # with what the decisions have taught it
-    rfoex: RFOEX  # gives every run its proximities and factors, whichever detector scores the rows
-    factors: Factors
-    patterns: Patterns
-    explainer: Explainer
     flags: Findings  # before the reasons, the verdict's veto and the decisions on single rows
     findings: Findings
     evaluation: Evaluation
+
+    @property
+    def unreviewed(self) -> Reference:
+        return self.fitted.reference
+
+    @property
+    def patterns(self) -> Patterns:
+        return self.fitted.patterns
+
+    @property
+    def explainer(self) -> Explainer:
+        return self.fitted.explainer
 
 
 def run_pipeline(
@@ -54,28 +59,16 @@ def run_pipeline(
     `earlier` is an outcome for the same table and settings with other decisions, whose fits still hold.
     """
     table, decisions = given.dataset, given.reviewed.matched
-    rfoex, factors, first, patterns = (
-        (earlier.rfoex, earlier.factors, earlier.unreviewed, earlier.patterns)
-        if earlier
-        else _fit(given, config, step)
-    )
+    fitted = earlier.fitted if earlier else fit_table(given.table, table, config, step)
+    first = fitted.reference
     reference = (
-        step("learn from decisions", taught, first, table, decisions, config) if decisions.actions else first
+        step("learn from decisions", taught, first, table, decisions, config, fitted.cells)
+        if decisions.actions
+        else first
     )
-    flags = step(
-        "remove",
-        lambda: flag_rows(
-            table,
-            reference,
-            factors,
-            config,
-            open_conflicts(table, first, decisions),
-            patterns,
-            decisions.actions,
-        ),
-    )
-    explainer = ClassExplainer(table, first.rows, rfoex.forest_, rfoex.proximities_, first.scores.weak)
-    findings = step("explain", with_reasons, flags, explainer)
+    checks = Checks(open_conflicts(table, first, decisions), fitted.patterns, fitted.cells, fitted.notes)
+    flags = step("remove", flag_rows, table, reference, fitted.factors, config, checks, decisions.actions)
+    findings = step("explain", with_reasons, flags, fitted.explainer)
     if earlier and earlier.config == config and earlier.reference.removes == reference.removes:
         evaluation = earlier.evaluation
     else:
@@ -83,31 +76,7 @@ def run_pipeline(
     if evaluation.verdict == "hurts" and config.remove == "auto":  # a rate that the user typed stands
         findings = findings.keeping_all(_VETO)
     findings = decide(findings, decisions, table)
-    return Outcome(
-        given,
-        config,
-        models,
-        first,
-        reference,
-        rfoex,
-        factors,
-        patterns,
-        explainer,
-        flags,
-        findings,
-        evaluation,
-    )
-
-
-def _fit(given: RunInput, config: CleanConfig, step: Steps) -> tuple[RFOEX, Factors, Reference, Patterns]:
-    table = given.dataset
-    rows, detector = LabelledRows.of(table), make_detector(config)
-    rfoex = detector if isinstance(detector, RFOEX) else RFOEX("leaf", random_state=config.seed)
-    step("compute proximities", rfoex.fit_proximities, rows.X, rows.labels, rows.groups)
-    factors = step("compute outlier factors", rfoex.fit_factors)
-    reference = step("score rows", Reference.fit, rows, config, rfoex if rfoex is detector else None)
-    found = step("find patterns", find_patterns, table, given.table.frame, reference, rfoex.forest_, config)
-    return rfoex, factors, *found
+    return Outcome(given, config, models, fitted, reference, flags, findings, evaluation)
 
 
 def evaluate(
@@ -117,6 +86,8 @@ def evaluate(
 
     No fold sees a decision, so none can leak into its test rows. Decisions only settle whether any row goes.
     """
+    if reference.rows.target.task == "none":
+        return Evaluation("not_evaluated", "Without a target there is nothing to retrain, and so no verdict.")
     if not config.evaluate:
         return Evaluation("not_evaluated", "Not evaluated, as asked: no classifier was retrained.")
     models = models or make_models(config.classifiers, given.table.frame, given.dataset, config.seed)

@@ -122,7 +122,7 @@ def test_a_mask_goes_by_its_index(table):
     ("settings", "message"),
     [
         ({"target": "lable"}, r"given as `target`"),
-        ({"target": None}, r"give `target`"),
+        ({"no_target": True}, r"`target` or `no_target`, not both"),
         ({"weights": "103"}, r"consensus does not use `weights`.*detector='rfoex'"),
         ({"detector": "rfoex", "per_class": True}, r"rfoex does not use `per_class`"),
         ({"experiment": "mine"}, r"`experiment` is for runs that log to MLflow"),

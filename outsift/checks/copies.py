@@ -22,12 +22,18 @@ _STRAIGHT = -0.999  # the cosine of the angle at a row that lies between two oth
 
 def copy_notes(table: PreparedTable, rows: LabelledRows) -> Iterator[str]:
     """How many near-copies there are, and which classes look oversampled."""
-    originals, sizes = np.unique(rows.copies, return_index=True)[1], np.bincount(rows.labels)
+    originals = np.unique(rows.copies, return_index=True)[1]
     if n_near := int(np.count_nonzero(rows.equal != rows.equal[originals[rows.copies]])):
         yield (
             f"Near-copies of an earlier row, which differ from it by next to nothing or by a time stamp: {n_near:,}. "
             "Copies never vouch for each other, and the verdict never splits them."
         )
+    if rows.target.task == "classes":
+        yield from _oversampling_notes(table, rows)
+
+
+def _oversampling_notes(table: PreparedTable, rows: LabelledRows) -> Iterator[str]:
+    sizes = np.bincount(rows.labels)
     cases = np.unique(rows.copies * len(sizes) + rows.labels) % len(sizes)
     signs = {
         "are copies": (1 - np.bincount(cases) / sizes, _COPIED),

@@ -14,10 +14,11 @@ class DetectorEntry:
     estimator: type | str  # a subclass of `Detector`, or the name of one in `outsift.detectors`
     fixed: Mapping[str, Any] = field(default_factory=dict)  # arguments of its constructor
     takes: tuple[str, ...] = ()  # the settings that its constructor takes, under the same names
+    for_task: Mapping[str, str] = field(default_factory=dict)  # another estimator, for `numbers` or `none`
 
 
 DETECTORS = {
-    "consensus": DetectorEntry("Consensus"),
+    "consensus": DetectorEntry("Consensus", for_task={"numbers": "NumberConsensus", "none": "Oddness"}),
     "rfoex": DetectorEntry("RFOEX", {"proximity": "vote"}, ("weights",)),
     "rfoex-leaf": DetectorEntry("RFOEX", {"proximity": "leaf"}, ("weights",)),
     "lof": DetectorEntry("LOF", {"scale": True}, ("per_class",)),

@@ -2,15 +2,14 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from outsift.arrays import Array, Ints
+from outsift.arrays import Array, Bools, Floats, Ints
 from outsift.checks.conflicts import Conflicts
-from outsift.checks.copies import copy_notes
-from outsift.checks.odd_values import find_odd_values
 from outsift.config.clean import DetectOptions
 from outsift.data.prepared import PreparedTable
 from outsift.detectors.base import Scores
@@ -18,6 +17,7 @@ from outsift.detectors.rfoex.factors import Factors
 from outsift.findings.notes import question_for, removal_notes
 from outsift.findings.patterns import Patterns, SliceCounts
 from outsift.findings.reference import Reference
+from outsift.targets import Target
 
 KINDS = (
     "wrong_label",
@@ -27,7 +27,7 @@ KINDS = (
     "odd_value",
     "ambiguous",
 )  # a row has the first that fits
-CELL_COLUMNS = ["row", "id", "column", "value", "suggested", "score", "reason", "kind"]
+_CELLS_NAMED = 3
 
 
 @dataclass(frozen=True)
@@ -64,86 +64,109 @@ class Findings:
         return replace(self, rows=self.rows.assign(removed=False), notes=(*self.notes, why))
 
 
+@dataclass(frozen=True)
+class Checks:
+    """What was found without the detector."""
+
+    conflicts: Conflicts
+    patterns: Patterns
+    cells: pd.DataFrame  # as `Findings.cells`
+    notes: tuple[str, ...] = ()
+
+    @property
+    def odd_values(self) -> dict[int, str]:
+        """For each row with a suspect cell, the reasons for its worst few."""
+        reasons: dict[int, list[str]] = {}
+        for row, reason in zip(self.cells["row"].tolist(), self.cells["reason"].tolist(), strict=True):
+            reasons.setdefault(row, []).append(reason)
+        return {row: " ".join(list(dict.fromkeys(own))[:_CELLS_NAMED]) for row, own in reasons.items()}
+
+
 def flag_rows(
     table: PreparedTable,
     reference: Reference,
     factors: Factors,
     options: DetectOptions,
-    conflicts: Conflicts,
-    patterns: Patterns,
+    checks: Checks,
     decided: Collection[int],
 ) -> Findings:
     """Give every row its flag and kind, and mark the rows to remove. `with_reasons` completes the reasons."""
-    n, rows, observed = len(table.labels), reference.rows, reference.labels == "observed"
-    scores = Scores.ranking_only(reference.scores.score) if observed else reference.scores
-
-    def spread(values: Array, blank: Any) -> Array:
-        """From the labelled rows to all rows."""
-        everywhere = np.full(n, blank, dtype=values.dtype)
-        everywhere[rows.positions] = values
-        return everywhere
-
-    odd_values = find_odd_values(table)
-    sliced, misspelt = (np.isin(np.arange(n), list(own)) for own in (patterns.sliced, patterns.misspelt))
+    n, rows, target = len(table.labels), reference.rows, table.kind
+    observed, spread = reference.labels == "observed", partial(_spread, n, rows.positions)
+    scores = Scores.ranking_only(reference.scores.score, target.blank) if observed else reference.scores
+    patterns, odd_values = checks.patterns, checks.odd_values
+    sliced, misspelt = _among(n, patterns.sliced), _among(n, patterns.misspelt)
     patterned = (sliced | misspelt)[rows.positions]
     likely = (scores.p_wrong > 0.5) & ~patterned
     doubted = scores.ambiguous | ((likely | reference.chosen) & (not observed and not scores.weak))
     fits = {
         "wrong_label": spread(likely & (reference.labels == "judged"), False) | misspelt,
-        "outlier": spread(reference.removed, False),
-        "conflict": np.isin(np.arange(n), list(conflicts.reasons)),
+        "outlier": spread(reference.ranked, False),
+        "conflict": _among(n, checks.conflicts.reasons),
         "slice": sliced,
-        "odd_value": np.isin(np.arange(n), list(odd_values)),
+        "odd_value": _among(n, odd_values),
         "ambiguous": spread(doubted, False),
     }
     kind = np.select([fits[name] for name in KINDS], range(len(KINDS)), -1)
     unlabelled = dict.fromkeys(
-        np.flatnonzero(table.labels < 0).tolist(), "It has no label, so it was not scored."
+        np.flatnonzero(~target.known(table.labels)).tolist(),
+        f"It has no {target.noun}, so it was not scored.",
     )
     frame = pd.DataFrame(
         {
             "row": np.arange(n),
             "id": pd.Series(table.ids, index=range(n), dtype="str" if table.ids is None else None),
-            "label": _named(table.labels, table.classes),
+            "label": target.column(table.labels),
             "score": spread(scores.score, np.nan),
             "p_wrong": spread(scores.p_wrong, np.nan),
             "flagged": kind >= 0,
-            "removed": fits["outlier"] & (options.remove != "none"),
-            "kind": _named(kind, KINDS),
-            "suggested_label": _named(spread(scores.suggested, -1), table.classes),
+            "removed": spread(reference.removed & (options.remove != "none"), False),
+            "kind": pd.array(KINDS, dtype="str").take(kind, allow_fill=True),
+            "suggested_label": target.column(spread(scores.suggested, target.blank)),
             "reason": _joined(
-                n, unlabelled, patterns.misspelt, patterns.sliced, conflicts.reasons, odd_values
+                n, unlabelled, patterns.misspelt, patterns.sliced, checks.conflicts.reasons, odd_values
             ),
             **{f"of{i + 1}": spread(factor, np.nan) for i, factor in enumerate(factors.values.T)},
+            **{
+                name: spread(values, np.nan)
+                for name, values in expectations(reference.scores, target).items()
+            },
         }
     )
     question = question_for(table.target, reference) if doubted.any() and not reference.settled else ""
+    undecided = likely & ~np.isin(rows.positions, list(decided))
     notes = (
         *filter(None, [question, reference.settled]),
         *patterns.notes,
-        *conflicts.notes,
-        *copy_notes(table, rows),
-        *removal_notes(
-            table.target, reference, likely & ~np.isin(rows.positions, list(decided)), factors, options
-        ),
+        *checks.conflicts.notes,
+        *checks.notes,
+        *removal_notes(table.target, reference, undecided, factors, options),
     )
-    excused = ("ambiguous", "outlier") if observed and reference.detector.uses_labels() else ("ambiguous",)
-    rivals = spread(np.where(likely | scores.ambiguous | patterned, scores.rival, -1), -1)
+    for_label = reference.detector.uses_labels() and target.task != "none"
+    excused = ("ambiguous", "outlier") if observed and for_label else ("ambiguous",)
+    rivals = spread(np.where(likely | scores.ambiguous | patterned, scores.rival, target.blank), target.blank)
     return Findings(
-        frame,
-        rivals,
-        pd.DataFrame(columns=CELL_COLUMNS),
-        notes=notes,
-        excused=excused,
-        question=question,
-        slices=patterns.slices,
+        frame, rivals, checks.cells, notes=notes, excused=excused, question=question, slices=patterns.slices
     )
 
 
-def _named(codes: Ints, names: tuple[Any, ...]) -> Any:
-    """The names of the codes, in their own type, with a gap for −1."""
-    own = pd.Series(names)
-    return (own if own.dtype == "str" else own.convert_dtypes()).array.take(codes, allow_fill=True)
+def expectations(scores: Scores, target: Target) -> dict[str, Floats]:
+    """The columns that only a numeric target has."""
+    if target.task != "numbers":
+        return {}
+    low, high = np.full((2, len(scores.score)), np.nan) if scores.usual is None else scores.usual.T
+    return {"expected": scores.rival, "usual_low": low, "usual_high": high}
+
+
+def _spread(n: int, positions: Ints, values: Array, blank: Any) -> Array:
+    """From the labelled rows to all rows."""
+    everywhere = np.full(n, blank, dtype=values.dtype)
+    everywhere[positions] = values
+    return everywhere
+
+
+def _among(n: int, rows: Collection[int]) -> Bools:
+    return np.isin(np.arange(n), list(rows))
 
 
 def _joined(n: int, *reasons: Mapping[int, str]) -> Any:

@@ -9,25 +9,31 @@ from outsift.detectors.rfoex.factors import Factors
 from outsift.findings.reference import Reference
 from outsift.naming import setting
 
+# By the target's noun: when it is `judged`, and when `observed`.
+ANSWERS = {
+    "label": ("people or rules assigned them", "they record what happened"),
+    "value": ("people typed them or an instrument can fail", "they are beyond doubt"),
+}
 
-def ask(column: str) -> str:
-    return f"Can the labels in the column {column} be wrong? The table alone cannot tell a mistake from a surprise."
+
+def ask(column: str, noun: str) -> str:
+    return f"Can the {noun}s in the column {column} be wrong? The table alone cannot tell a mistake from a surprise."
 
 
-def barely_predicted(column: str) -> str:
-    return f"The other columns barely predict {column}, so they cannot show which labels are wrong."
+def barely_predicted(column: str, noun: str) -> str:
+    return f"The other columns barely predict {column}, so they cannot show which {noun}s are wrong."
 
 
 def question_for(column: str, reference: Reference) -> str:
     """The one thing that the table cannot say of itself, or "" if it has been settled."""
-    if reference.labels != "auto" or reference.scores.shows_errors is None:
+    if reference.labels != "auto" or reference.scores.shows_errors is None or not column:
         return ""
     noun, n = reference.rows.target.noun, int(reference.chosen.sum())
     effect = f", and {n:,} {'row goes' if n == 1 else 'rows go'}" if n and not reference.removes else ""
     condition = " Any chance of being wrong holds only in the first case." * reference.scores.has_chances
     return (
-        f"{ask(column)} If people or rules assigned the {noun}s, give {setting('labels', 'judged')}{effect}. "
-        f"If they record what happened, give {setting('labels', 'observed')}.{condition}"
+        f"{ask(column, noun)} If {ANSWERS[noun][0]}, give {setting('labels', 'judged')}{effect}. "
+        f"If {ANSWERS[noun][1]}, give {setting('labels', 'observed')}.{condition}"
     )
 
 
@@ -37,7 +43,7 @@ def removal_notes(
     """`likely` marks the undecided rows that the detector itself finds more likely wrong than right."""
     target, rate, chosen = reference.rows.target, reference.rate, reference.chosen
     if reference.scores.weak:
-        yield barely_predicted(column)
+        yield barely_predicted(column, target.noun)
     if factors.estimated:
         yield "OF2 and OF3 are estimates from a sample, because the table is large. OF1 is exact."
     caps = f"{target.caps_in_words(rate)}; and of several equal rows, one stays"

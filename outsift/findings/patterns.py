@@ -60,7 +60,7 @@ def find_patterns(
 ) -> tuple[Reference, Patterns]:
     """The patterns, and the reference with what they say of its rows. `cells` is the table as it was read."""
     rows = reference.rows
-    if reference.labels == "observed":
+    if reference.labels == "observed" or rows.target.task != "classes":
         return reference, Patterns()
     slices, misspellings = find_slices(table, rows, forest), find_misspellings(table, rows, forest)
     if not slices and not misspellings:

@@ -9,12 +9,14 @@ from outsift.config.detectors import DETECTORS
 from outsift.data.labelled_rows import LabelledRows
 from outsift.detectors.base import Detector, Scores
 from outsift.findings.removal import DEFAULT_RATE, select
+from outsift.targets import Task
 
 
-def make_detector(options: DetectOptions) -> Detector:
-    """The unfitted detector that the settings name."""
+def make_detector(options: DetectOptions, task: Task = "classes") -> Detector:
+    """The unfitted detector that the settings name, in its form for this kind of target."""
     entry = DETECTORS[options.detector]
-    estimator = getattr(detectors, entry.estimator) if isinstance(entry.estimator, str) else entry.estimator
+    estimator = entry.for_task.get(task, entry.estimator)
+    estimator = getattr(detectors, estimator) if isinstance(estimator, str) else estimator
     detector: Detector = estimator(**entry.fixed, **{key: getattr(options, key) for key in entry.takes})
     if "random_state" in detector.get_params():
         detector.set_params(random_state=options.seed)
@@ -38,18 +40,43 @@ class Reference:
     @classmethod
     def fit(cls, rows: LabelledRows, options: DetectOptions, fitted: Detector | None = None) -> "Reference":
         """`fitted` is the settings' detector, if the caller has fitted it to these rows already."""
-        detector = make_detector(options).fit_rows(rows) if fitted is None else fitted
-        scores, labels = detector.own_scores(), options.labels
-        needs_evidence = options.rate is None and detector.uses_labels()
-        if labels == "auto" and needs_evidence and scores.shows_errors is None:
-            asked = detectors.Consensus(random_state=options.seed).fit_rows(rows)
-            scores = replace(scores, shows_errors=asked.shows_errors_, weak=asked.weak_)
-        if labels == "auto" and scores.shows_errors:
-            labels = "judged"
-        rate = DEFAULT_RATE if options.rate is None and not scores.has_chances else options.rate
-        removes = labels == "judged" or not needs_evidence
+        task = rows.target.task
+        detector = make_detector(options, task).fit_rows(rows) if fitted is None else fitted
+        scores = detector.own_scores()
+        if (
+            options.labels == "auto"
+            and _needs_evidence(rows, detector, options)
+            and scores.shows_errors is None
+        ):
+            asked = make_detector(DetectOptions.checked(seed=options.seed), task).fit_rows(rows).own_scores()
+            scores = replace(scores, shows_errors=asked.shows_errors, weak=asked.weak)
+        return cls.choosing(rows, detector, scores, options)
+
+    @classmethod
+    def choosing(
+        cls, rows: LabelledRows, detector: Detector, scores: Scores, options: DetectOptions
+    ) -> "Reference":
+        """Choose among rows that have their scores. Without a target, rows go only at a rate that the user gives."""
+        if not scores.has_chances:
+            blanks = Scores.ranking_only(scores.score, rows.target.blank)
+            scores = replace(scores, suggested=blanks.suggested, rival=blanks.rival)
+        labels = "judged" if options.labels == "auto" and scores.shows_errors else options.labels
+        chooses = scores.has_chances or scores.odd is not None
+        rate = DEFAULT_RATE if options.rate is None and not chooses else options.rate
+        removes = labels == "judged" or not _needs_evidence(rows, detector, options)
+        if rows.target.task == "none":
+            removes = options.rate is not None
         return cls(rows, detector, scores, labels, rate, select(rows, scores, rate), removes)
 
     @property
     def removed(self) -> Bools:
         return self.chosen & self.removes & (True if self.spared is None else ~self.spared)
+
+    @property
+    def ranked(self) -> Bools:
+        """The rows that are flagged for their score alone."""
+        return self.chosen if self.rows.target.task == "none" else self.removed
+
+
+def _needs_evidence(rows: LabelledRows, detector: Detector, options: DetectOptions) -> bool:
+    return options.rate is None and detector.uses_labels() and rows.target.task != "none"

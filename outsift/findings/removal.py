@@ -12,6 +12,8 @@ DEFAULT_RATE = 0.03  # for a detector that only ranks
 
 def select(rows: LabelledRows, scores: Scores, rate: float | None) -> Bools:
     """The top `rate` of the rows, or without one those more likely wrong than right; both within the target's caps."""
+    if rate is None and scores.odd is not None:
+        return scores.odd
     if rate is None:
         order = _removable(rows, scores.p_wrong, rate)
         order = order[scores.p_wrong[order] > 0.5]

@@ -10,7 +10,7 @@ from typing import Any
 
 from outsift.config.clean import CleanConfig
 from outsift.data.names import folded
-from outsift.findings.notes import ask
+from outsift.findings.notes import ANSWERS, ask
 from outsift.naming import as_flag
 from outsift.report.summary import Summary
 from outsift.report.wording import count, joined, kind_counts
@@ -18,6 +18,7 @@ from outsift.report.wording import count, joined, kind_counts
 _COLUMNS_NAMED = 8
 _NOT_REPEATED = ("source", "out", "decisions", "skip_unchanged")
 _ROLE_WORDS = {"leak": "gives the label away", "id": "an id", "group": "groups the rows", "time": "the time"}
+_LEARNT_FROM = ("target", "feature", "text", "embedding", "prediction")
 _USELESS = ("empty", "the same in every row", "lists, records or bytes")
 
 
@@ -39,8 +40,13 @@ class Advice:
 def advice(summary: Summary) -> Advice:
     """`summary.folder` is "" for results that have not been written."""
     aside = _set_aside(summary)
-    facts = (_which_file(summary), _still_wrong(summary), _columns_sentence(summary, aside))
-    question = ask(summary.target) if summary.question else ""
+    facts = (
+        _which_file(summary),
+        _still_wrong(summary),
+        _suspect_cells(summary),
+        _columns_sentence(summary, aside),
+    )
+    question = ask(summary.target, summary.noun) if summary.question else ""
     return Advice(tuple(filter(None, facts)), question, tuple(_steps(summary, aside)))
 
 
@@ -49,12 +55,17 @@ def _which_file(summary: Summary) -> str:
         f"{name}{summary.suffix}" if summary.folder else f"the result's `{name}`"
         for name in ("cleaned", "removed")
     )
-    if not summary.n_removed and not summary.n_relabelled:
+    changed = {
+        summary.noun: summary.n_relabelled,
+        "other cell" if summary.n_relabelled else "cell": summary.n_edited,
+    }
+    corrected = joined([count(n, noun) for noun, n in changed.items() if n])
+    if not summary.n_removed and not corrected:
         vetoed = ", because classifiers did worse without them" * (
             summary.verdict == "hurts" and summary.settings["remove"] == "auto"
         )
         return f"No row was removed{vetoed}. Go on using your own table: {cleaned} has the same rows."
-    mended = f", with {count(summary.n_relabelled, 'label')} corrected" * bool(summary.n_relabelled)
+    mended = f", with {corrected} corrected" * bool(corrected)
     rest = f" The other {summary.n_removed:,} are in {removed}." * (summary.n_removed > 1)
     one = f" The other one is in {removed}." * (summary.n_removed == 1)
     kept = summary.n_rows - summary.n_removed
@@ -62,9 +73,18 @@ def _which_file(summary: Summary) -> str:
 
 
 def _still_wrong(summary: Summary) -> str:
-    if left := kind_counts(summary.kinds_left):
+    if left := kind_counts(summary.kinds_left, summary.noun):
         return f"Still in it, and worth a look: {left}."
     return "No flagged row is left in it." * (summary.n_flagged > 0 and not summary.n_decided)
+
+
+def _suspect_cells(summary: Summary) -> str:
+    named = [f"{name} ({n:,})" for name, n in list(summary.suspect_cells.items())[:_COLUMNS_NAMED]]
+    more = [f"{len(summary.suspect_cells) - len(named):,} more"] * (len(summary.suspect_cells) > len(named))
+    where = "cells.parquet" if summary.folder else "the result's `cells`"
+    return f"Suspect cells, in {where}: {joined(named + more)}. A cell changes only when you say so." * bool(
+        named
+    )
 
 
 def _set_aside(summary: Summary) -> list[str]:
@@ -77,7 +97,7 @@ def _set_aside(summary: Summary) -> list[str]:
     names = [
         name
         for name, role in summary.columns.items()
-        if role not in ("feature", "target") and folded(name) not in given
+        if role not in _LEARNT_FROM and folded(name) not in given
     ]
     return sorted(names, key=lambda name: (summary.columns[name] != "leak", _is_useless(summary, name)))
 
@@ -105,8 +125,9 @@ def _typed_folder(summary: Summary) -> str:
 def _steps(summary: Summary, aside: list[str]) -> Iterator[NextStep]:
     if summary.question:
         effect = f", so remove the {count(summary.n_held, 'row')} most in doubt" * bool(summary.n_held)
-        yield NextStep(f"Yes, people or rules assigned them{effect}:", _command(summary, labels="judged"))
-        yield NextStep("No, they record what happened:", _command(summary, labels="observed"))
+        yes, no = ANSWERS[summary.noun]
+        yield NextStep(f"Yes, {yes}{effect}:", _command(summary, labels="judged"))
+        yield NextStep(f"No, {no}:", _command(summary, labels="observed"))
     if summary.n_undecided and summary.folder:
         when = f"To check the {count(summary.n_undecided, 'flagged row')} yourself, in your browser:"
         yield NextStep(when, _line(["outsift", "review", _as_path(_typed_folder(summary))]))

@@ -55,6 +55,11 @@ class Audit:
         return rows
 
     @property
+    def cells(self) -> pd.DataFrame:
+        """The columns of cells.parquet: one row per suspect cell, the surest first."""
+        return self.outcome.findings.cells.copy(deep=False)
+
+    @property
     def cleaned(self) -> Any:
         """The rows that stay, with a reviewer's labels, in the type of table that was given."""
         table, findings = self.outcome.given.dataset, self.outcome.findings

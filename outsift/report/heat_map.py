@@ -1,27 +1,29 @@
 """The proximity matrix as an image. It has a value per pixel, so unlike the charts it is no SVG."""
 
 import io
-from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont, ImageOps
 
-from outsift.arrays import Floats, Ints
+from outsift.arrays import Floats
+from outsift.data.labelled_rows import LabelledRows
 from outsift.detectors.rfoex.proximity import Proximities
 from outsift.evaluation.folds import stratified_sample
 from outsift.report.palette import INK, MUTED, PALETTE
 from outsift.text import printable
 
 _MAX_ROWS = 500
+_ORDERS = {"classes": "by class, ", "numbers": "in bands of rising value, ", "none": ""}
 _SIDE, _LEFT, _TOP, _LINE = 600, 200, 40, 14  # pixels
 
 
-def proximity_heat_map(
-    proximities: Proximities, labels: Ints, classes: Sequence[object], score: Floats
-) -> bytes:
-    """A PNG with the rows ordered by class and, within a class, from the most typical to the oddest."""
+def proximity_heat_map(proximities: Proximities, data: LabelledRows, score: Floats) -> bytes:
+    """A PNG with the rows ordered by class or band and, within each, from the most typical to the oddest."""
+    labels, order = data.strata, _ORDERS[data.target.task]
+    # It may go to another machine, so a band's name does not give its numbers away.
+    classes = data.target.names or [f"band {k + 1}" * bool(order) for k in range(labels.max() + 1)]
     rows = stratified_sample(labels, None, min(_MAX_ROWS, len(labels)), seed=0)
     rows = rows[np.lexsort((score[rows], labels[rows]))]
     right, foot, file = _LEFT + _SIDE, _TOP + _SIDE, io.BytesIO()
@@ -31,7 +33,7 @@ def proximity_heat_map(
     draw = ImageDraw.Draw(image)
     shown = f"all {len(rows):,}" if len(rows) == len(labels) else f"{len(rows):,} of {len(labels):,}"
     write = partial(draw.text, fill=INK, font=_font(), anchor="rm")
-    write((_LEFT, _TOP / 2), f"Proximity of {shown} rows, by class, the oddest last", anchor="lm")
+    write((_LEFT, _TOP / 2), f"Proximity of {shown} rows, {order}the oddest last", anchor="lm")
     write((right + 62, foot + 22), f"Shade: the share of trees with the same {proximities.kind}")
     for share in np.linspace(0, 1, 6):
         write((right + 62, foot - _SIDE * share), f"{share:.1f}")

@@ -1,6 +1,7 @@
 """Rows as the report and the sheet list them: the flagged ones that are still open, and the decided ones."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -38,7 +39,7 @@ def listing(
 def decided_listing(table: Table, dataset: PreparedTable, findings: Findings, limit: int) -> list[Listed]:
     """At most `limit` decided rows, without their cells. Those whose decision changes the table come first."""
     rows = sorted(findings.decided, key=lambda row: (findings.decided[row] == "keep", row))[:limit]
-    return _listed(table, dataset, findings, np.array(rows, dtype=np.int64), [dataset.target]) if rows else []
+    return _listed(table, dataset, findings, np.array(rows, dtype=np.int64), []) if rows else []
 
 
 def _listed(
@@ -52,11 +53,26 @@ def _listed(
     p_wrong, scores = (
         [None if np.isnan(x) else x for x in found[name].tolist()] for name in ("p_wrong", "score")
     )
+    if dataset.kind.task == "numbers":
+        suggested = list(map(dataset.kind.text, found["suggested_label"]))
     shown = [dict(zip(columns, values, strict=True)) for values in cells[columns].to_numpy().tolist()]
-    labels, kinds, removed = cells[dataset.target].tolist(), found["kind"].tolist(), found["removed"].tolist()
-    names = list(map(str, rows + 1 if dataset.index is None else dataset.index[rows]))
+    labels = cells[dataset.target].tolist() if dataset.target else [""] * len(rows)
+    kinds, removed, names = found["kind"].tolist(), found["removed"].tolist(), _names(dataset, rows)
     fields = rows.tolist(), names, ids, labels, suggested, kinds, p_wrong, scores, removed, reasons, shown
     return [Listed(*values) for values in zip(*fields, strict=True)]
+
+
+def cell_listing(dataset: PreparedTable, findings: Findings, limit: int) -> list[dict[str, Any]]:
+    """At most `limit` suspect cells, with each row's `name`. The columns share the places equally."""
+    cells = findings.cells
+    turn = cells.groupby("column").cumcount().to_numpy()
+    cells = cells.iloc[np.sort(np.argsort(turn, kind="stable")[:limit])].astype(object)
+    named = cells.where(cells.notna(), None).assign(name=_names(dataset, cells["row"].to_numpy(np.int64)))
+    return list(named.to_dict("records"))
+
+
+def _names(dataset: PreparedTable, rows: Ints) -> list[str]:
+    return list(map(str, rows + 1 if dataset.index is None else dataset.index[rows]))
 
 
 def telling_columns(dataset: PreparedTable, limit: int) -> list[str]:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
+from outsift.findings.notes import ANSWERS
 from outsift.naming import setting
 from outsift.report.advice import advice
 from outsift.report.summary import Summary
@@ -32,9 +33,10 @@ def overview(summary: Summary) -> str:
     """A `clean` run whose results are written, in aggregates."""
     verdict, *details = map(escaped, verdict_sentences(summary))
     told = advice(replace(summary.without_cells(), folder=summary.folder or "results"))
+    yes, no = ANSWERS.get(summary.noun, ("", ""))
     answers = (
-        f"If people or rules assigned them, give {setting('labels', 'judged')}, or review some rows. "
-        f"If they record what happened, give {setting('labels', 'observed')}."
+        f"If {yes}, give {setting('labels', 'judged')}, or review some rows. "
+        f"If {no}, give {setting('labels', 'observed')}."
     )
     parts = [
         escaped(headline(summary)),

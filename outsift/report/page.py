@@ -1,13 +1,16 @@
 """report.html: a run's outcome on one offline page, of bounded size."""
 
+from typing import Any
+
 from outsift.data.labelled_rows import LabelledRows
+from outsift.data.prepared import PreparedTable
 from outsift.explain.base import NEAREST
 from outsift.findings.flags import Findings
 from outsift.inputs import RunInput
-from outsift.report import plots, wording
+from outsift.report import number_plots, plots, wording
 from outsift.report.advice import advice
 from outsift.report.html import render
-from outsift.report.listing import decided_listing, listing, telling_columns
+from outsift.report.listing import cell_listing, decided_listing, listing, telling_columns
 from outsift.report.summary import Summary
 
 MAX_ROWS = 300
@@ -30,17 +33,34 @@ def report_page(loaded: RunInput, data: LabelledRows, findings: Findings, summar
         gains=plots.gain_plot(summary.evaluation)
         if summary.evaluation.gains and summary.evaluation.removes_rows
         else None,
-        classes=sorted(summary.classes.items(), key=lambda pair: -pair[1].removed / max(pair[1].rows, 1)),
-        confusions=plots.confusions(dataset, findings),
-        histogram=plots.histogram(findings),
-        map=plots.proximity_map(dataset, data, findings, summary.settings["seed"]),
+        histogram=plots.histogram(findings.rows.iloc[data.positions]),
+        **_of_the_target(dataset, data, findings, summary),
+        cells=cell_listing(dataset, findings, MAX_ROWS),
         listed=listing(table, dataset, findings, MAX_ROWS, columns),
         has_ids=dataset.ids is not None,
         decided=decided_listing(table, dataset, findings, _MAX_DECIDED),
         decisions=findings.decided,
-        new_labels={row: str(dataset.classes[label]) for row, label in findings.relabels.items()},
+        new_labels={row: dataset.kind.text(label) for row, label in findings.relabels.items()},
         lapsed=loaded.reviewed.matched.lapsed,
         columns=sorted(
             dataset.columns.items(), key=lambda pair: (pair[1].role == "feature", not pair[1].why)
         ),
     )
+
+
+def _of_the_target(
+    dataset: PreparedTable, data: LabelledRows, findings: Findings, summary: Summary
+) -> dict[str, Any]:
+    seed = summary.settings["seed"]
+    if summary.task == "numbers":
+        return {
+            "spread": number_plots.spread(dataset, findings),
+            "scatter": number_plots.scatter(dataset, data, findings, seed),
+        }
+    if summary.task == "none":
+        return {}
+    return {
+        "classes": sorted(summary.classes.items(), key=lambda pair: -pair[1].removed / max(pair[1].rows, 1)),
+        "confusions": plots.confusions(dataset, findings),
+        "map": plots.proximity_map(dataset, data, findings, seed),
+    }

@@ -4,8 +4,9 @@ from collections import Counter
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 
-from outsift.arrays import Floats, Ints
+from outsift.arrays import Bools, Floats, Ints
 from outsift.data.labelled_rows import LabelledRows
 from outsift.data.prepared import PreparedTable
 from outsift.evaluation.folds import stratified_sample
@@ -99,9 +100,9 @@ def gain_plot(evaluation: Evaluation) -> GainPlot:
     return GainPlot(Axis.over(min(0, *ends), max(0, *ends)), list(rows.values()))
 
 
-def histogram(findings: Findings) -> Histogram:
-    """The cut is the lowest score of a row that is flagged for its score."""
-    rows = findings.rows[np.isfinite(findings.rows["score"])]
+def histogram(rows: pd.DataFrame) -> Histogram:
+    """Of some of `Findings.rows`. The cut is the lowest score of a row that is flagged for its score."""
+    rows = rows[np.isfinite(rows["score"])]
     scores, by_score = rows["score"].to_numpy(), rows["kind"].isin(["wrong_label", "outlier"]).to_numpy()
     axis = Axis.over(scores.min(), scores.max())
     cut = float(scores[by_score].min()) if by_score.any() else None
@@ -139,15 +140,20 @@ def confusions(dataset: PreparedTable, findings: Findings) -> list[tuple[str, st
     ]
 
 
-def proximity_map(dataset: PreparedTable, data: LabelledRows, findings: Findings, seed: int) -> Map:
-    """The most suspect rows, drawn over a sample of the unflagged ones."""
+def rows_to_draw(data: LabelledRows, findings: Findings, seed: int) -> tuple[Ints, Bools]:
+    """Places in `data`: a sample of the unflagged rows, then the most suspect ones. And which places are flagged."""
     found = findings.rows.iloc[data.positions]
     flagged = found["flagged"].to_numpy()
     plain, marked = np.flatnonzero(~flagged), np.flatnonzero(flagged)
     if len(plain) > _PLAIN_ON_MAP:
-        plain = plain[stratified_sample(data.labels[plain], None, _PLAIN_ON_MAP, seed)]
+        plain = plain[stratified_sample(data.strata[plain], None, _PLAIN_ON_MAP, seed)]
     marked = marked[np.argsort(-found["score"].to_numpy()[marked], kind="stable")[:_FLAGGED_ON_MAP]]
-    shown = np.concatenate([plain, marked])
+    return np.concatenate([plain, marked]), flagged
+
+
+def proximity_map(dataset: PreparedTable, data: LabelledRows, findings: Findings, seed: int) -> Map:
+    """The most suspect rows, drawn over a sample of the unflagged ones."""
+    shown, flagged = rows_to_draw(data, findings, seed)
     places, labels = 3 + 94 * map_rows(data, shown, seed), data.labels[shown]
     rows = [
         Mark(

@@ -34,6 +34,7 @@ def write_results(
         write_ledger(folder / DECISIONS, loaded.reviewed.known)
     named = {name: storable(findings.rows[name]) for name in ("id", "label", "suggested_label")}
     findings.rows.assign(**named).to_parquet(folder / "rows.parquet", index=False)
+    findings.cells.assign(id=storable(findings.cells["id"])).to_parquet(folder / "cells.parquet", index=False)
     (folder / "review.xlsx").write_bytes(review_sheet(loaded, findings))
     (folder / "report.html").write_text(report_page(loaded, data, findings, summary), encoding="utf-8")
     (folder / "summary.json").write_bytes(summary.to_json())

@@ -9,13 +9,15 @@ import numpy as np
 import pandas as pd
 from pydantic import TypeAdapter
 
+from outsift.arrays import Array, Floats
 from outsift.config.clean import Labels
-from outsift.data.prepared import Role
+from outsift.data.prepared import PreparedTable, Role
 from outsift.data.sources.source import Source
 from outsift.evaluation.verdict import Evaluation, Verdict
-from outsift.findings.flags import KINDS
+from outsift.findings.flags import KINDS, Findings
 from outsift.findings.patterns import SliceCounts
 from outsift.pipeline import Outcome
+from outsift.targets import TARGETS, Target, Task
 from outsift.version import VERSION
 
 FORMAT_VERSION = 1
@@ -84,6 +86,23 @@ class Summary:
     suffix: str = ""  # of the cleaned table's file
     slices: tuple[SliceCounts, ...] = ()
     source_file: str = ""  # where the source lay, if it is a file
+    task: Task = "classes"
+    means: tuple[float, float] | None = None  # of a numeric target: as given, and in the cleaned table
+    suspect_cells: dict[str, int] = field(default_factory=dict)  # by column, of those that are still open
+    n_edited: int = 0  # the cells that a reviewer has changed
+
+    @property
+    def target_kind(self) -> type[Target]:
+        return TARGETS[self.task]
+
+    @property
+    def noun(self) -> str:
+        """What is checked in each row: a label, a value or the row itself."""
+        return self.target_kind.noun
+
+    @property
+    def n_cells(self) -> int:
+        return sum(self.suspect_cells.values())
 
     @classmethod
     def read(cls, path: Path) -> "Summary":
@@ -109,14 +128,7 @@ def summarise(outcome: Outcome) -> Summary:
     reference, undecided, relabelled = outcome.reference, rows.iloc[findings.undecided], dataset.labels.copy()
     relabelled[list(findings.relabels)] = list(findings.relabels.values())
     file = Source.parse(config.source).path if config.source else None
-    per_class = [
-        np.bincount(labels[labels >= 0], minlength=len(dataset.classes)).tolist()
-        for labels in (
-            dataset.labels,
-            *(dataset.labels[findings.where(name)] for name in ("flagged", "removed")),
-            relabelled[~rows["removed"].to_numpy()],
-        )
-    ]
+    cleaned = relabelled[~rows["removed"].to_numpy()]
     return Summary(
         format_version=FORMAT_VERSION,
         outsift_version=VERSION,
@@ -134,14 +146,12 @@ def summarise(outcome: Outcome) -> Summary:
         n_undecided=len(findings.undecided),
         n_lapsed=len(loaded.reviewed.matched.lapsed),
         kinds=_per_kind(rows),
-        classes={
-            str(name): ClassCounts(*counts) for name, *counts in zip(dataset.classes, *per_class, strict=True)
-        },
+        classes=_class_counts(dataset, findings, cleaned),
         columns={name: column.role for name, column in dataset.columns.items()},
         column_notes={name: column.why for name, column in dataset.columns.items() if column.why},
         verdict=evaluation.verdict,
         evaluation=evaluation,
-        estimated=outcome.rfoex.estimated_,
+        estimated=outcome.fitted.factors.estimated,
         notes=(*table.notes, *dataset.notes, *findings.notes),
         skipped=(evaluation.method,) if evaluation.verdict == "not_evaluated" else (),
         changes=(),
@@ -149,15 +159,45 @@ def summarise(outcome: Outcome) -> Summary:
         mlflow=Links(),
         labels=reference.labels,
         question=findings.question,
-        n_held=0 if reference.removes or config.remove == "none" else int(reference.chosen.sum()),
+        n_held=0
+        if reference.removes or config.remove == "none" or not dataset.target
+        else int(reference.chosen.sum()),
         n_confirmed=int((rows["kind"].iloc[list(findings.decided)] == "wrong_label").sum()),
         weak=reference.scores.weak,
         kinds_left=_per_kind(undecided[~undecided["removed"]]),
         slices=findings.slices,
+        task=dataset.kind.task,
+        means=_means(dataset.labels, cleaned) if dataset.kind.task == "numbers" else None,
+        suspect_cells=findings.cells["column"].value_counts().to_dict(),
+        n_edited=len(findings.edits),
         suffix=table.original.suffix,
         source_file=str(file.absolute()) if file else "",
         decisions_file=str(loaded.reviewed.path or "") if loaded.reviewed.matched.digest else "",
     )
+
+
+def _class_counts(dataset: PreparedTable, findings: Findings, cleaned: Array) -> dict[str, ClassCounts]:
+    parts = (
+        dataset.labels,
+        *(dataset.labels[findings.where(name)] for name in ("flagged", "removed")),
+        cleaned,
+    )
+    return (
+        {
+            str(name): ClassCounts(*counts)
+            for name, *counts in zip(
+                dataset.classes,
+                *(np.bincount(own[own >= 0], minlength=len(dataset.classes)).tolist() for own in parts),
+                strict=True,
+            )
+        }
+        if dataset.classes
+        else {}
+    )
+
+
+def _means(given: Floats, cleaned: Floats) -> tuple[float, float]:
+    return float(np.nanmean(given)), float(np.nanmean(cleaned))
 
 
 def _per_kind(rows: pd.DataFrame) -> dict[str, int]:

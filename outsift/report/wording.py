@@ -5,29 +5,32 @@ from outsift.findings.notes import barely_predicted
 from outsift.report.summary import Summary
 from outsift.targets import Classes
 
-KIND_NOUNS = {
-    "wrong_label": "likely wrong label",
+_KIND_NOUNS = {
+    "wrong_label": "likely wrong {}",
     "outlier": "odd row",
-    "conflict": "contradicted label",
-    "slice": "out-of-pattern label",
-    "odd_value": "odd value",
-    "ambiguous": "doubtful label",
+    "conflict": "contradicted {}",
+    "slice": "out-of-pattern {}",
+    "odd_value": "suspect cell",
+    "ambiguous": "doubtful {}",
 }
-KIND_MEANINGS = {
-    "wrong_label": "The label is more likely wrong than right.",
+_KIND_MEANINGS = {
+    "wrong_label": "The {} is more likely wrong than right.",
     "outlier": "Among the rows with the highest scores.",
     "conflict": "At least as many equal rows have another label, or a column that gives the label away implies one.",
     "slice": "It lies in a part of the table where labels disagree with the other columns far more than elsewhere.",
-    "odd_value": "A cell is far outside its column's range, is a code for a missing value, or cannot be read.",
-    "ambiguous": "The label is doubtful: the row looks like another class, but may well be a true exception.",
+    "odd_value": "One of its cells looks wrong.",
+    "ambiguous": "The {} is doubtful: it does not fit the rest of the row, but may well be a true exception.",
 }
 ROLE_MEANINGS = {
-    "target": "Holds the labels that were checked.",
+    "target": "The column that was checked against the others.",
     "feature": "Learnt from.",
     "id": "Names the rows. Not learnt from.",
     "group": "Rows that share its value are never split between training and testing.",
     "time": "Classifiers are tested on later rows than they were trained on.",
-    "leak": "Gives the label away, so it was not learnt from.",
+    "leak": "Gives the target away, so it was not learnt from.",
+    "text": "Its words were learnt from.",
+    "embedding": "A vector for each row, which was learnt from.",
+    "prediction": "Your own model's answers, taken as one more opinion.",
     "ignored": "Not learnt from.",
 }
 CLASSIFIER_WORDS = {
@@ -53,6 +56,11 @@ def count(n: int, noun: str) -> str:
     return f"{n:,} {noun}{'' if n == 1 else 's'}"
 
 
+def figure(value: float) -> str:
+    """A number to four significant digits, or whole if it has more."""
+    return f"{value:,.0f}" if 1000 <= abs(value) < 1e15 else f"{value:.4g}"
+
+
 def points(share: float) -> str:
     """A difference of two accuracies in percentage points, with its sign."""
     return f"{round(100 * share, 2) + 0.0:+.2f}"
@@ -68,33 +76,75 @@ def joined(parts: list[str]) -> str:
     return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
 
 
-def kind_counts(kinds: dict[str, int]) -> str:
-    """Such as "2 odd values and 1 doubtful label"."""
-    return joined([count(n, KIND_NOUNS[kind]) for kind, n in kinds.items() if n])
+def kind_counts(kinds: dict[str, int], noun: str) -> str:
+    """Such as "2 odd rows and 1 doubtful label"."""
+    return joined(
+        [
+            f"{count(n, 'row')} with a suspect cell"
+            if kind == "odd_value"
+            else count(n, kind_nouns(noun)[kind])
+            for kind, n in kinds.items()
+            if n
+        ]
+    )
+
+
+def kind_name(kind: str, noun: str) -> str:
+    """Such as "wrong label"."""
+    return kind.replace("_", " ").replace("label", noun)
+
+
+def kind_nouns(noun: str) -> dict[str, str]:
+    """What to call each kind of flag, for a target with that `noun`."""
+    return {kind: words.format(noun) for kind, words in _KIND_NOUNS.items()}
+
+
+def kind_meanings(noun: str) -> dict[str, str]:
+    return {kind: words.format(noun) for kind, words in _KIND_MEANINGS.items()}
+
+
+KIND_NOUNS, KIND_MEANINGS = kind_nouns("label"), kind_meanings("label")
 
 
 def headline(summary: Summary) -> str:
-    """How many labels look wrong."""
+    """How many labels or values look wrong; without a target, how many rows and cells."""
+    if summary.task == "none":
+        return _headline_without_target(summary)
     wrong, odd, doubtful = (summary.kinds[kind] for kind in ("wrong_label", "outlier", "ambiguous"))
     doubtful += summary.kinds["conflict"] + summary.kinds.get("slice", 0)
+    noun = summary.noun
+    every = f"{summary.n_scored:,} {noun}s" + f" of {summary.target}" * (summary.task == "numbers")
     if summary.n_confirmed:
         more = wrong - summary.n_confirmed
-        others = (
-            f"{more:,} more {'looks' if more == 1 else 'look'} wrong" if more else "no other is clearly wrong"
-        )
-        return f"A reviewer has settled {summary.n_confirmed:,} of {summary.n_scored:,} labels as wrong, and {others}."
+        others = f"{more:,} more {_verb('look', more)} wrong" if more else "no other is clearly wrong"
+        return f"A reviewer has settled {summary.n_confirmed:,} of {every} as wrong, and {others}."
     if wrong:
-        return f"{wrong:,} of {summary.n_scored:,} labels {'looks' if wrong == 1 else 'look'} wrong."
+        return f"{wrong:,} of {every} {_verb('look', wrong)} wrong."
     if summary.weak:
-        return barely_predicted(summary.target)
+        return barely_predicted(summary.target, noun)
     if odd:
-        return f"{odd:,} of {summary.n_scored:,} rows {'ranks' if odd == 1 else 'rank'} as the oddest."
+        return f"{odd:,} of {summary.n_scored:,} rows {_verb('rank', odd)} as the oddest."
     if summary.labels == "observed":
-        return "The labels are recorded facts, so none is called wrong."
+        return f"The {noun}s are recorded facts, so none is called wrong."
     if doubtful:
         verb = "is" if doubtful == 1 else "are"
-        return f"No label is clearly wrong, but {doubtful:,} of {summary.n_scored:,} {verb} in doubt."
-    return f"None of the {summary.n_scored:,} labels looks wrong."
+        return f"No {noun} is clearly wrong, but {doubtful:,} of {summary.n_scored:,} {verb} in doubt."
+    return f"None of the {every} looks wrong."
+
+
+def _headline_without_target(summary: Summary) -> str:
+    odd, cells = summary.kinds["outlier"], summary.n_cells
+    rows = (
+        f"{odd:,} of {summary.n_rows:,} rows {_verb('stand', odd)} out"
+        if odd
+        else f"None of the {summary.n_rows:,} rows stands out"
+    )
+    but = "and" if bool(odd) == bool(cells) else "but"
+    return f"{rows}, {but} {count(cells, 'cell') if cells else 'no cell'} {_verb('look', cells or 1)} wrong."
+
+
+def _verb(stem: str, n: int) -> str:
+    return f"{stem}s" if n == 1 else stem
 
 
 def remarks(summary: Summary) -> list[str]:

@@ -5,4 +5,6 @@ from outsift.targets.classes import Classes
 from outsift.targets.none import NoTarget
 from outsift.targets.numbers import Numbers
 
-__all__ = ["Classes", "Metric", "NoTarget", "Numbers", "Predictions", "Target", "Task"]
+TARGETS: dict[Task, type[Target]] = {"classes": Classes, "numbers": Numbers, "none": NoTarget}
+
+__all__ = ["TARGETS", "Classes", "Metric", "NoTarget", "Numbers", "Predictions", "Target", "Task"]

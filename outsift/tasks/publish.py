@@ -43,10 +43,8 @@ def _restated(page: str, earlier: Summary, summary: Summary) -> str:
 
 
 def log_heat_map(run: Run, outcome: Outcome) -> None:
-    reference, classes = outcome.reference, outcome.given.dataset.classes
-    picture = proximity_heat_map(
-        outcome.rfoex.proximities_, reference.rows.labels, classes, reference.scores.score
-    )
+    reference = outcome.reference
+    picture = proximity_heat_map(outcome.fitted.rfoex.proximities_, reference.rows, reference.scores.score)
     run.log_bytes(HEAT_MAP, picture)
 
 

@@ -12,7 +12,7 @@ from outsift.tracking.model import copy_model
 from outsift.tracking.run import Run
 from outsift.tracking.store import explained
 
-_FILES_WITH_CELLS = ("report.html", "rows.parquet")
+_FILES_WITH_CELLS = ("report.html", "rows.parquet", "cells.parquet")
 HEAT_MAP = "proximity.png"
 
 
@@ -20,7 +20,8 @@ def log_outcome(run: Run, summary: Summary, folder: Path, with_rows: bool) -> No
     """Log the dataset, the metrics and the files; those that hold cells or ids only `with_rows`."""
     run.log_dataset(summary.name, summary.settings["source"], summary.input_digest, summary.n_rows)
     run.log(
-        metrics=metrics_of(summary), tags={"verdict": summary.verdict, "input_digest": summary.input_digest}
+        metrics=metrics_of(summary),
+        tags={"verdict": summary.verdict, "task": summary.task, "input_digest": summary.input_digest},
     )
     run.log_bytes("summary.json", (summary if with_rows else summary.without_cells()).to_json())
     for name in _FILES_WITH_CELLS if with_rows else ():
@@ -60,6 +61,8 @@ def metrics_of(summary: Summary) -> dict[str, float]:
         "n_removed": summary.n_removed,
         "flagged_share": summary.n_flagged / summary.n_rows,
         "removed_share": summary.n_removed / summary.n_rows,
+        "n_suspect_cells": summary.n_cells,
+        **dict(zip(("target_mean", "target_mean_cleaned"), summary.means or (), strict=False)),
         **{f"n_{kind}": n for kind, n in summary.kinds.items()},
     }
     for gain in summary.evaluation.gains:

@@ -6,9 +6,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
+from outsift.data.encoding import FeatureMatrix
+from outsift.data.labelled_rows import LabelledRows
 from outsift.detectors import RFOEX
 from outsift.report.heat_map import proximity_heat_map
 from outsift.report.plots import Axis
+from outsift.targets import Classes
 from tests.tables import blobs
 
 
@@ -31,7 +34,8 @@ def test_the_heat_map_shows_each_class_as_a_dark_block():
     frame = blobs(100, gap=20)[0]
     labels = (frame.pop("label") == "yes").to_numpy(int)
     proximities = RFOEX(random_state=0).fit(frame, labels).proximities_
-    picture = proximity_heat_map(proximities, labels, ["příjmení\n", "$a^$"], np.zeros(100))
+    rows = LabelledRows.build(FeatureMatrix.of(frame), labels, target=Classes(("příjmení\n", "$a^$")))
+    picture = proximity_heat_map(proximities, rows, np.zeros(100))
     grey = np.asarray(Image.open(io.BytesIO(picture)).convert("L"))
     blocks = [[grey[y : y + 200, x : x + 200].mean() for x in (250, 550)] for y in (90, 390)]
     assert (np.array(blocks) < 128).tolist() == [[True, False], [False, True]]

@@ -1,0 +1,70 @@
+"""All that is worked out from a table before any decision is looked at."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from outsift.checks.cells import find_cells
+from outsift.checks.copies import copy_notes
+from outsift.config.clean import DetectOptions
+from outsift.data.labelled_rows import LabelledRows
+from outsift.data.prepared import PreparedTable
+from outsift.data.sources.table import Table
+from outsift.detectors import RFOEX
+from outsift.detectors.rfoex.factors import Factors
+from outsift.explain.base import Explainer
+from outsift.explain.numbers import NumberExplainer
+from outsift.explain.oddness import OddnessExplainer
+from outsift.explain.reasons import ClassExplainer
+from outsift.findings.patterns import Patterns, find_patterns
+from outsift.findings.reference import Reference, make_detector
+from outsift.steps import Steps
+
+
+@dataclass(frozen=True)
+class Fitted:
+    """A review's answers change none of it, so it is kept from one round to the next."""
+
+    reference: Reference  # for the labels as they were given
+    rfoex: RFOEX  # gives every run its proximities and factors, whichever detector scores the rows
+    factors: Factors
+    patterns: Patterns
+    explainer: Explainer
+    cells: pd.DataFrame
+    notes: tuple[str, ...] = ()
+
+
+def fit_table(table: Table, dataset: PreparedTable, options: DetectOptions, step: Steps) -> Fitted:
+    """Judge each row by the table's other rows."""
+    rows = LabelledRows.of(dataset)
+    rfoex, factors, reference = fit_models(rows, options, step)
+    reference, patterns = step(
+        "find patterns", find_patterns, dataset, table.frame, reference, rfoex.forest_, options
+    )
+    cells = step("check cells", find_cells, table, dataset)
+    explainer = make_explainer(dataset, rows, rfoex, reference)
+    return Fitted(reference, rfoex, factors, patterns, explainer, cells, tuple(copy_notes(dataset, rows)))
+
+
+def fit_models(rows: LabelledRows, options: DetectOptions, step: Steps) -> tuple[RFOEX, Factors, Reference]:
+    """The forest with its factors, and the detector."""
+    detector = make_detector(options, rows.target.task)
+    rfoex = detector if isinstance(detector, RFOEX) else RFOEX("leaf", random_state=options.seed)
+    step("compute proximities", rfoex.fit_row_proximities, rows)
+    factors = step("compute outlier factors", rfoex.fit_factors)
+    return (
+        rfoex,
+        factors,
+        step("score rows", Reference.fit, rows, options, rfoex if rfoex is detector else None),
+    )
+
+
+def make_explainer(
+    dataset: PreparedTable, rows: LabelledRows, rfoex: RFOEX, reference: Reference
+) -> Explainer:
+    """`rows` are those of `dataset` that the forest grew on."""
+    shared = dataset, rows, rfoex.forest_, rfoex.proximities_, reference.scores.weak
+    if rows.target.task == "classes":
+        return ClassExplainer(*shared)
+    kind = NumberExplainer if rows.target.task == "numbers" else OddnessExplainer
+    return kind(*shared, detector=reference.detector)
