@@ -1,9 +1,9 @@
 """The `NumberConsensus` estimator."""
 
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
-from sklearn.utils.validation import check_array, column_or_1d
 
 from outsift.arrays import Ints
 from outsift.blas import serial_blas
@@ -14,7 +14,6 @@ from outsift.detectors.consensus.features import Features
 from outsift.detectors.consensus.holdout import Holdout
 from outsift.detectors.residuals.judgement import Judge
 from outsift.detectors.residuals.lesson import Lesson
-from outsift.errors import InputError
 from outsift.targets import Numbers
 
 
@@ -47,16 +46,13 @@ class NumberConsensus(Detector):
     def fit(self, X: Any, y: Any = None, groups: Any = None) -> Self:
         """Score the rows. Copies of a row, and rows that share a value of `groups`, never vouch for each other."""
         coded = self._code_training(X)
-        if y is None:
-            raise InputError("NumberConsensus requires y to be passed, but the target y is None.")
-        y = check_array(column_or_1d(y, warn=True), dtype=np.float64, ensure_2d=False, input_name="y")
-        if len(y) != len(coded):
-            raise InputError(f"X and y have inconsistent numbers of samples: {len(coded)} and {len(y)}.")
-        return self.fit_rows(LabelledRows.build(coded, y, groups, target=Numbers()))
+        return self._fit(LabelledRows.build(coded, self._code_numbers(y, len(coded)), groups, target=Numbers()))
 
     def fit_rows(self, rows: LabelledRows) -> Self:
-        if not hasattr(self, "schema_") or self.schema_ is not rows.X.schema:
-            self._code_training(rows.X)
+        self._code_training(rows.X)
+        return self._fit(replace(rows, labels=self._code_numbers(rows.labels, len(rows))))
+
+    def _fit(self, rows: LabelledRows) -> Self:
         seed = seed_from(self.random_state)
         firsts, back = rows.without_exact_copies()
         rows = rows.take(firsts) if len(firsts) < len(rows) else rows

@@ -13,7 +13,7 @@ from outsift.detectors.residuals.shape import Scale, Shape
 from outsift.detectors.residuals.slips import FACTORS, FIRST_FACTOR, N_WAYS, RIGHT, SENTINEL, STRAY, WILD
 
 _ROUNDS = 8
-_FREEDOMS = (3.0, 4.0, 6.0, 10.0)
+_FREEDOMS = (4.0, 6.0, 10.0)
 _KNOTS = np.linspace(-2, 2, 5)
 _SPREAD_RIDGE = 10.0
 _PEERS = 200

@@ -10,6 +10,7 @@ from outsift.arrays import Bools, Floats, Ints
 _NINES = re.compile(r"-1|-9|-?9{2,}(\.9+)?")
 _MAX_PILES = 3
 _PILE_RATIO = 3  # a pile has this many times the rows of the commonest value that is none
+_NEAR = 3  # different values on each side
 _MIN_PILE = 0.01  # of the rows
 _MIN_ROWS = 10  # in a pile, and outside all piles
 _TRIED = 2.0 ** np.array([-7, -4, -2, -1, 0, 1, 6])  # bends, as multiples of the typical size
@@ -26,14 +27,9 @@ class Shape:
         values, counts = np.unique(y, return_counts=True)
         odd = _are_sentinels(values, counts)
         sentinels, values, counts = values[odd], values[~odd], counts[~odd]
-        order = np.argsort(-counts, kind="stable")[: _MAX_PILES + 1]
-        top = counts[order]
-        stands_out = (top[:-1] >= _PILE_RATIO * top[1:]) & (top[:-1] >= max(_MIN_PILE * len(y), _MIN_ROWS))
-        stands_out &= counts.sum() - top[:-1].cumsum() >= _MIN_ROWS
-        n_piles = np.flatnonzero(np.append(True, stands_out))[-1]
         common = values[counts >= np.median(np.repeat(counts, counts)) / _PILE_RATIO**2]
         gaps = np.diff(common if len(common) > 2 else values)
-        return cls(sentinels, values[order[:n_piles]], float(np.median(gaps)) if len(gaps) else 0.0)
+        return cls(sentinels, values[_piles(counts)], float(np.median(gaps)) if len(gaps) else 0.0)
 
     def pile_of(self, y: Floats) -> Ints:
         """Each value's place in `piles`, or −1."""
@@ -41,6 +37,17 @@ class Shape:
 
     def is_plain(self, y: Floats) -> Bools:
         return ~np.isin(y, np.concatenate([self.sentinels, self.piles]))
+
+
+def _piles(counts: Ints) -> Ints:
+    """The places of the commonest few values, if they tower over the next commonest and over their neighbours."""
+    order = np.argsort(-counts, kind="stable")[: _MAX_PILES + 1]
+    top, padded = counts[order], np.pad(counts, _NEAR)
+    stands_out = top[:-1] >= np.maximum(_PILE_RATIO * top[1:], max(_MIN_PILE * counts.sum(), _MIN_ROWS))
+    stands_out &= counts.sum() - top[:-1].cumsum() >= _MIN_ROWS
+    order = order[: np.flatnonzero(np.append(True, stands_out))[-1]]
+    around = np.delete(np.arange(2 * _NEAR + 1), _NEAR)
+    return np.asarray(order[counts[order] >= _PILE_RATIO * padded[order[:, None] + around].max(axis=1)])
 
 
 def is_nines(value: float) -> bool:
