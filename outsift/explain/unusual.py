@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from outsift.arrays import Floats, Ints
+from outsift.arrays import Bools, Floats, Ints
 from outsift.data.labelled_rows import LabelledRows
 from outsift.data.prepared import PreparedTable
 from outsift.explain.conditions import Conditions, value_words
@@ -43,13 +43,21 @@ def _rarity(data: LabelledRows, members: Ints, values: Floats) -> tuple[Ints, In
     others, high = np.zeros(values.shape, dtype=np.int64), np.zeros(values.shape, dtype=np.int64)
     far = np.zeros(values.shape)
     for j, own in enumerate(values.T):
-        column = np.sort(data.X.values[members, j])  # gaps last, where searchsorted finds them
-        known = int(np.searchsorted(column, np.nan))
-        below, up_to = np.searchsorted(column, own), np.searchsorted(column, own, "right")
-        others[:, j] = up_to - below - 1
-        if known and not data.X.schema.n_levels[j]:
-            high[:, j] = known - below < up_to
-            others[:, j] = np.where(np.isnan(own), others[:, j], np.minimum(known - below, up_to) - 1)
-            low, median, top = column[[known // 10, known // 2, known * 9 // 10]]
-            far[:, j] = np.nan_to_num(np.abs(own - median) / ((top - low) or 1))
+        column = np.sort(data.X.values[members, j])
+        count, high[:, j], far[:, j] = as_extreme(column, own, data.X.schema.n_levels[j] > 0)
+        others[:, j] = count - 1
     return others, high, far
+
+
+def as_extreme(column: Floats, own: Floats, nominal: bool) -> tuple[Ints, Bools, Floats]:
+    """Per value in `own`: how many in `column` are as extreme, whether it is on the high side, and how far out it is.
+
+    `column` is sorted with its gaps last, where searchsorted finds them. Only equals are as extreme as a level or a gap.
+    """
+    known = int(np.searchsorted(column, np.nan))
+    below, up_to = np.searchsorted(column, own), np.searchsorted(column, own, "right")
+    if nominal or not known:
+        return up_to - below, np.zeros(len(own), dtype=bool), np.zeros(len(own))
+    low, median, top = column[[known // 10, known // 2, known * 9 // 10]]
+    count = np.where(np.isnan(own), up_to - below, np.minimum(known - below, up_to))
+    return count, known - below < up_to, np.nan_to_num(np.abs(own - median) / ((top - low) or 1))

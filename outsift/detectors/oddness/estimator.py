@@ -1,26 +1,45 @@
 """The `Oddness` estimator."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
 
-from outsift.arrays import Floats, Ints
-from outsift.data.dense import DenseEncoder
+from outsift.arrays import Array, Floats, Ints
+from outsift.blas import serial_blas
+from outsift.data.encoding import FeatureMatrix
+from outsift.data.estimator import seed_from
 from outsift.data.labelled_rows import LabelledRows
 from outsift.detectors.base import Detector, Scores
+from outsift.detectors.oddness.company import PEERS
+from outsift.detectors.oddness.coordinates import Coordinates, width
+from outsift.detectors.oddness.ranking import Ranking
+from outsift.detectors.oddness.rows import Rows
+from outsift.detectors.oddness.standing import Standing
+from outsift.errors import InputError
+from outsift.threads import blocks, in_threads
 
-_ORDINARY = 0.7
-_RIDGE = 0.05
-_FENCE = 3
+STANDS_OUT = 1.0  # the least score of a row that does
+_SAMPLE_ROWS, _SAMPLE_CELLS = 20_000, 4_000_000
+_BLOCK_ROWS, _BLOCK_CELLS = 8192, 500_000
 
 
 class Oddness(Detector):
-    """Scores each row by its distance from the table's ordinary rows. It needs no label."""
+    """Scores each row by its distance from the table's ordinary rows, and says which rows stand out. It needs no label.
 
-    def __init__(self, *, contamination: Any = "auto", random_state: Any = None) -> None:
+    Columns may be numbers in any unit, times or categories. A gap is never odd in itself. `fit_predict` gives −1 to
+    the rows that stand out, which may be none, or to the top share of all if `contamination` is a number.
+
+    After `fit`, `outlier_scores_` is from 0 to 1, with 0.5 for a middling row, and 1 more where the row stands out.
+    """
+
+    def __init__(
+        self, *, contamination: Any = "auto", random_state: Any = None, n_jobs: int | None = None
+    ) -> None:
         self.contamination = contamination
         self.random_state = random_state
+        self.n_jobs = n_jobs
 
     def uses_labels(self) -> bool:
         return False
@@ -28,38 +47,51 @@ class Oddness(Detector):
     def fit(self, X: Any, y: Any = None) -> Self:
         """Score the rows of `X`. `y` is ignored."""
         coded = self._code_training(X)
-        self._encoder = DenseEncoder.fit(coded)
-        points = ordinary = self._encoder.transform(coded)
-        for _ in range(3):
-            self._centre = ordinary.mean(axis=0)
-            spread = (ordinary - self._centre).T @ (ordinary - self._centre) / len(ordinary)
-            self._precision = np.linalg.inv(spread + _RIDGE * np.eye(len(spread)))
-            scores = self.outlier_scores_ = self._score(coded)
-            ordinary = points[scores <= np.quantile(scores, _ORDINARY)]
-        low, high = np.quantile(scores, [0.25, 0.75])
-        self.threshold_ = high + _FENCE * (high - low)
+        if len(coded) < 2:
+            raise InputError("Oddness compares rows with each other, and there is only 1 sample. Give it more rows.")
+        size = np.clip(_SAMPLE_CELLS // width(coded), PEERS, _SAMPLE_ROWS)
+        order = np.random.default_rng(seed_from(self.random_state)).permutation(len(coded))
+        sample = Rows.of(coded.take(order[:size]))
+        with serial_blas():
+            coordinates = Coordinates.fit(sample.X)
+            self._ranking = Ranking.fit(sample, coordinates.evened())
+            self._standing = Standing.fit(sample, coordinates)
+        distance = self._in_blocks(self._ranking.distance, coded)
+        self._middling = float(np.median(distance)) or 1.0
+        self.outlier_scores_ = self._scores(coded, distance)
         return self
 
-    def cell_scores(self, X: Any) -> Floats:
-        """(n, columns): each cell's part in its row's oddness."""
-        away = self._encoder.transform(self._code(X)) - self._centre
-        return np.add.reduceat(
-            away * (away @ self._precision), np.unique(self._encoder.source, return_index=True)[1], axis=1
-        )
-
     def own_scores(self) -> Scores:
-        return self._as_scores(self.outlier_scores_)
+        return _with_odd(self.outlier_scores_)
 
     def score_rows(self, new: LabelledRows) -> Scores:
-        return self._as_scores(self._score(new.X))
+        coded = self._code(new.X)
+        return _with_odd(self._scores(coded, self._in_blocks(self._ranking.distance, coded)))
 
-    def _score(self, X: Any) -> Floats:
-        return np.log1p(self.cell_scores(X).sum(axis=1))
+    def cell_scores(self, X: Any) -> Floats:
+        """(n, columns) for any rows: each cell's part in making its row odd, from 0. They sum to about 1 at the fence."""
+        coded = self._code(X)
+        return self._in_blocks(self._standing.cell_scores, coded)
 
-    def _as_scores(self, score: Floats) -> Scores:
-        return replace(Scores.ranking_only(score), odd=score > self.threshold_)
+    def partners(self, X: FeatureMatrix, columns: Ints, count: int) -> Ints:
+        """For each of `columns`, the `count` others that say most about it in the rows `X`."""
+        step = -(-len(X) * width(X) // _SAMPLE_CELLS)
+        return self._standing.coordinates.partners(X.take(slice(None, None, step)), columns, count)
+
+    def _scores(self, X: FeatureMatrix, distance: Floats) -> Floats:
+        stands_out = self._in_blocks(self._standing.stands_out, X)
+        return np.asarray(distance / (distance + self._middling) + STANDS_OUT * stands_out)
+
+    def _in_blocks(self, measure: Callable[[Rows], Array], X: FeatureMatrix) -> Array:
+        parts = blocks(len(X), min(_BLOCK_ROWS, 1 + _BLOCK_CELLS // width(X))) or [slice(0)]
+        with serial_blas():
+            return np.concatenate(in_threads(lambda some: measure(Rows.of(X.take(some))), parts, self.n_jobs))
 
     def _outliers(self) -> Ints:
         if self.contamination == "auto":
-            return np.flatnonzero(self.outlier_scores_ > self.threshold_)
+            return np.flatnonzero(self.outlier_scores_ >= STANDS_OUT)
         return super()._outliers()
+
+
+def _with_odd(score: Floats) -> Scores:
+    return replace(Scores.ranking_only(score), odd=score >= STANDS_OUT)

@@ -1,0 +1,69 @@
+"""Which rows and cells stand out: those that a nearly empty stretch parts from all the others."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from outsift.arrays import Bools, Floats
+from outsift.detectors.oddness.company import Company
+from outsift.detectors.oddness.coordinates import Coordinates
+from outsift.detectors.oddness.fence import fence
+from outsift.detectors.oddness.levels import Levels
+from outsift.detectors.oddness.relations import Misfit, Relations
+from outsift.detectors.oddness.rows import Rows, lowest
+
+_MOST_ALONE = 0.1  # of the rows
+_MOST_MISSED = 0.03  # of one column's cells; more are a kind of row
+_FILLING_ROUNDS = 2
+_LEAST_STEP = 0.03  # in a column's units
+_TIED_STEP, _TIED_ROW_STEP = 0.8, 0.5  # more, for a column in which all rows tie, and for the rows that have one
+
+
+@dataclass(frozen=True)
+class Standing:
+    """A row stands out if it has no company, if a number is far from what the others predict, or by a level.
+
+    These models learn from nearly all rows. To those of `Ranking`, every minority is far away.
+    """
+
+    coordinates: Coordinates
+    relations: Relations
+    miss_fences: Floats  # per coordinate
+    company: Company
+    company_fence: float
+    levels: Levels
+
+    @classmethod
+    def fit(cls, rows: Rows, coordinates: Coordinates) -> "Standing":
+        points, ties = coordinates.place(rows.X), coordinates.ties
+        relations, gaps = Relations.unrelated(points, coordinates.numeric), np.isnan(points)
+        filled = relations.misfit(points, rows).filled
+        for _ in range(_FILLING_ROUNDS if gaps.any() else 0):
+            relations = relations.refit(points, filled, rows, np.ones(len(points), dtype=bool))
+            filled = relations.misfit(points, rows).filled
+        company = Company.of(filled, rows.hashes)
+        apart = company.distance(filled, rows)
+        relations = relations.refit(points, filled, rows, lowest(apart, 1 - _MOST_MISSED))
+        misses = np.where(gaps, np.nan, np.abs(relations.misfit(points, rows).misses))
+        miss_fences, numbers = np.full(len(ties), np.inf), np.flatnonzero(coordinates.numeric)
+        for j in numbers:
+            miss_fences[j] = fence(misses[:, j], _MOST_MISSED, _LEAST_STEP + _TIED_STEP * ties[j], len(numbers))
+        company_fence = fence(apart, _MOST_ALONE, _LEAST_STEP + _TIED_ROW_STEP * ties.max() ** 2)
+        return cls(coordinates, relations, miss_fences, company, company_fence, Levels.fit(rows.X, coordinates))
+
+    def stands_out(self, rows: Rows) -> Bools:
+        misfit = self.relations.misfit(self.coordinates.place(rows.X), rows)
+        alone = self.company.distance(misfit.filled, rows) > self.company_fence
+        return np.asarray(alone | (self._cells(misfit, rows) > 1).any(axis=1))
+
+    def cell_scores(self, rows: Rows) -> Floats:
+        """(n, columns): how odd the cell is, plus its part in the distance to the company, each squared over its fence."""
+        misfit = self.relations.misfit(self.coordinates.place(rows.X), rows)
+        apart = (misfit.filled - self.company.centres(misfit.filled)) / self.company_fence
+        scores = self._cells(misfit, rows) ** 2 + self.coordinates.per_column(apart**2)
+        return np.where(np.isnan(rows.X.values), 0, scores)
+
+    def _cells(self, misfit: Misfit, rows: Rows) -> Floats:
+        """(n, columns): above 1 beyond the fence."""
+        missed = self.coordinates.per_column(np.abs(misfit.misses) / self.miss_fences)
+        return np.asarray(np.maximum(missed, self.levels.surprise(rows.X) / self.levels.fence))
