@@ -7,16 +7,17 @@ from outsift.data.prepared import PreparedTable
 from outsift.evaluation.folds import stratified_sample
 from outsift.evaluation.verdict import MEAN, Evaluation
 from outsift.findings.flags import Findings
-from outsift.learners.catalog import make_classifier
+from outsift.learners.catalog import make_classifier, make_regressor
 from outsift.learners.row_model import RowModel
 
 MAX_ROWS = 100_000
 
 
 def best_classifier(evaluation: Evaluation) -> str:
-    """The one with the highest accuracy after cleaning; of equals, the first named."""
+    """The one with the best value of the deciding metric after cleaning; of equals, the first named."""
     names = dict.fromkeys(gain.classifier for gain in evaluation.gains if gain.classifier != MEAN)
-    return max(names, key=lambda name: evaluation.gain(classifier=name).value)
+    sign = -1 if evaluation.gain().is_error else 1
+    return max(names, key=lambda name: sign * evaluation.gain(classifier=name).value)
 
 
 def train_final(
@@ -29,6 +30,6 @@ def train_final(
         ~findings.rows["removed"].to_numpy()[data.positions]
     )
     if len(kept) > MAX_ROWS:
-        kept = kept.take(stratified_sample(kept.labels, None, MAX_ROWS, seed))
-    classifier = make_classifier(name, seed).fit(kept.X, kept.labels)
-    return RowModel(dataset.spec, classifier, dataset.classes), len(kept)
+        kept = kept.take(stratified_sample(kept.strata, None, MAX_ROWS, seed))
+    make = make_regressor if dataset.kind.task == "numbers" else make_classifier
+    return RowModel(dataset.spec, make(name, seed).fit(kept.X, kept.labels), dataset.classes), len(kept)

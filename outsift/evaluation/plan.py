@@ -1,17 +1,21 @@
 """Choosing the rows and the folds on which the verdict is reached."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from outsift.arrays import Ints
+from outsift.arrays import Bools, Floats, Ints
 from outsift.config.clean import EvaluateOptions
 from outsift.data.equal_rows import row_hashes
 from outsift.data.labelled_rows import LabelledRows
 from outsift.evaluation.folds import Fold, forward_folds, repeated_folds, stratified_sample
 
 _MIN_TRAINING_ROWS = 10
+_MIN_TEST_UNITS = 10
+_TEST_WINDOWS = 15
+_NOISY = "The test labels may be noisy too."
 
 
 @dataclass(frozen=True)
@@ -22,18 +26,22 @@ class Plan:
     folds: list[Fold]
     method: str
 
+    @cached_property
+    def clusters(self) -> Ints:
+        """A number for each tested row. Rows of one unit, or of one window of time, are no independent evidence."""
+        clusters, times = self.rows.units.copy(), self.rows.times
+        if times is not None and len(self.folds) == 1:
+            test = self.folds[0].test
+            clusters[test] = _windows(times[test], clusters[test])
+        elif times is not None:
+            for window, fold in enumerate(self.folds):
+                clusters[fold.test] = window
+        return clusters
+
 
 def plan_folds(rows: LabelledRows, options: EvaluateOptions, seed: int) -> Plan:
     """No fold splits a unit. Neither the order of the rows nor copies of them change the plan."""
-    distinct = _without_copies(rows)
-    which = f"{len(distinct):,} {'labelled' if len(distinct) == len(rows) else 'distinct'} rows"
-    if len(distinct) > options.evaluation_rows:
-        sample = stratified_sample(
-            rows.strata[distinct], _units(rows, distinct), options.evaluation_rows, seed
-        )
-        distinct, which = distinct[sample], f"a sample of {len(sample):,} of the {which}"
-    else:
-        which = f"all {which}"
+    distinct, which = _chosen(rows, options.evaluation_rows, seed)
     rows = rows.take(distinct)
     repeats = options.repeats or (3 if len(rows) <= 2500 else 2)
     folds = [
@@ -48,7 +56,49 @@ def plan_folds(rows: LabelledRows, options: EvaluateOptions, seed: int) -> Plan:
         else f"{len(folds)} tests on later rows after training on earlier ones,"
     )
     whole = "" if rows.groups is None else ", never splitting a group"
-    return Plan(rows, folds, f"Measured by {scheme} on {which}{whole}. The test labels may be noisy too.")
+    return Plan(rows, folds, f"Measured by {scheme} on {which}{whole}. {_NOISY}")
+
+
+def plan_test(rows: LabelledRows, is_test: Bools, options: EvaluateOptions, seed: int) -> Plan:
+    """One fold, which tests the rows marked `is_test` after training on the others.
+
+    A test row that copies a training row is left out. A model that has learnt it by heart gets it right, wrong
+    label and all, which would flatter the untouched rows and count against removing any.
+    """
+    is_copy = is_test & np.isin(rows.copies, rows.copies[~is_test])
+    sides = np.flatnonzero(~is_test), np.flatnonzero(is_test & ~is_copy)
+    copies = f" Test rows that copy a training row are left out: {is_copy.sum():,}." if is_copy.any() else ""
+    too_few = (
+        f"Not evaluated: it takes {_MIN_TRAINING_ROWS} training rows, and {_MIN_TEST_UNITS} distinct labelled "
+        f"rows or groups in the test table.{copies}"
+    )
+    if not all(map(len, sides)):
+        return Plan(rows, [], too_few)
+    (train, of_train), (test, of_test) = (
+        _chosen(rows.take(side), options.evaluation_rows, seed) for side in sides
+    )
+    rows = rows.take(np.concatenate([sides[0][train], sides[1][test]]))
+    fold = Fold(np.arange(len(train)), len(train) + np.arange(len(test)), seed)
+    if len(train) < _MIN_TRAINING_ROWS or len(np.unique(rows.units[fold.test])) < _MIN_TEST_UNITS:
+        return Plan(rows, [], too_few)
+    how = f"Measured on {of_test} of the test table, after training on {of_train} of the training table."
+    return Plan(rows, [fold], f"{how}{copies} {_NOISY}")
+
+
+def _chosen(rows: LabelledRows, most: int, seed: int) -> tuple[Ints, str]:
+    """The distinct rows, or a sample of about `most` of them, and that in words."""
+    distinct = _without_copies(rows)
+    which = f"{len(distinct):,} {'labelled' if len(distinct) == len(rows) else 'distinct'} rows"
+    if len(distinct) <= most:
+        return distinct, f"all {which}"
+    sample = stratified_sample(rows.strata[distinct], _units(rows, distinct), most, seed)
+    return distinct[sample], f"a sample of {len(sample):,} of the {which}"
+
+
+def _windows(times: Floats, units: Ints) -> Ints:
+    """Spans of time of about equal size; or the `units`, where the times are too few to give several."""
+    windows = np.searchsorted(np.sort(times), times) * _TEST_WINDOWS // len(times)
+    return windows if len(np.unique(windows)) >= _MIN_TEST_UNITS else units
 
 
 def _without_copies(rows: LabelledRows) -> Ints:

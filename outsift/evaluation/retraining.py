@@ -20,7 +20,7 @@ ARMS = ("untouched", "cleaned", "random", "relabelled")
 
 @dataclass(frozen=True)
 class Model:
-    """An unfitted classifier. With `frame` it gets those rows and the labels as written; else, both coded."""
+    """An unfitted estimator. With `frame` it gets those rows and the labels as written; else, both coded."""
 
     estimator: Any
     frame: pd.DataFrame | None = None
@@ -53,7 +53,7 @@ def retrain_fold(rows: LabelledRows, fold: Fold, options: DetectOptions | None, 
     if options and len(np.unique(train.labels)) > 1:
         reference = Reference.fit(train, options.model_copy(update={"seed": fold.seed}))
         removed, suggested = reference.removed, reference.scores.suggested
-    mended = removed & (suggested >= 0)
+    mended = removed & rows.target.known(suggested)
 
     def tested(treated: LabelledRows) -> list[list[Floats]]:
         answers = (model.predictions(treated, test) for model in models.values())

@@ -12,16 +12,25 @@ from outsift.errors import OutsiftError
 from outsift.evaluation.intervals import row_interval
 from outsift.evaluation.plan import Plan
 from outsift.evaluation.retraining import ARMS, FoldResult
+from outsift.targets import Predictions
+from outsift.targets.number_metrics import Error
 
 Verdict = Literal["helps", "no_evidence", "hurts", "not_evaluated"]
 
 MEAN = "mean"  # stands for the mean over the classifiers
 _ROUNDING = 1e-12
+_NO_SKILL = "Even after cleaning, no model clearly beats giving every row the median value."
+_NO_BETTER_ORDER = (
+    "The models do not order the rows clearly better, and dropping a true tail lowers the error too."
+)
 
 
 @dataclass(frozen=True)
 class Gain:
-    """`value` less `untouched`, as a share from −1 to 1, with its 95 % interval."""
+    """`value` less `untouched`, with its 95 % interval. A positive gain is always for the better.
+
+    If the metric `is_error`, those two are in the target's units, and the gain is the share of `untouched` saved.
+    """
 
     arm: str
     classifier: str
@@ -31,6 +40,7 @@ class Gain:
     gain: float
     low: float
     high: float
+    is_error: bool = False
 
 
 @dataclass(frozen=True)
@@ -54,6 +64,7 @@ class Evaluation:
     metric: str = "accuracy"  # the one that decides
     shares: tuple[PredictedShare, ...] = ()
     removes_rows: bool = True  # if not, in any fold, every gain is 0
+    withheld: str = ""  # for numbers: why a clear gain in the deciding metric is not `helps`
 
     def gain(self, arm: str = "cleaned", classifier: str = MEAN, metric: str = "") -> Gain:
         """One of `gains`; by default the one that the verdict rests on."""
@@ -69,50 +80,72 @@ class Evaluation:
         return pd.DataFrame(self.gains)
 
 
+@dataclass(frozen=True)
+class _Tested:
+    """The rows that some fold tests."""
+
+    plan: Plan
+    rows: Ints
+
+    def mean_over_folds(self, values: Sequence[Floats]) -> Floats:
+        """(..., rows), from (..., test rows) for each fold."""
+        total, tests = np.zeros((*values[0].shape[:-1], len(self.plan.rows))), np.zeros(len(self.plan.rows))
+        for fold, own in zip(self.plan.folds, values, strict=True):
+            total[..., fold.test] += own
+            tests[fold.test] += 1
+        return total[..., self.rows] / tests[self.rows]
+
+    def gain(self, names: tuple[str, str, str], before: Floats, after: Floats) -> Gain:
+        """`names` are the arm, the model and the metric, and the arrays hold that metric's value for each row."""
+        plan, metric = self.plan, self.plan.rows.target.metrics[names[2]]
+        weights = metric.weights(plan.rows.labels[self.rows])
+        clusters = np.unique(plan.clusters[self.rows], return_inverse=True)[1]
+        test_to_train = float(np.mean([len(fold.test) / len(fold.train) for fold in plan.folds]))
+        gain, low, high = row_interval(after - before, weights, clusters, test_to_train)
+        untouched, value = float(weights @ before), float(weights @ after)
+        if not isinstance(metric, Error):
+            return Gain(*names, untouched, value, gain, low, high)
+        error = -untouched or 1.0
+        return Gain(*names, -untouched, -value, gain / error, low / error, high / error, is_error=True)
+
+
 def read_verdict(
     plan: Plan, results: Sequence[FoldResult], classifiers: Sequence[str], metric: str, arms: Sequence[str]
 ) -> Evaluation:
     """`results` holds what `retrain_fold` gave for each of the plan's folds. Only `arms` are reported."""
     if not plan.folds:
         return Evaluation("not_evaluated", plan.method, metric=metric)
-    values, labels, clusters = _per_tested_row(plan, results)
+    tested = _Tested(plan, np.unique(np.concatenate([fold.test for fold in plan.folds])))
+    values = tested.mean_over_folds([result.values for result in results])
     values = np.concatenate([values.mean(axis=1, keepdims=True), values], axis=1)
-    metrics = plan.rows.target.metrics
-    weights = [each.weights(labels) for each in metrics.values()]
-    test_to_train = float(np.mean([len(fold.test) / len(fold.train) for fold in plan.folds]))
-    gains = []
-    for a, c, m in np.ndindex(*values.shape[:3]):
-        if ARMS[a] in arms:
-            untouched, treated = values[0, c, m], values[a, c, m]
-            interval = row_interval(treated - untouched, weights[m], clusters, test_to_train)
-            names = ARMS[a], (MEAN, *classifiers)[c], list(metrics)[m]
-            gains.append(Gain(*names, float(weights[m] @ untouched), float(weights[m] @ treated), *interval))
+    target, models = plan.rows.target, (MEAN, *classifiers)
+    metrics = list(target.metrics)
+    gains = tuple(
+        tested.gain((ARMS[a], models[c], metrics[m]), values[0, c, m], values[a, c, m])
+        for a, c, m in np.ndindex(*values.shape[:3])
+        if ARMS[a] in arms
+    )
     sizes, removes = (len(plan.rows), len(plan.folds)), any(result.n_removed for result in results)
-    found = Evaluation(
-        "no_evidence", plan.method, tuple(gains), *sizes, metric, _shares(plan, results), removes
-    )
-    return replace(found, verdict=_verdict(found.gain(), found.gain(metric=metrics[metric].guard)))
+    found = Evaluation("no_evidence", plan.method, gains, *sizes, metric, removes_rows=removes)
+    deciding, guard = found.gain(), found.gain(metric=target.metrics[metric].guard)
+    verdict = _verdict(deciding, guard)
+    if target.task == "classes":
+        return replace(found, verdict=verdict, shares=_shares(plan, results))
+    if verdict != "hurts" and deciding.low > _ROUNDING:
+        cleaned = values[ARMS.index("cleaned"), 1:, metrics.index(metric)]
+        if not _beat_a_constant(tested, metric, cleaned):
+            return replace(found, withheld=_NO_SKILL)
+        if guard.low <= _ROUNDING:
+            return replace(found, withheld=_NO_BETTER_ORDER)
+    return replace(found, verdict=verdict)
 
 
-def _per_tested_row(plan: Plan, results: Sequence[FoldResult]) -> tuple[Floats, Ints, Ints]:
-    """Each row's mean values over its tests, as (arms, classifiers, metrics, rows); its label; and its cluster.
-
-    Rows of one unit, or of one window of time, are no independent evidence.
-    """
-    rows = plan.rows
-    values, tests = np.zeros((*results[0].values.shape[:3], len(rows))), np.zeros(len(rows))
-    clusters = rows.units.copy()
-    for window, (fold, result) in enumerate(zip(plan.folds, results, strict=True)):
-        values[..., fold.test] += result.values
-        tests[fold.test] += 1
-        if rows.times is not None:
-            clusters[fold.test] = window
-    tested = tests > 0
-    return (
-        values[..., tested] / tests[tested],
-        rows.labels[tested],
-        np.unique(clusters[tested], return_inverse=True)[1],
-    )
+def _beat_a_constant(tested: _Tested, metric: str, values: Floats) -> bool:
+    """Whether one of the models, whose `values` are (models, rows), clearly beats the median of the rows."""
+    truth = tested.plan.rows.labels[tested.rows]
+    median = np.full(len(truth), np.median(truth))
+    constant = tested.plan.rows.target.metrics[metric].per_row(truth, Predictions(median, median[:, None]))
+    return any(tested.gain(("", "", metric), constant, own).low > _ROUNDING for own in values)
 
 
 def _shares(plan: Plan, results: Sequence[FoldResult]) -> tuple[PredictedShare, ...]:

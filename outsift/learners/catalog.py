@@ -1,18 +1,30 @@
-"""The classifiers that settings can name."""
+"""The classifiers that settings can name, and the regressors that stand in for them."""
 
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import ClassifierMixin, clone
+from sklearn.base import ClassifierMixin, RegressorMixin, clone
 from sklearn.dummy import DummyClassifier
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.tree import DecisionTreeRegressor
 from sklearn.utils.metaestimators import available_if
 
-from outsift.arrays import Array
+from outsift.arrays import Array, Floats
 from outsift.data.dense import DenseEncoder
 from outsift.data.estimator import TableEstimator
+from outsift.data.numeric_y import checked_numbers
 from outsift.learners import J48, PART, SMO, JRip
-from outsift.learners.forest import RandomForest
+from outsift.learners.forest import RandomForest, RegressionForest
+
+STAND_INS = {
+    "j48": "tree",
+    "jrip": "tree",
+    "part": "tree",
+    "smo": "linear",
+    "logistic": "linear",
+    "forest": "forest",
+}
+_MIN_LEAF = 5
 
 
 class OnNumbers(ClassifierMixin, TableEstimator):
@@ -43,6 +55,37 @@ class OnNumbers(ClassifierMixin, TableEstimator):
     def decision_function(self, X: Any) -> Array:
         coded = self._code(X)
         return np.asarray(self.estimator_.decision_function(self.encoder_.transform(coded)))
+
+
+class RegressorOnNumbers(RegressorMixin, TableEstimator):
+    """`OnNumbers` for a regressor."""
+
+    def __init__(self, estimator: Any) -> None:
+        self.estimator = estimator
+
+    def fit(self, X: Any, y: Any) -> Self:
+        coded = self._code_training(X)
+        self.encoder_ = DenseEncoder.fit(coded)
+        self.estimator_ = clone(self.estimator).fit(
+            self.encoder_.transform(coded), checked_numbers(y, len(coded))
+        )
+        return self
+
+    def predict(self, X: Any) -> Floats:
+        coded = self._code(X)
+        return np.asarray(self.estimator_.predict(self.encoder_.transform(coded)))
+
+
+def make_regressor(name: str, seed: int) -> Any:
+    """A new regressor, by a name among the values of `STAND_INS`, that takes `FeatureMatrix` features."""
+    makers: dict[str, Any] = {
+        "tree": lambda: RegressorOnNumbers(
+            DecisionTreeRegressor(min_samples_leaf=_MIN_LEAF, random_state=seed)
+        ),
+        "linear": lambda: RegressorOnNumbers(Ridge()),
+        "forest": lambda: RegressionForest(min_leaf=_MIN_LEAF, random_state=seed),
+    }
+    return makers[name]()
 
 
 def make_classifier(name: str, seed: int) -> Any:

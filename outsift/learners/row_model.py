@@ -13,13 +13,14 @@ from outsift.data.raw_rows import RawRows
 
 @dataclass(frozen=True)
 class RowModel:
-    """A fitted classifier that takes rows as they are in the export, and gives labels as they are written there."""
+    """A fitted model that takes rows as they are in the export, and gives labels as they are written there."""
 
     rows: ColumnSpec | RawRows
     classifier: Any
-    classes: tuple[Any, ...]
+    classes: tuple[Any, ...]  # none for numbers, when `classifier` is a regressor
 
     def predict(self, frame: pd.DataFrame) -> Array:
         """Columns that are no features, such as ids, may be there or not."""
         coded = self.rows.schema.code(self.rows.encode(frame))
-        return np.asarray(np.array(self.classes)[self.classifier.predict(coded)])
+        predicted = self.classifier.predict(coded)
+        return np.asarray(np.array(self.classes)[predicted] if self.classes else predicted)

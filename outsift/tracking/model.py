@@ -1,4 +1,4 @@
-"""Logging the retrained classifier as an MLflow model."""
+"""Logging the retrained classifier or regressor as an MLflow model."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -37,7 +37,7 @@ def log_model(run: Run, model: RowModel, classifier: str, n_rows: int) -> None:
     """It loads as `runs:/RUN_ID/model`."""
     # With fixed types MLflow would refuse good rows: whole numbers in a column of floats, or a column of gaps.
     inputs = Schema([ColSpec(AnyType(), name) for name in model.rows.schema.names])  # type: ignore[no-untyped-call]
-    labels = np.array(model.classes).dtype
+    labels = np.array(model.classes).dtype if model.classes else np.dtype(np.float64)
     outputs = Schema([TensorSpec(np.dtype(str) if labels.kind == "U" else labels, (-1,))])
     with _logged(run, {"classifier": classifier, "training_rows": str(n_rows)}) as (folder, identity):
         mlflow.sklearn.save_model(
