@@ -97,7 +97,9 @@ class Comparer:
             if not len(column):
                 continue
             tail = len(column) // _TAIL
-            ends = [np.bincount(column.astype(np.intp)).argmax()] * 2 if nominal else column[[tail, -1 - tail]]
+            ends = (
+                [np.bincount(column.astype(np.intp)).argmax()] * 2 if nominal else column[[tail, -1 - tail]]
+            )
             low, top = (int(members[np.argmax(values == end)]) for end in ends)
             counts, high, far = (own.tolist() for own in as_extreme(column, self.asked[rows, j], nominal))
             for place, (i, itself) in enumerate(zip(rows, self.inside[rows].tolist(), strict=True)):

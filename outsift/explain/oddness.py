@@ -42,7 +42,12 @@ class OddnessExplainer(Explainer):
             telling = _telling(own)
             shown = telling or {j: own[j][0] for j in list(own)[:_NAMED]}
             facts = [self._words(rows[i], j, comparison) for j, comparison in shown.items()]
-            parts = [_NONE_RARE if shown and not telling else "", *facts, said, neighbour_words(neighbours[i])]
+            parts = [
+                _NONE_RARE if shown and not telling else "",
+                *facts,
+                said,
+                neighbour_words(neighbours[i]),
+            ]
             columns = tuple(X.schema.names[j] for j in _columns(shown))
             reasons.append(Reason(" ".join(filter(None, parts)), neighbours[i], columns))
         return reasons

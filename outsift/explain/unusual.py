@@ -52,7 +52,7 @@ def _rarity(data: LabelledRows, members: Ints, values: Floats) -> tuple[Ints, In
 def as_extreme(column: Floats, own: Floats, nominal: bool) -> tuple[Ints, Bools, Floats]:
     """Per value in `own`: how many in `column` are as extreme, whether it is on the high side, and how far out it is.
 
-    `column` is sorted with its gaps last, where searchsorted finds them. Only equals are as extreme as a level or a gap.
+    `column` is sorted with its gaps last, where searchsorted finds them. A level or a gap counts its equals.
     """
     known = int(np.searchsorted(column, np.nan))
     below, up_to = np.searchsorted(column, own), np.searchsorted(column, own, "right")

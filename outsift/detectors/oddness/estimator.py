@@ -20,7 +20,7 @@ from outsift.detectors.oddness.standing import Standing
 from outsift.errors import InputError
 from outsift.threads import blocks, in_threads
 
-STANDS_OUT = 1.0  # the least score of a row that does
+STANDS_OUT = 1.0  # a row with a higher score does
 _SAMPLE_ROWS, _SAMPLE_CELLS = 20_000, 4_000_000
 _BLOCK_ROWS, _BLOCK_CELLS = 8192, 500_000
 
@@ -48,7 +48,9 @@ class Oddness(Detector):
         """Score the rows of `X`. `y` is ignored."""
         coded = self._code_training(X)
         if len(coded) < 2:
-            raise InputError("Oddness compares rows with each other, and there is only 1 sample. Give it more rows.")
+            raise InputError(
+                "Oddness compares rows with each other, and there is only 1 sample. Give it more rows."
+            )
         size = np.clip(_SAMPLE_CELLS // width(coded), PEERS, _SAMPLE_ROWS)
         order = np.random.default_rng(seed_from(self.random_state)).permutation(len(coded))
         sample = Rows.of(coded.take(order[:size]))
@@ -68,8 +70,12 @@ class Oddness(Detector):
         coded = self._code(new.X)
         return _with_odd(self._scores(coded, self._in_blocks(self._ranking.distance, coded)))
 
+    @property
+    def offset_(self) -> float:
+        return -STANDS_OUT if self.contamination == "auto" else super().offset_
+
     def cell_scores(self, X: Any) -> Floats:
-        """(n, columns) for any rows: each cell's part in making its row odd, from 0. They sum to about 1 at the fence."""
+        """(n, columns) for any rows: each cell's part in making its row odd, from 0. About 1 is enough."""
         coded = self._code(X)
         return self._in_blocks(self._standing.cell_scores, coded)
 
@@ -89,9 +95,9 @@ class Oddness(Detector):
 
     def _outliers(self) -> Ints:
         if self.contamination == "auto":
-            return np.flatnonzero(self.outlier_scores_ >= STANDS_OUT)
+            return np.flatnonzero(self.outlier_scores_ > STANDS_OUT)
         return super()._outliers()
 
 
 def _with_odd(score: Floats) -> Scores:
-    return replace(Scores.ranking_only(score), odd=score >= STANDS_OUT)
+    return replace(Scores.ranking_only(score), odd=score > STANDS_OUT)

@@ -19,7 +19,7 @@ _LEAST_STEP = 0.7
 
 @dataclass(frozen=True)
 class _Coding:
-    """Codes a gap as 0, and each common level, or each range of numbers, from 1. All other levels share the last code."""
+    """Codes a gap as 0, and each common level or range of numbers from 1. Other levels share the last code."""
 
     marks: Floats
     has_levels: bool
@@ -53,7 +53,9 @@ class Levels:
 
     @classmethod
     def fit(cls, X: FeatureMatrix, coordinates: Coordinates) -> "Levels":
-        codings = [_Coding.fit(column, n > 0) for column, n in zip(X.values.T, X.schema.n_levels, strict=True)]
+        codings = [
+            _Coding.fit(column, n > 0) for column, n in zip(X.values.T, X.schema.n_levels, strict=True)
+        ]
         judged = np.flatnonzero([coding.has_levels for coding in codings])
         if not len(judged):
             return cls(codings, {}, {})
@@ -88,7 +90,7 @@ def _beside(codes: Ints, others: Ints, shape: tuple[int, int]) -> Floats:
 
 
 def _alone(counts: dict[int, Ints], limit: float, n_rows: int) -> dict[int, Floats]:
-    """All the rows with so rare a level, against those of the rarest ordinary one. A long tail of levels is no surprise."""
+    """The rows with so rare a level, against those of the rarest ordinary one: a long tail is no surprise."""
     surprise = {}
     for j, own in counts.items():
         ordered = np.sort(own)[::-1]

@@ -28,7 +28,7 @@ class Ranking:
 
     @classmethod
     def fit(cls, rows: Rows, coordinates: Coordinates) -> "Ranking":
-        """Start from the densest rows, then refit to those that fit best, as the minimum covariance determinant does."""
+        """Start from the densest rows, then refit to those that fit best, as in the minimum covariance determinant."""
         points = coordinates.place(rows.X)
         relations = Relations.unrelated(points, coordinates.numeric)
         filled = relations.misfit(points, rows).filled

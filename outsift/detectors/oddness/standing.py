@@ -16,7 +16,10 @@ _MOST_ALONE = 0.1  # of the rows
 _MOST_MISSED = 0.03  # of one column's cells; more are a kind of row
 _FILLING_ROUNDS = 2
 _LEAST_STEP = 0.03  # in a column's units
-_TIED_STEP, _TIED_ROW_STEP = 0.8, 0.5  # more, for a column in which all rows tie, and for the rows that have one
+_TIED_STEP, _TIED_ROW_STEP = (
+    0.8,
+    0.5,
+)  # more, for a column in which all rows tie, and for the rows that have one
 
 
 @dataclass(frozen=True)
@@ -47,9 +50,13 @@ class Standing:
         misses = np.where(gaps, np.nan, np.abs(relations.misfit(points, rows).misses))
         miss_fences, numbers = np.full(len(ties), np.inf), np.flatnonzero(coordinates.numeric)
         for j in numbers:
-            miss_fences[j] = fence(misses[:, j], _MOST_MISSED, _LEAST_STEP + _TIED_STEP * ties[j], len(numbers))
+            miss_fences[j] = fence(
+                misses[:, j], _MOST_MISSED, _LEAST_STEP + _TIED_STEP * ties[j], len(numbers)
+            )
         company_fence = fence(apart, _MOST_ALONE, _LEAST_STEP + _TIED_ROW_STEP * ties.max() ** 2)
-        return cls(coordinates, relations, miss_fences, company, company_fence, Levels.fit(rows.X, coordinates))
+        return cls(
+            coordinates, relations, miss_fences, company, company_fence, Levels.fit(rows.X, coordinates)
+        )
 
     def stands_out(self, rows: Rows) -> Bools:
         misfit = self.relations.misfit(self.coordinates.place(rows.X), rows)
@@ -57,7 +64,7 @@ class Standing:
         return np.asarray(alone | (self._cells(misfit, rows) > 1).any(axis=1))
 
     def cell_scores(self, rows: Rows) -> Floats:
-        """(n, columns): how odd the cell is, plus its part in the distance to the company, each squared over its fence."""
+        """(n, columns): the oddness of the cell, plus its part in the distance to the company, in squared fences."""
         misfit = self.relations.misfit(self.coordinates.place(rows.X), rows)
         apart = (misfit.filled - self.company.centres(misfit.filled)) / self.company_fence
         scores = self._cells(misfit, rows) ** 2 + self.coordinates.per_column(apart**2)
