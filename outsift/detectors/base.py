@@ -118,10 +118,6 @@ class Detector(OutlierMixin, TableEstimator):
         ordered = np.sort(-self.outlier_scores_)
         return float(ordered[min(len(self._outliers()), len(ordered) - 1)])
 
-    @offset_.setter
-    def offset_(self, value: float) -> None:
-        """`IsolationForest` still works out the same value."""
-
     @_for_new_rows  # type: ignore[untyped-decorator]
     def decision_function(self, X: Any, y: Any = None) -> Floats:
         """`score_samples` less `offset_`: negative for an outlier."""

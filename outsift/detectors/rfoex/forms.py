@@ -15,9 +15,8 @@ from outsift.detectors.rfoex.proximity import Kind, Proximities
 from outsift.learners.forest import Forest, RandomForest, RegressionForest
 
 _MIN_LEAF = 5  # without classes, a tree grown to full depth would leave most rows alone in their leaves
-_DRAWN = 1 - np.exp(-1)  # the share of bootstraps that hold a given row
+_MAX_DRAWS = 32_000  # trees without classes are deeper, and this keeps them as quick to grow
 _MIN_TOLERANCE = 0.02  # in normal scores, which keeps the exponentials finite
-_MAX_SYNTHETIC = 50_000
 _EVEN_SHARE = 0.5  # of the synthetic cells
 
 Settings = dict[str, Any]  # a `Forest`'s
@@ -64,7 +63,7 @@ class ClassForm:
         # it would vote for its label, if need be from a leaf of its own, for which the root stands in.
         signatures = Proximities.of(self.forest, X, self.proximities.kind).signatures
         learnt = self.forest.votes(X) != labels
-        learnt[round(_DRAWN * len(learnt)) :] = False
+        learnt[round(self.forest.in_bag_.mean() * len(learnt)) :] = False
         np.copyto(signatures, labels if self.proximities.kind == "vote" else 0, where=learnt)
         return joining_factors(
             self.proximities, self.labels, signatures, labels, self.max_exact_rows, self.forest.n_jobs
@@ -84,7 +83,7 @@ class NumberForm:
     def grow(cls, X: FeatureMatrix, values: Floats, groups: Any, settings: Settings) -> "NumberForm":
         ordered = np.sort(values)
         scores = _normal_scores(values, ordered)
-        forest = RegressionForest(min_leaf=_MIN_LEAF, **settings).fit(X, scores, groups)
+        forest = RegressionForest(min_leaf=_MIN_LEAF, max_rows=_MAX_DRAWS, **settings).fit(X, scores, groups)
         return cls(forest, Proximities.of(forest, X, "leaf"), ordered, scores)
 
     def own_factors(self) -> Factors:
@@ -125,10 +124,10 @@ class UnlabelledForm:
 
     @classmethod
     def grow(cls, X: FeatureMatrix, groups: Any, settings: Settings, seed: int) -> "UnlabelledForm":
-        n, m = len(X), min(len(X), _MAX_SYNTHETIC)
+        n, m = len(X), min(len(X), _MAX_DRAWS)
         synthetic = X.schema.wrap(synthetic_rows(X, m, np.random.default_rng(seed)))
         both, is_synthetic = X.schema.wrap(np.vstack([X.values, synthetic.values])), np.arange(n + m) >= n
-        forest = RandomForest(min_leaf=_MIN_LEAF, **settings).fit(
+        forest = RandomForest(min_leaf=_MIN_LEAF, max_rows=min(n, _MAX_DRAWS), **settings).fit(
             both,
             is_synthetic.astype(np.int64),
             None if groups is None else np.append(groups, n + np.arange(m)),
