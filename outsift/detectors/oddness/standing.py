@@ -14,6 +14,7 @@ from outsift.detectors.oddness.rows import Rows, lowest
 
 _MOST_ALONE = 0.1  # of the rows
 _MOST_MISSED = 0.03  # of one column's cells; more are a kind of row
+_LONELIEST, _REMOTE = 0.002, 4.0  # a share of the rows; times the median distance
 _FILLING_ROUNDS = 2
 _LEAST_STEP = 0.03  # in a column's units
 _TIED_STEP, _TIED_ROW_STEP = (
@@ -53,7 +54,7 @@ class Standing:
             miss_fences[j] = fence(
                 misses[:, j], _MOST_MISSED, _LEAST_STEP + _TIED_STEP * ties[j], len(numbers)
             )
-        company_fence = fence(apart, _MOST_ALONE, _LEAST_STEP + _TIED_ROW_STEP * ties.max() ** 2)
+        company_fence = _company_fence(apart, _LEAST_STEP + _TIED_ROW_STEP * ties.max() ** 2)
         return cls(
             coordinates, relations, miss_fences, company, company_fence, Levels.fit(rows.X, coordinates)
         )
@@ -74,3 +75,10 @@ class Standing:
         """(n, columns): above 1 beyond the fence."""
         missed = self.coordinates.per_column(np.abs(misfit.misses) / self.miss_fences)
         return np.asarray(np.maximum(missed, self.levels.surprise(rows.X) / self.levels.fence))
+
+
+def _company_fence(apart: Floats, least_step: float) -> float:
+    """Real faults often fill the stretch that would part them from the rest, so the few loneliest rows need none."""
+    remote = _REMOTE * (np.median(apart) + least_step)
+    loneliest = np.quantile(apart, 1 - _LONELIEST, method="higher")
+    return float(min(fence(apart, _MOST_ALONE, least_step), max(remote, loneliest)))
