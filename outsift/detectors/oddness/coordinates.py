@@ -11,7 +11,7 @@ from outsift.threads import blocks
 
 _ONE_SIGMA = 0.68  # the share of a normal column within one deviation of its centre
 _SIGMA_PER_MEAN_DEVIATION = 1.25
-_KNEE = 2.0  # beyond about this many units, distance grows by its logarithm
+_KNEE, _EVEN_KNEE = 2.0, 1.5
 _WILD = 20  # units; no value counts for more in a mean
 _ROUNDING, _TINY = 1e-12, 1e-100  # a smaller difference from the centre, relative or absolute, is none
 _MAX_INDICATORS = 32
@@ -28,6 +28,7 @@ class Coordinates:
     encoder: DenseEncoder
     evening: Floats  # per coordinate: what `evened` multiplies its unit by
     ties: Floats  # per coordinate: the chance that two rows have the same value
+    knee: float = _KNEE  # beyond about this many units, distance grows by its logarithm
 
     @classmethod
     def fit(cls, X: FeatureMatrix) -> "Coordinates":
@@ -49,12 +50,13 @@ class Coordinates:
 
     def evened(self) -> "Coordinates":
         """With units half way to the mean deviation: a sparse column counts for more, and a long tail for less."""
-        return replace(self, encoder=replace(self.encoder, scale=self.encoder.scale * self.evening))
+        encoder = replace(self.encoder, scale=self.encoder.scale * self.evening)
+        return replace(self, encoder=encoder, knee=_EVEN_KNEE)
 
     def place(self, X: FeatureMatrix) -> Floats:
         """(n, coordinates)"""
         points = self.encoder.transform(X)
-        np.copyto(points, _KNEE * np.arcsinh(points / _KNEE), where=self.numeric)
+        np.copyto(points, self.knee * np.arcsinh(points / self.knee), where=self.numeric)
         points[np.isnan(X.values)[:, self.source]] = np.nan
         return points
 

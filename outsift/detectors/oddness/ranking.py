@@ -14,7 +14,7 @@ _CROWD = 0.1  # the share of the rows whose nearness first says which rows are o
 _ORDINARY, _PEERS = 0.7, 0.85  # the shares of the rows that the relations and the company come from
 _ROUNDS = 5
 _MEAN_MISS = np.sqrt(2 / np.pi)  # of a normal value, in deviations
-_NEAR = 0.1  # of the usual distance: a row with many copies is not infinitely ordinary
+_NEAR, _LEAST_NEAR = 0.3, 0.01  # of the usual distance, and in units: copies are not infinitely ordinary
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class Ranking:
         relations = Relations.unrelated(points, coordinates.numeric)
         filled = relations.misfit(points, rows).filled
         distance = Company.of(filled, rows.hashes, _CROWD).distance(filled, rows)
-        near = _NEAR * (float(np.median(distance)) + _NEAR)
+        near = _NEAR * float(np.median(distance)) + _LEAST_NEAR
         for _ in range(_ROUNDS):
             relations = relations.refit(points, filled, rows, lowest(distance, _ORDINARY))
             misfit = relations.misfit(points, rows)
