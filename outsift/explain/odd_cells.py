@@ -14,6 +14,7 @@ from outsift.explain.unusual import as_extreme
 Cell = tuple[int, int]  # a row of the asked ones, and a column
 
 _TAIL = 20  # one value in so many lies below the usual range, and as many above
+_FARTHEST = 3.0  # a wild value is no more telling for being wilder
 _STEPS, _LEAST_STEP = 40, 10  # rows are alike in a number within about a step and a half of its sorted column
 
 
@@ -42,7 +43,7 @@ class Comparison(NamedTuple):
     @property
     def force(self) -> float:
         """Higher where the comparison is more telling."""
-        return (1 + self.far) ** 2 / self.share
+        return (1 + min(self.far, _FARTHEST)) ** 2 / self.share
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from outsift.detectors.base import Detector
 from outsift.detectors.oddness import Oddness
 from outsift.explain.base import N_NEIGHBOURS, Explainer, Reason, neighbour_words
 from outsift.explain.conditions import value_words
-from outsift.explain.odd_cells import Cell, Comparer, Comparison
+from outsift.explain.odd_cells import Comparer, Comparison
 from outsift.findings.flags import Findings
 
 _CANDIDATES, _NAMED = 5, 3  # cells per row
@@ -20,7 +20,8 @@ _LEAST_PART = 0.2  # of the score of the row's oddest cell
 _PARTNERS = 12
 _RARE, _RARE_BESIDE = 0.01, 0.05  # shares of the rows that are as extreme
 _SHARPER = 4  # how many times more telling a comparison must be to be worth a second column
-_NONE_RARE = "No cell is rare by itself or beside one other. The oddest:"
+_LEAST_FORCE = 0.03  # of that of the row's most telling comparison
+_NONE_RARE = "Its cells are odd together, if at all, rather than one by one. The oddest:"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,23 +34,21 @@ class OddnessExplainer(Explainer):
         """A reason for each of `rows`, which are positions in the input."""
         if not len(rows):
             return []
-        X = self.coded(rows)
-        candidates = [_candidates(scores) for scores in self.oddness.cell_scores(X)]
-        alone, beside = self._compare(X, rows, candidates)
-        neighbours, reasons = self.neighbours(X, rows, n_neighbours), []
-        for i, said in enumerate(findings.rows["reason"].iloc[rows].fillna("").tolist()):
-            own = {j: [alone[i, j], *beside.get((i, j), [])] for j in candidates[i] if (i, j) in alone}
-            telling = _telling(own)
-            shown = telling or {j: own[j][0] for j in list(own)[:_NAMED]}
-            facts = [self._words(rows[i], j, comparison) for j, comparison in shown.items()]
-            parts = [
-                _NONE_RARE if shown and not telling else "",
-                *facts,
-                said,
-                neighbour_words(neighbours[i]),
-            ]
-            columns = tuple(X.schema.names[j] for j in _columns(shown))
-            reasons.append(Reason(" ".join(filter(None, parts)), neighbours[i], columns))
+        X, found, checked = self.coded(rows), findings.rows.iloc[rows], _checked(findings, rows)
+        # A row that is flagged for a suspect cell alone has its whole reason already.
+        settled = (found["kind"].notna() & (found["kind"] != "outlier")).to_numpy(dtype=bool)
+        candidates: list[list[int]] = [[] for _ in rows]
+        for i, scores in zip(
+            np.flatnonzero(~settled), self.oddness.cell_scores(X.take(~settled)), strict=True
+        ):
+            candidates[i] = _candidates(scores)
+        comparisons, neighbours = self._compare(X, rows, candidates), self.neighbours(X, rows, n_neighbours)
+        reasons = []
+        for i, (row, said) in enumerate(zip(rows.tolist(), found["reason"].fillna("").tolist(), strict=True)):
+            told = [column for column, reason in checked[row] if reason in said]
+            facts, columns = self._facts(row, candidates[i], comparisons[i], told)
+            text = " ".join(filter(None, [*facts, said, neighbour_words(neighbours[i])]))
+            reasons.append(Reason(text, neighbours[i], tuple(dict.fromkeys([*columns, *told]))))
         return reasons
 
     @cached_property
@@ -61,14 +60,32 @@ class OddnessExplainer(Explainer):
 
     def _compare(
         self, X: FeatureMatrix, rows: Ints, candidates: list[list[int]]
-    ) -> tuple[dict[Cell, Comparison], dict[Cell, list[Comparison]]]:
-        """Every candidate against its whole column, and those that are not rare there beside other columns."""
-        comparer = Comparer(self.data.X, X.values, self.places[rows] >= 0)
-        alone = comparer.alone([(i, j) for i, own in enumerate(candidates) for j in own])
+    ) -> list[dict[int, list[Comparison]]]:
+        """Each candidate against its whole column, and then, if it is not rare there, beside other columns."""
+        comparer, n_plain = Comparer(self.data.X, X.values, self.places[rows] >= 0), len(self._cells)
+        alone = comparer.alone([(i, j) for i, own in enumerate(candidates) for j in own if j < n_plain])
         common = [cell for cell, comparison in alone.items() if not _is_rare(comparison)]
-        columns = np.unique([j for _, j in common]).astype(np.int64)
-        partners = self.oddness.partners(self.data.X, columns, _PARTNERS)
-        return alone, comparer.beside(common, dict(zip(columns.tolist(), partners, strict=True)))
+        columns = sorted({j for _, j in common})
+        partners = self.oddness.partners(self.data.X, np.array(columns, dtype=np.int64), _PARTNERS)
+        beside = comparer.beside(
+            common, {j: own[own < n_plain] for j, own in zip(columns, partners, strict=True)}
+        )
+        return [
+            {j: [alone[i, j], *beside.get((i, j), [])] for j in own if (i, j) in alone}
+            for i, own in enumerate(candidates)
+        ]
+
+    def _facts(
+        self, row: int, candidates: list[int], comparisons: dict[int, list[Comparison]], told: list[str]
+    ) -> tuple[list[str], list[str]]:
+        """Sentences on the cells that the reason has not `told` of yet, and all the columns that make the row odd."""
+        names, shown = self.data.X.schema.names, _telling(comparisons)
+        texts = list(dict.fromkeys(names[j] for j in candidates if j >= len(self._cells)))
+        facts = [f"Its {name} is among the oddest parts of the row." for name in texts]
+        if comparisons and not (shown or told or texts):
+            facts, shown = [_NONE_RARE], {j: own[0] for j, own in list(comparisons.items())[:_NAMED]}
+        cells = [self._words(row, j, comparison) for j, comparison in shown.items() if names[j] not in told]
+        return [*facts, *cells], [*texts, *(names[j] for j in _columns(shown))]
 
     def _words(self, row: int, j: int, comparison: Comparison) -> str:
         """Such as "kg is 90 where cm is 150 to 155 (usually 45 to 60; 0 of the 31 other such rows are as high)."."""
@@ -94,6 +111,15 @@ class OddnessExplainer(Explainer):
         return [column.array for _, column in self.dataset.features.items()]
 
 
+def _checked(findings: Findings, rows: Ints) -> dict[int, list[tuple[str, str]]]:
+    """The column and the reason of each suspect cell in each of the rows."""
+    checked: dict[int, list[tuple[str, str]]] = {row: [] for row in rows.tolist()}
+    cells = findings.cells[findings.cells["row"].isin(rows)]
+    for row, column, reason in zip(cells["row"], cells["column"], cells["reason"], strict=True):
+        checked[row].append((column, reason))
+    return checked
+
+
 def _candidates(scores: Floats) -> list[int]:
     oddest = np.argsort(-scores, kind="stable")[:_CANDIDATES]
     return [j for j in oddest.tolist() if scores[j] > _LEAST_PART * scores.max(initial=0)]
@@ -114,7 +140,10 @@ def _telling(comparisons: dict[int, list[Comparison]]) -> dict[int, Comparison]:
             fresh = set(_columns({j: comparison})).isdisjoint(_columns(telling))
             if fresh and _is_rare(comparison) and comparison.force > _SHARPER * alone.force:
                 telling[j] = comparison
-    return {j: telling[j] for j in [j for j in comparisons if j in telling][:_NAMED]}
+    ordered = sorted(telling.items(), key=lambda item: -item[1].force)[:_NAMED]
+    return {
+        j: comparison for j, comparison in ordered if comparison.force > _LEAST_FORCE * ordered[0][1].force
+    }
 
 
 def _columns(shown: dict[int, Comparison]) -> list[int]:
