@@ -1,29 +1,54 @@
 """The checks of a column of measurements that need no other column."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
-from outsift.checks.cells.columns import Measures, grouped
+from outsift.arrays import Floats, Ints
+from outsift.checks.cells.columns import Measures, Usual, grouped, percentiles
 from outsift.checks.cells.gap_codes import find_gap_codes
 from outsift.checks.cells.suspect import Suspect, score_of
 from outsift.checks.cells.tails import MIN_VALUES
-from outsift.checks.cells.wild import usual_range
+from outsift.checks.cells.units import Slip, decimal_slips, find_slips
+from outsift.checks.cells.wild import without_wild
+
+_CODE_SCORE, _ZERO_SCORE, _UNIT_SCORE = 0.95, 0.85, 0.9
 
 
-def check_alone(column: Measures, n_columns: int) -> list[Suspect]:
+def check_alone(column: Measures, n_columns: int) -> tuple[Usual | None, list[Suspect]]:
+    """The column's usual values, if it has enough to tell, and the cells outside them."""
     values = column.values
     ordered = np.sort(values[np.isfinite(values)])
     if len(ordered) < MIN_VALUES:
-        return []
-    codes = find_gap_codes(ordered)
-    ordered = ordered[~np.isin(ordered, codes)] if codes else ordered
-    low, high = usual_range(ordered, n_columns)
-    rows = np.flatnonzero((values < low) | (values > high) | np.isin(values, codes))
-    found = []
-    for own in grouped(rows, values[rows]):
-        value = values[own[0]]
-        reason = f"{column.name} is {column.show(value)}; its usual range is {column.span(low, high)}."
-        if value in codes:
-            found.append(Suspect(column.name, own, "gap_code", 0.9, reason, ""))
-        else:
-            found.append(Suspect(column.name, own, "wild", score_of(2), reason))
-    return found
+        return None, []
+    codes, ordered = find_gap_codes(ordered)
+    slips: list[Slip] = []
+    if not column.is_key:
+        slips, ordered = find_slips(ordered) if column.is_number else ([], ordered)
+        ordered = without_wild(ordered, n_columns)
+    usual = Usual(column, percentiles(ordered))
+    rows = np.flatnonzero((values < ordered[0]) | (values > ordered[-1]))
+    if np.isinf(values[rows]).sum() > len(ordered) / 4:  # the column's own way to say "no limit"
+        rows = rows[np.isfinite(values[rows])]
+    if len(rows) and column.is_number:
+        slips += decimal_slips(ordered)
+    return usual, [_suspect(usual, own, codes, slips) for own in grouped(rows, values[rows])]
+
+
+def _suspect(usual: Usual, rows: Ints, codes: Floats, slips: Sequence[Slip]) -> Suspect:
+    column, value = usual.column, usual.column.values[rows[0]]
+    stated = f"{column.name} is {column.show(value)}; its usual range is {usual.span()}."
+    if value in codes:
+        held = f"{len(rows):,} rows have this value, which" if len(rows) > 1 else "It"
+        reason = f"{stated} {held} looks like a code for a gap."
+        return Suspect(column.name, rows, "gap_code", _CODE_SCORE if value else _ZERO_SCORE, reason, "")
+    for slip in slips:
+        if slip.low <= value <= slip.high:
+            mended = slip.mended(value)
+            reason = f"{stated} {slip.words.capitalize()} it would be {column.show(mended)}."
+            return Suspect(column.name, rows, "unit", _UNIT_SCORE, reason, mended)
+    median = usual.marks[50]
+    reach = max(usual.marks[-1] - median, median - usual.marks[0])
+    return Suspect(
+        column.name, rows, "wild", score_of(np.sqrt(abs(value - median) / reach) if reach else 1), stated
+    )

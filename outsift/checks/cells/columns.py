@@ -21,6 +21,7 @@ class Measures:
 
     name: str
     typed: pd.Series
+    is_key: bool = False  # the numbers name things, so their size means nothing
 
     @property
     def is_number(self) -> bool:
@@ -52,25 +53,40 @@ class Levels:
     """A column as its distinct values."""
 
     name: str
-    codes: Ints  # each row's place in `texts`, or −1 for a gap
-    texts: pa.Array
+    codes: Ints  # each row's place in `distinct`, or −1 for a gap
+    distinct: pa.Array | pd.Index
 
     @classmethod
     def of(cls, name: str, cells: pd.Series | Text) -> "Levels":
         if isinstance(cells, Text):
             return cls(name, np.where(cells.counts[cells.codes] > 0, cells.codes, -1), cells.written)
         codes, distinct = pd.factorize(cells)
-        return cls(name, codes.astype(np.int32), pa.array(pd.Series(distinct).astype("str").array))
+        return cls(name, codes.astype(np.int32), pd.Index(distinct))
+
+    @cached_property
+    def texts(self) -> pa.Array:
+        if isinstance(self.distinct, pd.Index):
+            return pa.array(self.distinct.astype("str").array)
+        return self.distinct
+
+    @property
+    def is_measure(self) -> bool:
+        return isinstance(self.distinct, pd.Index) and self.distinct.dtype.kind in "iufmM"
+
+    @property
+    def may_be_key(self) -> bool:
+        """Fractions are equal by chance, and name nothing."""
+        return not (self.is_measure and self.distinct.dtype.kind == "f" and (self.distinct % 1 > 0).any())
 
     @cached_property
     def counts(self) -> Ints:
-        return np.bincount(self.codes + 1, minlength=len(self.texts) + 1)[1:]
+        return np.bincount(self.codes + 1, minlength=len(self.distinct) + 1)[1:]
 
     def text(self, code: int) -> str:
         return str(self.texts[int(code)].as_py())
 
     def show(self, code: int) -> str:
-        return quoted(self.text(code))
+        return self.text(code).removesuffix(".0") if self.is_measure else quoted(self.text(code))
 
     def rows_of(self, codes: Ints) -> Iterator[tuple[int, Ints]]:
         """Each of the codes with the rows that hold it."""
@@ -78,8 +94,33 @@ class Levels:
         return ((int(self.codes[own[0]]), own) for own in grouped(rows, self.codes[rows]))
 
 
+@dataclass(frozen=True)
+class Usual:
+    """The values of a column that are not suspect on their own."""
+
+    column: Measures
+    marks: Floats  # their percentiles, from the 0th to the 100th
+
+    @property
+    def name(self) -> str:
+        return self.column.name
+
+    def values(self, rows: Ints | slice) -> Floats:
+        """NaN for any other."""
+        values = self.column.values[rows]
+        return np.where((values >= self.marks[0]) & (values <= self.marks[-1]), values, np.nan)
+
+    def span(self) -> str:
+        return self.column.span(self.marks[0], self.marks[-1])
+
+
 def quoted(text: str) -> str:
     return repr(text if len(text) <= _MAX_QUOTED else f"{text[: _MAX_QUOTED - 1]}…")
+
+
+def percentiles(ordered: Floats) -> Floats:
+    """From the 0th to the 100th, of ascending values. Each is one of the values."""
+    return ordered[np.rint(np.arange(101) * (len(ordered) - 1) / 100).astype(np.int64)]
 
 
 def grouped(rows: Ints, keys: Floats | Ints) -> list[Ints]:

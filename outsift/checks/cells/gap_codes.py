@@ -15,14 +15,17 @@ _STEPS_BELOW_ZERO = 5
 _OUTERMOST = 30  # distinct values
 
 
-def find_gap_codes(ordered: Floats) -> list[float]:
-    """The codes among ascending values."""
+def find_gap_codes(ordered: Floats) -> tuple[Floats, Floats]:
+    """The codes among ascending values, and the values between them."""
     starts = np.flatnonzero(np.append(True, ordered[1:] != ordered[:-1]))
     values, counts = ordered[starts], np.diff(starts, append=len(ordered))
     median = ordered[len(ordered) // 2]
     high = values[_far_spikes(values, counts, median, 1)]
     low = values[::-1][_far_spikes(-values[::-1], counts[::-1], -median, -1)]
-    return [*low, *high] + ([values[0]] if not len(low) and _is_lone_negative(values, counts) else [])
+    if not len(low) and _is_lone_negative(values, counts):
+        low = values[:1]
+    first = np.searchsorted(ordered, low.max(initial=-np.inf), "right")
+    return np.append(low, high), ordered[first : np.searchsorted(ordered, high.min(initial=np.inf))]
 
 
 def _may_be_codes(values: Floats, counts: Ints) -> Bools:

@@ -1,11 +1,12 @@
 """From suspects to the table of cells."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
 
 from outsift.checks.cells.suspect import CELL_COLUMNS, Cell, Suspect
+from outsift.data.cells.notation import Notation
 from outsift.data.prepared import PreparedTable
 from outsift.data.sources.table import Table
 from outsift.threads import blocks
@@ -17,9 +18,7 @@ def list_cells(suspects: Sequence[Suspect], table: Table, dataset: PreparedTable
     """One row per cell, best first. Of several suspects for a cell, the first that has a suggestion stands."""
     firsts = [Cell(int(own.rows[0]), own.column) for own in suspects]
     texts = _texts(table, {*firsts, *(own.suggested for own in suspects if isinstance(own.suggested, Cell))})
-    suggested = [
-        texts[own.suggested] if isinstance(own.suggested, Cell) else own.suggested for own in suspects
-    ]
+    suggested = [_suggestion(own, texts, dataset) for own in suspects]
     found = pd.DataFrame(
         {
             "column": pd.array([own.column for own in suspects], "str"),
@@ -39,6 +38,18 @@ def list_cells(suspects: Sequence[Suspect], table: Table, dataset: PreparedTable
     cells = cells.sort_values(["score", "row"], ascending=[False, True], ignore_index=True)
     ids = pd.Series(index=cells.index, dtype="str") if dataset.ids is None else dataset.ids[cells["row"]]
     return cells.assign(id=ids)[CELL_COLUMNS]
+
+
+def _suggestion(suspect: Suspect, texts: Mapping[Cell, str], dataset: PreparedTable) -> str | None:
+    if isinstance(suspect.suggested, Cell):
+        return texts[suspect.suggested]
+    if not isinstance(suspect.suggested, float):
+        return suspect.suggested
+    notation = dataset.spec.types.get(suspect.column)
+    mark = notation.convention if isinstance(notation, Notation) else dataset.spec.conventions.decimal
+    return np.format_float_positional(suspect.suggested, trim="-").replace(
+        ".", "," if mark == "comma" else "."
+    )
 
 
 def _texts(table: Table, cells: Collection[Cell]) -> dict[Cell, str]:

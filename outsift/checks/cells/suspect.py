@@ -23,7 +23,7 @@ class Suspect:
     kind: Kind
     score: float
     reason: str
-    suggested: str | Cell | None = None  # a text, "" for a gap, or the cell whose text to take
+    suggested: str | float | Cell | None = None  # "" is a gap, and a cell lends its text
 
 
 def score_of(excess: float) -> float:

@@ -20,4 +20,5 @@ def fence(distances: Floats, n_columns: int) -> float:
     if inner <= 0:
         return np.inf
     index = max(np.log(outer / inner) / np.log(_NEAR / _FAR), _LEAST_INDEX)
+    index *= 1 + 1 / np.sqrt(far * len(distances))  # about its standard error
     return float(outer * (far * n_columns / FALSE_ALARMS) ** index)

@@ -12,15 +12,15 @@ _LONG_JUMP = 4.0  # the same without the fence, which many wild values push out
 _SURPRISE = 12.0  # the least length of that jump, in the typical steps of the column's own tail
 
 
-def usual_range(ordered: Floats, n_columns: int) -> tuple[float, float]:
-    """The least and the greatest of ascending values that are not wild."""
+def without_wild(ordered: Floats, n_columns: int) -> Floats:
+    """The ascending values that are not wild."""
     distances = ordered - ordered[len(ordered) // 2]
     above, below = distances[distances > 0], -distances[distances < 0][::-1]
     most = max(int(_MAX_SHARE * len(ordered)), 3)
     low, high = (
         _count_wild(side, other, most, n_columns) for side, other in ((below, above), (above, below))
     )
-    return ordered[low], ordered[-1 - high]
+    return ordered[low : len(ordered) - high]
 
 
 def _count_wild(side: Floats, other: Floats, most: int, n_columns: int) -> int:

@@ -1,0 +1,89 @@
+"""Breaks in a near-exact dependency between two columns, such as a ZIP code and its city."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from rapidfuzz.distance import OSA
+from rapidfuzz.process import cpdist
+
+from outsift.arrays import Bools, Floats, Ints
+from outsift.checks.cells.columns import Levels
+from outsift.checks.cells.groups import MIN_GROUP, Votes
+from outsift.checks.cells.suspect import Suspect
+
+MANY_KEYS = 15  # with fewer, a close tie between two columns is commonplace, and so are its true exceptions
+_MAX_BROKEN, _MAX_BROKEN_IF_FEW = 0.1, 0.005  # the share of rows
+_MAX_OF_CHANCE = 0.06  # the rows that break it, for each that lacks the column's commonest value
+_MAJORITY = 2  # rows with the group's value, for each with the suspect one
+_VARIANT_ROWS, _VARIANT_SHARE = 3, 0.1  # a value that is this common in its group is a second true one
+_NEAR, _MAX_NEAR = 0.1, 0.6  # a difference in the share of rows between two numbers; the share of such breaks
+_MAX_CHANGED = 0.5  # of a typo's characters
+_KEYS_TRIED = 3
+_SAMPLING_SLACK = 0.02
+
+
+def find_breaks(
+    columns: Sequence[Levels], by_key: Floats, by_chance: Floats
+) -> tuple[list[Suspect], dict[str, Bools]]:
+    """The cells that break a dependency and that no other one bears out; and by column, the rows borne out."""
+    allowed = np.array(
+        [_allowed(np.count_nonzero(own.counts >= MIN_GROUP)) if own.may_be_key else -1 for own in columns]
+    )
+    # A broken row differs from both its neighbours, hence the 2.
+    likely = (by_key <= 2 * allowed[:, None] + _SAMPLING_SLACK) & (by_key < 0.75 * by_chance)
+    found, borne_out = [], {}
+    for j, column in enumerate(columns):
+        keys = np.flatnonzero(likely[:, j])
+        tried = (
+            Votes.of(columns[k], column)
+            for k in keys[np.argsort(by_key[keys, j], kind="stable")][:_KEYS_TRIED]
+        )
+        if holding := [votes for votes in tried if _holds(votes)]:
+            borne_out[column.name] = confirmed = np.zeros(len(column.codes), bool)
+            for votes in holding:
+                confirmed[votes.rows[(votes.own > 1) & (2 * votes.own > votes.size)]] = True
+            for votes in holding:
+                outvoted = (votes.most >= _MAJORITY * votes.own) & (2 * votes.most > votes.size)
+                variant = (votes.own >= _VARIANT_ROWS) & (votes.own > _VARIANT_SHARE * votes.size)
+                found += votes.suspects(outvoted & ~variant & ~confirmed[votes.rows], trust=1)
+    return found, borne_out
+
+
+def _allowed(n_keys: int) -> float:
+    return _MAX_BROKEN if n_keys >= MANY_KEYS else _MAX_BROKEN_IF_FEW
+
+
+def _holds(votes: Votes) -> bool:
+    """Whether the key nearly always gives the value, and does so far better than a guess."""
+    judged = votes.size >= MIN_GROUP
+    broken = judged & (2 * votes.own <= votes.size)
+    n_keys = round(float((1 / votes.size[judged]).sum()))
+    if n_keys < 2 or broken.sum() > _allowed(n_keys) * judged.sum() or _merely_varies(votes):
+        return False
+    # Typos say nothing on whether the key chooses among the true values, and may outnumber the rarer of those.
+    judged[broken] = ~_are_typos(votes.column, votes.rows[broken], votes.leader[broken])
+    counts = np.bincount(votes.column.codes[votes.rows[judged]])
+    return bool(np.count_nonzero(broken & judged) < _MAX_OF_CHANCE * (counts.sum() - counts.max()))
+
+
+def _are_typos(column: Levels, rows: Ints, leaders: Ints) -> Bools:
+    """Whether each row's text is much like its leader's, and no leader's own."""
+    own, meant = column.codes[rows], column.codes[leaders]
+    if column.is_measure or not len(rows):
+        return np.zeros(len(rows), bool)
+    texts = (column.texts.take(codes).to_pylist() for codes in (own, meant))
+    return np.asarray((cpdist(*texts, scorer=OSA.normalized_distance) <= _MAX_CHANGED) & ~np.isin(own, meant))
+
+
+def _merely_varies(votes: Votes) -> bool:
+    """Whether the numbers that differ from their group's are mostly close to it, as rounding or a trend makes them."""
+    column, differs = votes.column, ~votes.agrees
+    if not column.is_measure or np.count_nonzero(differs) < MIN_GROUP:
+        return False
+    order = column.distinct.argsort()
+    below = np.empty(len(order))
+    below[order] = (np.cumsum(column.counts[order]) - column.counts[order]) / column.counts.sum()
+    own, meant = column.codes[votes.rows[differs]], column.codes[votes.leader[differs]]
+    lower = np.where(below[own] < below[meant], own, meant)
+    between = np.abs(below[own] - below[meant]) - column.counts[lower] / column.counts.sum()
+    return bool(np.mean(between < _NEAR) > _MAX_NEAR)

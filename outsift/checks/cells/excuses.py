@@ -1,0 +1,82 @@
+"""Far values that the rest of their rows bears out: these are another kind of row, and no wrong cells."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+
+from outsift.arrays import Floats, Ints
+from outsift.checks.cells.columns import Levels, Usual
+from outsift.checks.cells.suspect import Suspect
+
+_MAX_NUMBERED_LEVELS = 20
+_NEARLY_ALL = 0.8
+_MIN_CLUSTER = 3  # rows
+_MIN_DISTANCE = 0.3  # between the distributions of a cluster and of all rows
+_CHANCE = 0.01  # that wrong cells in random rows pass for a cluster
+_MEAN_SURPRISE, _DEVIATIONS = np.pi**2 / 6, 4  # for random rows 2mD² has this mean, and a deviation near 1
+_SAMPLE = 200
+
+
+def without_excused(
+    suspects: Sequence[Suspect], measures: Sequence[Usual], levels: Sequence[Levels]
+) -> list[Suspect]:
+    """Drop the far values that mark a level of another column, or a cluster that other columns show too."""
+    usual = {own.name: own for own in measures}
+    # Two columns may have a code, or another unit, in the same rows. Neither then speaks for the other.
+    doubted = {suspect.column for suspect in suspects}
+    slipped = {suspect.column for suspect in suspects if suspect.kind == "unit"}
+    groups = defaultdict(list)
+    for suspect in suspects:
+        own = usual[suspect.column]
+        kind = (
+            "unit" if suspect.kind == "wild" and own.name in slipped else suspect.kind
+        )  # a group and its fringe
+        groups[own.name, kind, own.column.values[suspect.rows[0]] > own.marks[50]].append(suspect)
+    categories = [own for own in levels if own.name not in doubted and _is_category(own)]
+    numbers = [own for own in measures if own.column.is_number and not own.column.is_key]
+    kept = []
+    for (name, kind, _), group in groups.items():
+        rows = np.concatenate([suspect.rows for suspect in group])
+        is_sure = kind == "gap_code" and usual[name].column.values[rows[0]] < 0 <= usual[name].marks[0]
+        if not is_sure and len(rows) > 1 and any(_mark_a_level(rows, own) for own in categories):
+            continue
+        others = [own for own in numbers if own.name != name and not (kind == "unit" and own.name in slipped)]
+        # The other cell of a swap is bound to stand apart.
+        if kind == "gap_code" or not _form_a_cluster(rows, others, int(kind == "swap")):
+            kept += group
+    return kept
+
+
+def _is_category(column: Levels) -> bool:
+    return not column.is_measure or len(column.distinct) <= _MAX_NUMBERED_LEVELS
+
+
+def _mark_a_level(rows: Ints, column: Levels) -> bool:
+    """Whether nearly all the rows have levels that few other rows have."""
+    codes, counts = np.unique(column.codes[rows], return_counts=True)
+    theirs = (codes >= 0) & (counts > 1) & (counts > column.counts[codes] / 2)
+    return bool(counts[theirs].sum() >= _NEARLY_ALL * len(rows))
+
+
+def _form_a_cluster(rows: Ints, columns: Sequence[Usual], n_passed_over: int) -> bool:
+    """Whether the rows differ from the rest, in one column or over all, by Kolmogorov and Smirnov's statistic."""
+    if len(rows) < _MIN_CLUSTER or len(columns) <= n_passed_over:
+        return False
+    rows = rows[:: len(rows) // _SAMPLE + 1]
+    distances = np.sort([_distance(own.column.values[rows], own.marks) for own in columns])[::-1][
+        n_passed_over:
+    ]
+    surprises = 2 * len(rows) * np.where(distances > _MIN_DISTANCE, distances, 0) ** 2
+    in_one = surprises[0] > np.log(2 * len(surprises) / _CHANCE)
+    return bool(in_one or surprises.mean() > _MEAN_SURPRISE + _DEVIATIONS / np.sqrt(len(surprises)))
+
+
+def _distance(values: Floats, marks: Floats) -> float:
+    """The greatest difference between the values' distribution and the one with these percentiles. Gaps lessen it."""
+    known = np.sort(values[~np.isnan(values)])
+    before = np.arange(len(known))
+    below, up_to = (
+        np.searchsorted(marks, known, side) * len(known) / len(marks) for side in ("left", "right")
+    )
+    return float(np.maximum(below - before, before + 1 - up_to).max(initial=0) / len(values))

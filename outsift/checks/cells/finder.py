@@ -1,0 +1,69 @@
+"""The order of the checks."""
+
+import pandas as pd
+
+from outsift.checks.cells.alone import check_alone
+from outsift.checks.cells.columns import Levels, Measures
+from outsift.checks.cells.dependencies import find_breaks
+from outsift.checks.cells.excuses import without_excused
+from outsift.checks.cells.formats import find_garbled, find_misshapen, find_unreadable
+from outsift.checks.cells.groups import disagreements
+from outsift.checks.cells.in_row import find_wild_in_row
+from outsift.checks.cells.listing import list_cells
+from outsift.checks.cells.misspellings import find_misspellings
+from outsift.checks.cells.reading import Columns, read_columns
+from outsift.checks.cells.reports import find_outvoted
+from outsift.checks.cells.suspect import Suspect
+from outsift.checks.cells.swaps import find_swaps
+from outsift.data.prepared import PreparedTable
+from outsift.data.sources.table import Table
+from outsift.threads import blocks
+
+_COLUMNS_AT_ONCE = 100  # only these are compared with each other, which keeps the time linear in the width
+_UNCHECKED = ("target", "embedding", "prediction")
+
+
+def find_cells(table: Table, dataset: PreparedTable) -> pd.DataFrame:
+    """One row per suspect cell, best first, with the columns `CELL_COLUMNS`. The target's cells are left out."""
+    names = [name for name, own in dataset.columns.items() if own.role not in _UNCHECKED]
+    found: list[Suspect] = []
+    for block in blocks(len(names), _COLUMNS_AT_ONCE):
+        columns = read_columns(table.frame, dataset, names[block])
+        found += [*_among_levels(columns), *_among_measures(columns, dataset, len(names)), *_in_form(columns)]
+    return list_cells([own for own in found if own.column != dataset.target], table, dataset)
+
+
+def _among_levels(columns: Columns) -> list[Suspect]:
+    if not columns.levels:
+        return []
+    rates = disagreements(columns.levels)
+    breaks, borne_out = find_breaks(columns.levels, *rates)
+    misspelt = [
+        own for column in columns.texts for own in find_misspellings(column, borne_out.get(column.name))
+    ]
+    return [*misspelt, *breaks, *find_outvoted(columns.levels, *rates)]
+
+
+def _among_measures(columns: Columns, dataset: PreparedTable, n_columns: int) -> list[Suspect]:
+    """The target may excuse a cell or have changed places with it. It predicts none, since it may be wrong itself."""
+    checked = [check_alone(column, n_columns) for column in columns.measures]
+    every = [usual for usual, _ in checked if usual]
+    measures = [usual for usual in every if not usual.column.is_key]
+    alone = [suspect for _, suspects in checked for suspect in suspects]
+    in_row = find_wild_in_row(measures, columns.texts, n_columns)
+    levels = columns.levels
+    if dataset.kind.task == "classes":
+        levels = [*levels, Levels(dataset.target, dataset.labels, pd.Index(dataset.classes, dtype=object))]
+    elif dataset.kind.task == "numbers" and (
+        target := check_alone(Measures(dataset.target, pd.Series(dataset.labels)), n_columns)[0]
+    ):
+        measures.append(target)
+        every.append(target)
+    return without_excused([*find_swaps(measures, [*alone, *in_row]), *alone, *in_row], every, levels)
+
+
+def _in_form(columns: Columns) -> list[Suspect]:
+    found = [suspect for written in columns.written for suspect in find_unreadable(*written)]
+    return found + [
+        own for column in columns.texts for check in (find_garbled, find_misshapen) for own in check(column)
+    ]

@@ -1,0 +1,58 @@
+"""Tables in which several sources report on the same things, and some of them often get it wrong.
+
+A thing's value is then far from exact, so `dependencies` passes it by.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from outsift.arrays import Floats
+from outsift.checks.cells.columns import Levels
+from outsift.checks.cells.dependencies import MANY_KEYS
+from outsift.checks.cells.groups import MIN_GROUP, Votes
+from outsift.checks.cells.suspect import Suspect
+
+_MIN_SOURCES = 5
+_MAX_DISAGREEMENT = 0.75  # of two reports on one thing
+_MIN_VARIETY = 0.9  # how often any two rows differ
+_MIN_BY_SOURCE = 0.2  # the share of the variance in agreeing with the other sources that the source explains
+_MIN_COLUMNS = 2
+_TRUST = 0.5
+
+
+def find_outvoted(columns: Sequence[Levels], by_key: Floats, by_chance: Floats) -> list[Suspect]:
+    """The reports that differ from the commonest one on their thing."""
+    reported = (by_key <= _MAX_DISAGREEMENT) & (by_chance >= _MIN_VARIETY)
+    for k in np.flatnonzero(reported.sum(axis=1) >= _MIN_COLUMNS):
+        key = columns[k]
+        if np.count_nonzero(key.counts >= _MIN_SOURCES) < MANY_KEYS:
+            continue
+        for source in (columns[s] for s in np.flatnonzero(by_key[k] == 1)):
+            if not _reports_once(source, key):
+                continue
+            ballots = (Votes.of(key, columns[j]) for j in np.flatnonzero(reported[k]))
+            uneven = [votes for votes in ballots if _explained_by(source, votes) >= _MIN_BY_SOURCE]
+            if len(uneven) >= _MIN_COLUMNS:
+                return [
+                    own
+                    for votes in uneven
+                    for own in votes.suspects(~votes.agrees & (votes.most >= MIN_GROUP), _TRUST)
+                ]
+    return []
+
+
+def _reports_once(source: Levels, key: Levels) -> bool:
+    """Whether each of several sources has many things, and none of them twice."""
+    if not _MIN_SOURCES <= len(source.distinct) <= len(source.codes) / MANY_KEYS:
+        return False
+    return bool(
+        pd.Index((key.codes + 1).astype(np.int64) * (len(source.distinct) + 1) + source.codes).is_unique
+    )
+
+
+def _explained_by(source: Levels, votes: Votes) -> float:
+    sources, agrees = source.codes[votes.rows] + 1, votes.agrees
+    rates = np.bincount(sources, agrees) / np.maximum(np.bincount(sources), 1)
+    return float(rates[sources].var() / agrees.var()) if agrees.var() else 0.0
