@@ -9,13 +9,10 @@ import pandas as pd
 
 from outsift.arrays import Array, Bools, Floats, Ints
 from outsift.targets.base import Metric, Predictions, Task
+from outsift.targets.number_metrics import NUMBER_METRICS
 
 _BANDS = 10
 _MIN_BAND = 20  # rows
-
-
-def _less_error(truth: Floats, predicted: Predictions) -> Floats:
-    return -np.abs(truth - predicted.values)
 
 
 @dataclass(frozen=True)
@@ -25,7 +22,7 @@ class Numbers:
     task: ClassVar[Task] = "numbers"
     noun: ClassVar[str] = "value"
     blank: ClassVar[Any] = np.nan
-    metrics: ClassVar[Mapping[str, Metric]] = {"mae": Metric("mean absolute error", _less_error)}
+    metrics: ClassVar[Mapping[str, Metric]] = NUMBER_METRICS
 
     @property
     def names(self) -> tuple[Any, ...]:
