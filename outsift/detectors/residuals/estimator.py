@@ -46,7 +46,9 @@ class NumberConsensus(Detector):
     def fit(self, X: Any, y: Any = None, groups: Any = None) -> Self:
         """Score the rows. Copies of a row, and rows that share a value of `groups`, never vouch for each other."""
         coded = self._code_training(X)
-        return self._fit(LabelledRows.build(coded, self._code_numbers(y, len(coded)), groups, target=Numbers()))
+        return self._fit(
+            LabelledRows.build(coded, self._code_numbers(y, len(coded)), groups, target=Numbers())
+        )
 
     def fit_rows(self, rows: LabelledRows) -> Self:
         self._code_training(rows.X)
@@ -61,8 +63,8 @@ class NumberConsensus(Detector):
             lesson = Lesson(
                 rows.X, Features.of(rows.X), rows.labels, np.ones(len(rows)), holdout, seed, self.n_jobs
             )
-            self._judge, reading = Judge.fit(lesson)
-        own, weights = reading.scores, self._judge.noise.weights
+            self._judge, own = Judge.fit(lesson)
+        weights = self._judge.noise.weights
         assert own.usual is not None
         self.outlier_scores_, self.p_wrong_ = own.score[back], own.p_wrong[back]
         self.expected_, self.usual_, self.suggested_ = own.rival[back], own.usual[back], own.suggested[back]
@@ -85,7 +87,7 @@ class NumberConsensus(Detector):
 
     def score_rows(self, new: LabelledRows) -> Scores:
         with serial_blas():
-            return self._judge.read(self._code(new.X), new.labels).scores
+            return self._judge.score(self._code(new.X), new.labels, self.n_jobs)
 
     def _outliers(self) -> Ints:
         return np.flatnonzero(self.p_wrong_ > 0.5) if self.contamination == "auto" else super()._outliers()

@@ -40,6 +40,7 @@ class Forecast(NamedTuple):
 class Forecaster:
     """The members learn from the plain values alone, so they say what a row has if it is in no pile."""
 
+    shape: Shape
     scale: Scale
     trees: Boosted
     smooth: dict[str, Member]
@@ -47,10 +48,12 @@ class Forecaster:
     piles: tuple[Boosted, ...]
 
     @classmethod
-    def fit(cls, lesson: Lesson, shape: Shape) -> "Forecaster":
+    def fit(cls, lesson: Lesson) -> "Forecaster":
         """`lesson.z` is the target as given. A first, rough fit shows which scale suits it, and which rows to doubt."""
-        y, plain = lesson.z, shape.is_plain(lesson.z)
+        y, shape = lesson.z, Shape.of(lesson.z)
+        plain = shape.is_plain(y)
         expected, trust, gains = _first_look(replace(lesson, trust=plain.astype(float)))
+        shape = shape.with_caps(y, expected)
         some = at_most(np.flatnonzero(trust > 0.5), _SAMPLE)
         scale = Scale.fit(y[some], expected[some], shape.step)
         z, rough = scale(y), scale(expected)
@@ -66,7 +69,7 @@ class Forecaster:
         piles = tuple(
             boost(replace(lesson, z=1.0 * (y == own), trust=everyone), _ROUGH) for own in shape.piles
         )
-        return cls(scale, trees, smooth, roughness, piles)
+        return cls(shape, scale, trees, smooth, roughness, piles)
 
     @property
     def names(self) -> list[str]:

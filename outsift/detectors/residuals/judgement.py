@@ -1,6 +1,7 @@
-"""From the fitted models to a judgement of each value, and of the table."""
+"""From the fitted models to a judgement of each value."""
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import stdtrit
@@ -9,27 +10,28 @@ from outsift.arrays import Floats, Ints
 from outsift.data.columns.probe import at_most
 from outsift.data.encoding import FeatureMatrix
 from outsift.detectors.base import Scores
+from outsift.detectors.residuals.evidence import proven_ways
 from outsift.detectors.residuals.forecast import Forecast, Forecaster
 from outsift.detectors.residuals.lesson import Lesson
-from outsift.detectors.residuals.noise import Belief, Noise, fit_noise, fit_rates
-from outsift.detectors.residuals.shape import Shape
+from outsift.detectors.residuals.noise import PRIOR, Belief, Noise, fit_noise, fit_rates
 from outsift.detectors.residuals.slips import FACTORS, FIRST_FACTOR, RIGHT, SENTINEL, SWAP, Swaps
+from outsift.threads import blocks, in_threads
 
-_SAMPLE = 10_000
+_SAMPLE = 20_000
+_ROWS_PER_CALL = 20_000
 _USUAL = 0.95  # the share of right values that lie in their usual range
-_SURE = 0.5  # the probability from which a slip is named
-_DOUBTFUL = 0.25
-_WEAK = 0.04  # the share of the spread that the columns must explain to say anything about a row
-_ENOUGH = 8.0
+_DOUBTFUL = 1 / 3  # the probability from which a row is worth a look
+_UNPROVEN = 3  # times its prior: the highest rate of a way that the table does not bear out
+_RANKING_RATE = 0.03
+_UNSEEN_RATE = 0.0012
+_MAX_RARITY = 15
+_WEAK = 0.03  # the nats per row that the columns must tell of the value to say anything about a row
 
 
-@dataclass(frozen=True)
-class Reading:
-    """`ways` is the slip that each row most likely had, or RIGHT for none. For a swap, `columns` has the other one."""
-
-    scores: Scores
-    ways: Ints
-    columns: Ints
+class _Weighed(NamedTuple):
+    belief: Belief
+    table: Floats  # (n, N_WAYS) likelihoods
+    swapped: Floats  # the cell that the value may have changed places with, or NaN
 
 
 @dataclass(frozen=True)
@@ -37,83 +39,100 @@ class Judge:
     forecaster: Forecaster
     noise: Noise
     swaps: Swaps
-    rates: Floats
-    limits: tuple[float, float]  # the least and the greatest value that seems right
+    rates: Floats  # of each way, as fitted
+    believed: Floats  # the same, as far as the table bears them out
+    limits: tuple[float, float] = (-np.inf, np.inf)  # the least and the greatest value that seems right
     shows_errors: bool = False
     weak: bool = False
 
     @classmethod
-    def fit(cls, lesson: Lesson) -> tuple["Judge", Reading]:
-        """`lesson.z` is the target as given. Also reads the lesson's own rows, held out."""
-        y, shape, weights = lesson.z, Shape.of(lesson.z), lesson.holdout.weights
-        forecaster = Forecaster.fit(lesson, shape)
-        forecast, plain = forecaster.forecast(), shape.is_plain(y)
-        some = np.union1d(at_most(np.arange(len(y)), _SAMPLE), at_most(np.flatnonzero(plain), 10))
-        noise, rates = fit_noise(forecast.take(some), y[some], shape, forecaster.scale)
-        judge = cls(forecaster, noise, Swaps.of(lesson.X, y), rates, (-np.inf, np.inf))
-        belief, table, columns = judge._weigh(lesson.X, y, forecast)
-        rates = fit_rates(table, weights, rates, 10)
-        right = rates[RIGHT] * table[:, RIGHT] >= 0.5 * (table @ rates)
-        z = noise.scale(y[some])
-        weak = bool(
-            np.abs(z - belief.centre[some]).clip(0, 3).mean()
-            > (1 - _WEAK) * np.abs(z - np.median(z)).clip(0, 3).mean()
-        )
-        without = fit_rates(table, weights, rates * (np.arange(len(rates)) < SENTINEL), 10)
-        gain = weights @ np.log(table @ rates / (table @ without))
-        limits = float(y[right].min(initial=np.median(y))), float(y[right].max(initial=np.median(y)))
+    def fit(cls, lesson: Lesson) -> tuple["Judge", Scores]:
+        """`lesson.z` is the target as given. Also scores the lesson's own rows, held out."""
+        forecaster = Forecaster.fit(lesson)
+        forecast, plain = forecaster.forecast(), np.flatnonzero(forecaster.shape.is_plain(lesson.z))
+        some = np.union1d(at_most(np.arange(len(lesson.z)), _SAMPLE), at_most(plain, 10))
+        y, weights = lesson.z[some], lesson.holdout.weights[some]
+        noise, rates = fit_noise(forecast.take(some), y, forecaster.shape, forecaster.scale)
+        judge = cls(forecaster, noise, Swaps.of(lesson.X, lesson.z), rates, rates)
+        belief, table, _ = judge._weigh(lesson.X.take(some), y, forecast.take(some))
+        rates, proven = fit_rates(table, weights, rates, 10), proven_ways(noise, belief, y, table, weights)
+        believed = np.where(proven | (PRIOR == 0), rates, np.minimum(rates, _UNPROVEN * PRIOR))
+        right = believed[RIGHT] * table[:, RIGHT] >= 0.5 * (table @ believed)
         judge = replace(
-            judge, rates=rates, limits=limits, weak=weak, shows_errors=bool(gain > _ENOUGH and not weak)
+            judge,
+            rates=rates,
+            believed=believed,
+            limits=(y[right].min(initial=np.median(y)), y[right].max(initial=np.median(y))),
+            shows_errors=bool(proven.any()),
+            weak=_information(noise, belief, y, table, right) < _WEAK + 5 / len(y),
         )
-        return judge, judge._read(lesson.X, y, belief, table, columns)
+        return judge, judge.score(lesson.X, lesson.z, lesson.n_jobs, forecast)
 
-    def read(self, X: FeatureMatrix, y: Floats) -> Reading:
-        """Judge new rows. A blank value gets no score, and the expected one as its suggestion."""
-        return self._read(X, y, *self._weigh(X, y, self.forecaster.forecast(X)))
+    def score(
+        self, X: FeatureMatrix, y: Floats, n_jobs: int | None, forecast: Forecast | None = None
+    ) -> Scores:
+        """Without `forecast` the rows are new. A blank gets no score, and the expected value as its suggestion."""
+        made = self.forecaster.forecast(X) if forecast is None else forecast
+        parts = in_threads(
+            lambda rows: self._read(y[rows], *self._weigh(X.take(rows), y[rows], made.take(rows))),
+            blocks(len(y), _ROWS_PER_CALL) or [slice(0)],
+            n_jobs,
+        )
+        score, p_wrong, suggested, expected, low, high = np.concatenate(parts, axis=1)
+        ambiguous = (p_wrong > 0.5) if self.weak else (p_wrong > _DOUBTFUL) & (p_wrong <= 0.5)
+        usual = np.column_stack([low, high])
+        return Scores(score, p_wrong, suggested, expected, ambiguous, self.shows_errors, self.weak, usual)
 
-    def _weigh(self, X: FeatureMatrix, y: Floats, forecast: Forecast) -> tuple[Belief, Floats, Ints]:
-        """The beliefs, the (n, N_WAYS) likelihoods, and the column that each row may have swapped with, or −1."""
-        belief, columns = self.noise.believe(forecast), np.full(len(y), -1)
-        table = self.noise.likelihoods(belief, y)
-        rows, others, suits = self.swaps.find(X, np.where(self.noise.shape.is_plain(y), y, np.nan))
+    def _weigh(self, X: FeatureMatrix, y: Floats, forecast: Forecast) -> _Weighed:
+        """A row that may hold a swap is forecast again with its two cells changed back."""
+        noise, swapped = self.noise, np.full(len(y), np.nan)
+        belief = noise.believe(forecast)
+        table = noise.likelihoods(belief, y)
+        rows, columns, suits = self.swaps.find(X, np.where(noise.shape.is_plain(y), y, np.nan))
         if len(rows):
-            mended, cells = X.values[rows], X.values[rows, others]
-            mended[np.arange(len(rows)), others] = y[rows]
-            then = self.noise.believe(self.forecaster.forecast(X.schema.wrap(mended)))
-            stretch = self.noise.scale.slope(cells) / self.noise.scale.slope(y[rows])
-            table[rows, SWAP] = self.noise.density(then, cells) * stretch * np.exp(np.minimum(suits, 50))
-            columns[rows] = others
-        return belief, table, columns
+            mended, swapped[rows] = X.take(rows), X.values[rows, columns]
+            mended.values[np.arange(len(rows)), columns] = y[rows]
+            then = noise.believe(self.forecaster.forecast(mended))
+            stretch = noise.scale.slope(swapped[rows]) / noise.scale.slope(y[rows])
+            table[rows, SWAP] = noise.density(then, swapped[rows]) * stretch * np.exp(np.minimum(suits, 50))
+        return _Weighed(belief, table, swapped)
 
-    def _read(self, X: FeatureMatrix, y: Floats, belief: Belief, table: Floats, columns: Ints) -> Reading:
-        joint, rows = table * self.rates, np.arange(len(y))
+    def _read(self, y: Floats, belief: Belief, table: Floats, swapped: Floats) -> Floats:
+        """(6, n): the score, the chance of an error, the suggestion, the expected value and the usual range."""
+        joint = table * self.believed
         wrong = joint[:, RIGHT + 1 :].sum(axis=1)
-        total = wrong + joint[:, RIGHT]
-        ways = SENTINEL + joint[:, SENTINEL:].argmax(axis=1)
-        ways = np.where(joint[rows, ways] > _SURE * total, ways, RIGHT)
-        expected, usual = self._expected(belief)
-        p_wrong = wrong / total
-        suggested = np.where((p_wrong > 0.5) | np.isnan(y), expected, np.nan)
-        suggested = np.where(
-            ways >= FIRST_FACTOR, y / FACTORS.take(ways - FIRST_FACTOR, mode="clip"), suggested
-        )
-        suggested = np.where(ways == SWAP, X.values[rows, columns], suggested)
-        ambiguous = (p_wrong > _DOUBTFUL) & (p_wrong <= 0.5) & (not self.weak)
-        score = np.log(wrong + 1e-300) - np.log(joint[:, RIGHT])
-        scores = Scores(score, p_wrong, suggested, expected, ambiguous, self.shows_errors, self.weak, usual)
-        return Reading(scores, ways, columns)
+        p_wrong = wrong / (wrong + joint[:, RIGHT])
+        low, expected, high = self._expected(belief)
+        ways: Ints = SENTINEL + joint[:, SENTINEL:].argmax(axis=1)
+        named = joint[:, SENTINEL:].max(axis=1) > 0.5 * (wrong + joint[:, RIGHT])
+        suggested = np.where((p_wrong > 0.5) | np.isnan(y), self.noise.shape.rounded(expected), np.nan)
+        suggested = np.where(named & (ways == SWAP), swapped, suggested)
+        for row in np.flatnonzero(named & (ways >= FIRST_FACTOR)):
+            suggested[row] = float(f"{y[row] / FACTORS[ways[row] - FIRST_FACTOR]:.12g}")
+        return np.array([self._ranking(y, table), p_wrong, suggested, expected, low, high])
 
-    def _expected(self, belief: Belief) -> tuple[Floats, Floats]:
-        """The median, or a pile that is likelier than all else, and the (n, 2) usual range."""
-        reach = stdtrit(self.noise.freedom, (1 + _USUAL) / 2) * belief.spread
-        low, middle, high = np.clip(
-            self.noise.scale.back(belief.centre + np.outer([-1, 0, 1], reach)), *self.limits
+    def _ranking(self, y: Floats, table: Floats) -> Floats:
+        """Log odds where a few per cent are wrong, which order the rows even where no error is proven."""
+        rates = self.rates[RIGHT + 1 :]
+        odds = table[:, RIGHT + 1 :] @ rates / table[:, RIGHT] + _UNSEEN_RATE * self.noise.rarity(
+            y, _MAX_RARITY
         )
+        return np.asarray(np.log(odds * max(1, _RANKING_RATE / (rates.sum() + _UNSEEN_RATE))))
+
+    def _expected(self, belief: Belief) -> tuple[Floats, Floats, Floats]:
+        """The usual range, and between its ends the median, or a pile that is likelier than all else."""
+        reach = stdtrit(self.noise.freedom, (1 + _USUAL) / 2) * belief.spread
+        ends = self.noise.scale.back(belief.centre + np.outer([-1, 0, 1], reach))
+        low, middle, high = np.clip(ends, *self.limits)
         for value, chance in zip(self.noise.shape.piles, belief.piles.T, strict=True):
-            usual = chance > (1 - _USUAL) / 2
-            low, high = (
-                np.where(usual, np.minimum(low, value), low),
-                np.where(usual, np.maximum(high, value), high),
-            )
+            usual, alone = chance > (1 - _USUAL) / 2, chance > _USUAL
+            low = np.where(alone | (usual & (value < low)), value, low)
+            high = np.where(alone | (usual & (value > high)), value, high)
             middle = np.where(chance > 0.5, value, middle)
-        return middle, np.column_stack([low, high])
+        return low, middle, high
+
+
+def _information(noise: Noise, belief: Belief, y: Floats, table: Floats, right: Floats) -> float:
+    """The nats per row by which the right values are likelier for their own rows than for a row drawn at random."""
+    gains = np.log(table[right, RIGHT] / (noise.marginal(y[right]) + 1e-300))
+    return float(np.clip(gains, -3, 3).sum() / len(y))

@@ -16,6 +16,7 @@ _ROUNDS = 8
 _FREEDOMS = (4.0, 6.0, 10.0)
 _KNOTS = np.linspace(-2, 2, 5)
 _SPREAD_RIDGE = 10.0
+_MATTERS = 0.4  # deviations of the target. Another row's value that is nearer than this hardly is an error.
 _PEERS = 200
 _GRID = np.sinh(np.linspace(-3, 3, 121))
 _TINY = 1e-300
@@ -68,21 +69,40 @@ class Noise:
         """Of plain values, per unit of the scale."""
         return student(self.scale(y) - belief.centre, belief.spread, self.freedom)
 
+    def marginal(self, y: Floats) -> Floats:
+        """How likely each value is for a row drawn at random."""
+        density = (1 - self.pile_shares.sum()) * np.interp(self.scale(y), _GRID, self.strays, 0, 0)
+        pile = self.shape.pile_of(y)
+        return np.where(pile < 0, density, np.append(self.pile_shares, 0)[pile])
+
+    def rarity(self, y: Floats, most: float) -> Floats:
+        """How many times thinner the values lie here than if they were spread evenly over their range."""
+        low, high = self.scale.back(np.array([-3.0, 3.0]))
+        density = self.marginal(y) * self.scale.slope(y) * (high - low)
+        return np.where(self.shape.pile_of(y) < 0, 1 / (density + 1 / most), 0)
+
+    def if_multiplied(self, belief: Belief, y: Floats, factors: Floats) -> Floats:
+        """(n, factors): the density of each value if it is that many times the true one."""
+        share = (y != 0) * self.shape.is_plain(y) * (1 - belief.piles.sum(axis=1)) / self.scale.slope(y)
+        true = y / factors[:, None]
+        return np.asarray(
+            (share * self.density(belief, true) * self.scale.slope(true) / np.abs(factors[:, None])).T
+        )
+
     def likelihoods(self, belief: Belief, y: Floats) -> Floats:
         """(n, N_WAYS): how likely each value is if it went each way. The column for swaps is left at 0."""
-        z, slope, plain = self.scale(y), self.scale.slope(y), 1 - belief.piles.sum(axis=1)
+        z, plain = self.scale(y), 1 - belief.piles.sum(axis=1)
         table = np.zeros((len(y), N_WAYS))
         table[:, RIGHT] = plain * self.density(belief, y) + _TINY
-        table[:, STRAY] = (1 - self.pile_shares.sum()) * np.interp(z, _GRID, self.strays, 0, 0)
+        table[:, STRAY] = marginal = self.marginal(y)
+        table[:, STRAY] *= 1 - np.exp(-np.square(np.minimum(np.abs(z - belief.centre), 9) / _MATTERS))
         table[:, WILD] = student(z - belief.centre, np.hypot(1.5, 3 * belief.spread), 1)
         table[:, SENTINEL] = np.isin(y, self.shape.sentinels)
-        for way, factor in enumerate(FACTORS, FIRST_FACTOR):
-            stretch = self.scale.slope(y / factor) / (abs(factor) * slope)
-            table[:, way] = (y != 0) * plain * self.density(belief, y / factor) * stretch
+        table[:, FIRST_FACTOR:] = self.if_multiplied(belief, y, FACTORS)
         pile = self.shape.pile_of(y)
         rows = np.flatnonzero(pile >= 0)
         table[rows] = 0
-        table[rows, RIGHT], table[rows, STRAY] = belief.piles[rows, pile[rows]], self.pile_shares[pile[rows]]
+        table[rows, RIGHT], table[rows, STRAY] = belief.piles[rows, pile[rows]], marginal[rows]
         return table
 
 
@@ -110,7 +130,7 @@ def fit_noise(forecast: Forecast, y: Floats, shape: Shape, scale: Scale) -> tupl
 
 def fit_rates(table: Floats, weights: Floats, rates: Floats, rounds: int) -> Floats:
     """The share of the rows that went each way. A way whose rate starts at 0 stays there."""
-    supposed = PRIOR * min(weights.sum(), 500) * (rates > 0)
+    supposed = np.pad(PRIOR, (0, len(rates) - N_WAYS), mode="edge") * min(weights.sum(), 500) * (rates > 0)
     for _ in range(rounds):
         counts = rates * ((weights / (table @ rates)) @ table) + supposed
         rates = counts / counts.sum()

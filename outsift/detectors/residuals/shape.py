@@ -1,35 +1,55 @@
 """What the target's values show by themselves: sentinels, piles, their step, and a scale that suits them."""
 
-import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.stats import rankdata
 
 from outsift.arrays import Bools, Floats, Ints
+from outsift.data.sentinels import CUSTOMARY
 
-_NINES = re.compile(r"-1|-9|-?9{2,}(\.9+)?")
-_MAX_PILES = 3
-_PILE_RATIO = 3  # a pile has this many times the rows of the commonest value that is none
+_CODES = np.array(sorted(CUSTOMARY), dtype=float)
+_PILE_RATIO = 3  # a pile has this many times the rows of any value near it
 _NEAR = 3  # different values on each side
-_MIN_PILE = 0.01  # of the rows
+_MIN_PILE = 0.01  # of the rows, at 0 or at an end of the range
+_COMMON = 0.2  # of the rows: a value that so many have is a pile anywhere, and never an error
 _MIN_ROWS = 10  # in a pile, and outside all piles
+_BEYOND_CHANCE = 3.0  # standard errors
+_MAX_DECIMALS = 8
 _TRIED = 2.0 ** np.array([-7, -4, -2, -1, 0, 1, 6])  # bends, as multiples of the typical size
 
 
 @dataclass(frozen=True)
 class Shape:
-    sentinels: Floats  # such as −999, where that lies outside the bulk of the values
-    piles: Floats  # values that far more rows have than any other, such as 0 or a cap
+    sentinels: (
+        Floats  # the customary codes for a gap that lie far from the values, whether or not a row has them
+    )
+    piles: Floats  # values that far more rows have than any near them, such as 0 or a cap
     step: float  # the usual distance between neighbouring values: 1 for a count
+    decimals: int | None  # those that nearly all values keep to, if they are rounded at all
 
     @classmethod
     def of(cls, y: Floats) -> "Shape":
         values, counts = np.unique(y, return_counts=True)
-        odd = _are_sentinels(values, counts)
-        sentinels, values, counts = values[odd], values[~odd], counts[~odd]
-        common = values[counts >= np.median(np.repeat(counts, counts)) / _PILE_RATIO**2]
+        sentinels = np.setdiff1d(_far_codes(values, counts), values[counts >= _COMMON * len(y)])
+        kept = ~np.isin(values, sentinels)
+        values, counts = values[kept], counts[kept]
+        piles = _piles(values, counts)
+        # A few stray values between the steps of a count must not make the steps look finer.
+        typical = np.quantile(counts, 0.5, weights=counts * ~np.isin(values, piles), method="inverted_cdf")
+        common = values[counts >= typical / _PILE_RATIO**2]
         gaps = np.diff(common if len(common) > 2 else values)
-        return cls(sentinels, values[_piles(counts)], float(np.median(gaps)) if len(gaps) else 0.0)
+        return cls(sentinels, piles, float(np.median(gaps)) if len(gaps) else 0.0, _decimals(y))
+
+    def with_caps(self, y: Floats, expected: Floats) -> "Shape":
+        """A sentinel such as 99999 or 0 is a cap or a floor instead, if the columns put its rows at that end."""
+        found = np.intersect1d(self.sentinels[self.sentinels >= 0], y)
+        if not len(found):
+            return self
+        ranks = (rankdata(expected) - 0.5) / len(y) - 0.5
+        leans = np.array([ranks[y == own].sum() * np.sqrt(12 / np.sum(y == own)) for own in found])
+        caps = found[leans * np.sign(found - np.median(y)) > _BEYOND_CHANCE]
+        return replace(self, sentinels=np.setdiff1d(self.sentinels, caps), piles=np.append(self.piles, caps))
 
     def pile_of(self, y: Floats) -> Ints:
         """Each value's place in `piles`, or −1."""
@@ -38,32 +58,36 @@ class Shape:
     def is_plain(self, y: Floats) -> Bools:
         return ~np.isin(y, np.concatenate([self.sentinels, self.piles]))
 
-
-def _piles(counts: Ints) -> Ints:
-    """The places of the commonest few values, if they tower over the next commonest and over their neighbours."""
-    order = np.argsort(-counts, kind="stable")[: _MAX_PILES + 1]
-    top, padded = counts[order], np.pad(counts, _NEAR)
-    stands_out = top[:-1] >= np.maximum(_PILE_RATIO * top[1:], max(_MIN_PILE * counts.sum(), _MIN_ROWS))
-    stands_out &= counts.sum() - top[:-1].cumsum() >= _MIN_ROWS
-    order = order[: np.flatnonzero(np.append(True, stands_out))[-1]]
-    around = np.delete(np.arange(2 * _NEAR + 1), _NEAR)
-    return np.asarray(order[counts[order] >= _PILE_RATIO * padded[order[:, None] + around].max(axis=1)])
+    def rounded(self, values: Floats) -> Floats:
+        """As the column writes its values."""
+        return values if self.decimals is None else np.round(values, self.decimals) + 0.0
 
 
-def is_nines(value: float) -> bool:
-    """Whether the value is written as people write "unknown" in a column of numbers."""
-    return bool(_NINES.fullmatch(f"{value:.12g}"))
+def _far_codes(values: Floats, counts: Ints) -> Floats:
+    """Those that lie past the bulk of the other values by more than that spreads, or alone below 0."""
+    others = ~np.isin(values, _CODES)
+    if np.count_nonzero(others) < _MIN_ROWS:
+        return _CODES[np.abs(_CODES) > _MIN_ROWS * np.abs(values[others]).max(initial=1)]
+    low, high = np.quantile(values[others], [0.05, 0.95], weights=counts[others], method="inverted_cdf")
+    alone = (_CODES < 0) & (values[others][0] >= 0) & (low > 0)
+    return np.asarray(_CODES[(2 * low - high > _CODES) | (2 * high - low < _CODES) | alone])
 
 
-def _are_sentinels(values: Floats, counts: Ints) -> Bools:
-    """Nines that lie past all but a few of the other values, by more than those spread or on the other side of 0."""
-    nines = (np.abs(values) == 1) | (np.abs(np.log10(np.abs(values) + 0.5) % 1 - 0.5) > 0.47)
-    nines[nines] = [is_nines(value) for value in values[nines]]
-    if np.count_nonzero(~nines) < 2:
-        return np.zeros_like(nines)
-    low, high = np.quantile(values[~nines], [0.05, 0.95], weights=counts[~nines], method="inverted_cdf")
-    lone_negative = (values < 0) & (values[~nines][0] >= 0)
-    return np.asarray(nines & ((values < 2 * low - high) | (values > 2 * high - low) | lone_negative))
+def _piles(values: Floats, counts: Ints) -> Floats:
+    is_edge = np.isin(values, [0, values[0], values[-1]])
+    least = np.maximum(np.where(is_edge, _MIN_PILE, _COMMON) * counts.sum(), _MIN_ROWS)
+    places = np.flatnonzero(counts >= least)
+    around = np.pad(counts, _NEAR)[places[:, None] + np.delete(np.arange(2 * _NEAR + 1), _NEAR)]
+    places = places[counts[places] >= _PILE_RATIO * around.max(axis=1)]
+    return np.asarray(values[places] if counts.sum() - counts[places].sum() >= _MIN_ROWS else values[:0])
+
+
+def _decimals(y: Floats) -> int | None:
+    some = y[:: 1 + len(y) // 2000]
+    keeps = (
+        np.isclose(np.round(some, d), some, rtol=1e-12, atol=0).mean() > 0.95 for d in range(_MAX_DECIMALS)
+    )
+    return next((decimals for decimals, kept in enumerate(keeps) if kept), None)
 
 
 @dataclass(frozen=True)

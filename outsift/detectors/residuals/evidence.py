@@ -1,0 +1,41 @@
+"""Which kinds of error the table itself bears out.
+
+True values have long tails and exceptions, so lying far from the forecast proves nothing. Each kind is therefore tried
+against a rival that nature could have produced just as well.
+"""
+
+import numpy as np
+
+from outsift.arrays import Bools, Floats
+from outsift.detectors.residuals.noise import Belief, Noise, fit_rates
+from outsift.detectors.residuals.slips import FIRST_FACTOR, N_WAYS, RIGHT, SENTINEL, STRAY, SWAP
+
+_ENOUGH = 6.0  # nats
+# No real table has exactly the shape of the model, and that misfit grows with the rows, as errors do.
+_MISFIT_PER_SLIP = 0.5  # nats
+_MISFIT_PER_ROW = 0.002
+# A long tail has rows at these multiples of the forecast as well. Slips gather at the powers of 10 between them.
+_DECOYS = np.array([*10 ** np.arange(-3.5, 4), -0.1, -0.3, -3, -10])
+_ROUNDS = 30
+
+
+def proven_ways(noise: Noise, belief: Belief, y: Floats, table: Floats, weights: Floats) -> Bools:
+    """(N_WAYS,) for the ways without which the values are clearly less likely. `table` has their likelihoods."""
+    table = np.column_stack([table, noise.if_multiplied(belief, y, _DECOYS)])
+    ways = np.arange(table.shape[1])
+    rates = fit_rates(table, weights, np.where(ways == RIGHT, 0.9, 0.1 / len(ways)), _ROUNDS)
+
+    def gains(some: Bools) -> Floats:
+        return np.asarray(
+            weights * np.log(table @ rates / (table @ fit_rates(table, weights, rates * ~some, _ROUNDS)))
+        )
+
+    proven = np.zeros(len(ways), dtype=bool)
+    for slip in (ways == SENTINEL, ways == SWAP, (ways >= FIRST_FACTOR) & (ways < N_WAYS)):
+        # Some true values are 0 for reasons that no column shows.
+        gain = gains(slip)[y != 0].sum()
+        proven[slip] = gain > _ENOUGH + _MISFIT_PER_SLIP * rates[slip].sum() * weights[y != 0].sum()
+    # Nature's exceptions run one way, as a house is done up later than expected. Other rows' values fall on both sides.
+    sides = np.bincount(noise.scale(y) > belief.centre, gains(ways == STRAY), 2)
+    proven[STRAY] = sides.min() > _ENOUGH / 2 + _MISFIT_PER_ROW * weights.sum()
+    return proven[:N_WAYS]
