@@ -1,5 +1,6 @@
 """Why a row stands out in a table without a label: its odd cells, with counts to check against the table."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -21,6 +22,7 @@ _PARTNERS = 12
 _RARE, _RARE_BESIDE = 0.01, 0.05  # shares of the rows that are as extreme
 _SHARPER = 4  # how many times more telling a comparison must be to be worth a second column
 _LEAST_FORCE = 0.03  # of that of the row's most telling comparison
+_LONG_NUMBER, _DIGITS = 8, 3
 _NONE_RARE = "Its cells are odd together, if at all, rather than one by one. The oddest:"
 
 
@@ -98,13 +100,16 @@ class OddnessExplainer(Explainer):
         side = "that too" if schema.n_levels[j] else "as high" if comparison.high else "as low"
         return (
             f"{schema.names[j]} is {value_words(self._cells[j][row])}{where} "
-            f"({'most often' if schema.n_levels[j] else 'usually'} {self._span(j, *comparison.usual)}; "
+            f"({'most often' if schema.n_levels[j] else 'usually'} {self._span(j, *comparison.usual, rough=True)}; "
             f"{comparison.as_extreme:,} of the {comparison.others:,} other {such}rows are {side})."
         )
 
-    def _span(self, j: int, *places: int) -> str:
-        ends = (value_words(self._cells[j][self.data.positions[place]]) for place in places)
-        return " to ".join(dict.fromkeys(ends))
+    def _span(self, j: int, first: int, last: int, rough: bool = False) -> str:
+        """From the value in one row to that in another. If `rough`, a long fraction is cut to suit the span."""
+        low, high = ends = [self._cells[j][self.data.positions[place]] for place in (first, last)]
+        if rough and isinstance(low, float) and low < high and len(f"{low}{high}") > 2 * _LONG_NUMBER:
+            ends = [round(end, _DIGITS - math.ceil(math.log10(high - low))) for end in ends]
+        return " to ".join(dict.fromkeys(map(value_words, ends)))
 
     @cached_property
     def _cells(self) -> list[Any]:

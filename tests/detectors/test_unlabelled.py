@@ -1,13 +1,20 @@
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.spatial.distance import cdist
 from sklearn import ensemble
 from sklearn.metrics import roc_auc_score
 from sklearn.neighbors import LocalOutlierFactor
 
+import outsift
+from outsift.data.encoding import Schema
+from outsift.data.labelled_rows import LabelledRows
 from outsift.detectors import LOF, IsolationForest
+from outsift.detectors.neighbours import nearest
+from outsift.errors import InputError
 from tests.reference.lof import dense_lof
 from tests.tables import blobs
 
@@ -72,3 +79,57 @@ def test_lof_is_as_good_as_scikit_learns_on_real_anomalies(shared):
         theirs.append(roc_auc_score(y, -LocalOutlierFactor().fit(X).negative_outlier_factor_))
     assert len(ours) == 12
     assert np.mean(ours) >= np.mean(theirs)
+
+
+@given(
+    st.integers(0, 2**32),
+    st.integers(2, 700),
+    st.sampled_from([2, 9, 40]),
+    st.sampled_from([1, 22, 300]),
+    st.sampled_from([1e-9, 1.0, 1e7, 1e25]),
+)
+def test_the_nearest_points_are_exact_however_far_a_cluster_lies(seed, n, width, k, far):
+    rng, k = np.random.default_rng(seed), min(k, n)
+    points, queries = (rng.normal(size=(m, width)) + far * (rng.random((m, 1)) < 0.3) for m in (n, 70))
+    distances, found = nearest(points, queries, k)
+    exact = cdist(queries, points)
+    assert_allclose(distances, np.sort(exact)[:, :k], rtol=1e-12)
+    assert_allclose(np.take_along_axis(exact, found, axis=1), distances, rtol=1e-12)
+
+
+def test_the_nearest_points_are_exact_in_a_long_table():
+    points = np.random.default_rng(0).normal(size=(70_000, 8))
+    assert_allclose(nearest(points, points[-9:], 5)[0], np.sort(cdist(points[-9:], points))[:, :5])
+
+
+@pytest.mark.parametrize("width", [2, 20])
+def test_lof_scores_new_rows_as_scikit_learn_does(width):
+    old, new = np.split(np.random.default_rng(0).standard_t(3, size=(300, width)), [250])
+    assert_allclose(
+        LOF().fit(old).score_samples(new), LocalOutlierFactor(novelty=True).fit(old).score_samples(new)
+    )
+
+
+@pytest.mark.parametrize("make", [LOF, lambda **settings: IsolationForest(20, random_state=0, **settings)])
+def test_a_new_row_is_scored_in_its_class_or_else_in_the_one_that_it_fits(make):
+    labels = np.repeat([0, 2], 100)
+    X = np.random.default_rng(0).normal(size=(200, 2)) + 10 * labels[:, None]
+    detector = make(per_class=True).fit_rows(LabelledRows.build(Schema.numeric(2).wrap(X), labels))
+    new = LabelledRows.build(Schema.numeric(2).wrap(np.full((4, 2), 20.0)), np.array([0, 2, 1, -1]))
+    inside = [-make().fit(X[labels == label]).score_samples([[20, 20]])[0] for label in (0, 2)]
+    scores = detector.score_rows(new)
+    assert inside[0] > inside[1]
+    assert_allclose(scores.score, [inside[0], inside[1], inside[1], inside[1]])
+    assert scores.rival.tolist() == [-1, -1, 2, 2]
+
+
+@pytest.mark.parametrize("detector", ["lof", "iforest"])
+@pytest.mark.parametrize("target", ["size", None])
+def test_a_table_without_classes_is_scored_whole_and_refuses_per_class(detector, target):
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(100, 3)), columns=["a", "b", "size"])
+    frame.loc[7, ["a", "b"]] = 6
+    rows = outsift.find_outliers(frame, target, detector=detector)
+    assert rows["score"].argmax() == 7
+    assert rows["suggested_label"].isna().all()
+    with pytest.raises(InputError, match=r"per_class.*classes"):
+        outsift.find_outliers(frame, target, detector=detector, per_class=True)
