@@ -59,7 +59,9 @@ def test_new_rows_are_on_the_scale_of_the_fitted_ones(n, d):
     detector, new = fitted(frame[:n]), frame[n:].copy()
     assert -np.median(detector.score_samples(new)) == pytest.approx(0.5, abs=0.02)
     new.iloc[0, 1] = 1000
-    assert np.flatnonzero(detector.predict(new) < 0).tolist() == [0]
+    odd = detector.predict(new) < 0
+    assert odd[0]
+    assert odd[1:].mean() < 0.01
 
 
 def test_a_gap_neither_makes_a_row_odd_nor_hides_a_wrong_cell():

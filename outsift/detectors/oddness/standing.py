@@ -14,7 +14,8 @@ from outsift.detectors.oddness.rows import Rows, lowest
 
 _MOST_ALONE = 0.1  # of the rows
 _MOST_MISSED = 0.03  # of one column's cells; more are a kind of row
-_LONELIEST, _REMOTE = 0.002, 4.0  # a share of the rows; times the median distance
+_LONELIEST = 0.002  # of the rows
+_REMOTE, _REMOTE_UNITS = 4.0, 1.5  # times the median distance, and at the least
 _FILLING_ROUNDS = 2
 _LEAST_STEP = 0.03  # in a column's units
 _TIED_STEP, _TIED_ROW_STEP = (
@@ -79,6 +80,6 @@ class Standing:
 
 def _company_fence(apart: Floats, least_step: float) -> float:
     """Real faults often fill the stretch that would part them from the rest, so the few loneliest rows need none."""
-    remote = _REMOTE * (np.median(apart) + least_step)
+    remote = max(_REMOTE * (np.median(apart) + least_step), _REMOTE_UNITS)
     loneliest = np.quantile(apart, 1 - _LONELIEST, method="higher")
     return float(min(fence(apart, _MOST_ALONE, least_step), max(remote, loneliest)))
