@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.stats import norm, rankdata
@@ -18,7 +18,6 @@ from outsift.errors import InputError
 from tests.reference.rfoex import dense_factors, dense_proximity, dense_soft_factors
 
 
-@settings(max_examples=40)
 @given(st.integers(0, 2**32), st.integers(1, 30), st.integers(1, 30), st.sampled_from([1, 30]))
 def test_the_sweeps_equal_the_dense_sums(seed, m, k, n_trees):
     rng = np.random.default_rng(seed)
@@ -51,7 +50,6 @@ def test_the_factors_without_a_label_equal_the_oracle():
     )
 
 
-@settings(max_examples=40)
 @given(st.integers(0, 2**32), st.sampled_from(["vote", "leaf"]), st.sampled_from([2, 40]))
 def test_a_new_row_has_the_factors_that_it_would_have_in_the_table(seed, kind, n_leaves):
     rng = np.random.default_rng(seed)

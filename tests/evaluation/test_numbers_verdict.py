@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import spearmanr
 from sklearn.linear_model import LinearRegression, LogisticRegression
@@ -18,6 +18,7 @@ from outsift.estimators import CleanRegressor
 from outsift.evaluation.plan import plan_folds
 from outsift.targets import Numbers, Predictions
 from outsift.tasks.publish import retrain_and_log
+from outsift.tracking.run import start_run
 from outsift.tracking.store import open_store
 
 QUICK = {"task": "numbers", "folds": 3, "repeats": 1}
@@ -77,7 +78,6 @@ def test_the_callers_regressors_are_retrained_and_a_classifier_is_refused():
         evaluate_cleaning(prices(), "price", classifiers=[make_pipeline(LogisticRegression())], **QUICK)
 
 
-@settings(max_examples=30)
 @given(st.integers(0, 999))
 def test_the_mean_of_the_rank_values_is_scipys_correlation(seed):
     truth, values = np.random.default_rng(seed).integers(6, size=(2, 40)).astype(float)
@@ -89,7 +89,7 @@ def test_the_mean_of_the_rank_values_is_scipys_correlation(seed):
 def test_the_logged_model_predicts_numbers_from_raw_rows(slipped, monkeypatch):
     import mlflow
 
-    with open_store().run("numbers", "numbers") as run:
+    with start_run("numbers", "numbers", "") as run:
         retrain_and_log(run, slipped.outcome)
     monkeypatch.setenv("MLFLOW_TRACKING_URI", open_store().uri)
     model, new = mlflow.pyfunc.load_model(f"runs:/{run.id}/model"), prices(slips=0, seed=1)
