@@ -69,6 +69,7 @@ class Detector(OutlierMixin, TableEstimator):
     contamination: Any
     outlier_scores_: Floats
     _target: Target = NoTarget()
+    _fitted_labels: Array
     _fitted_hashes: Array | None = (
         None  # of each row's cells; None in the pipeline, which has no use for them
     )
