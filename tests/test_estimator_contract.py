@@ -7,6 +7,7 @@ from outsift import CleanClassifier, OutlierRemover
 from outsift.detectors import LOF, RFOEX, IsolationForest
 from outsift.detectors.oddness import Oddness
 from outsift.detectors.residuals import NumberConsensus
+from outsift.estimators import CleanRegressor
 from outsift.learners.catalog import OnNumbers
 from outsift.learners.forest import RandomForest, RegressionForest
 
@@ -18,7 +19,7 @@ from outsift.learners.forest import RandomForest, RegressionForest
         RFOEX("leaf", n_estimators=10),
         RFOEX(n_estimators=10, task="numbers"),
         NumberConsensus(),
-        Oddness(contamination=0.03),
+        Oddness(contamination=0.03),  # left to itself it flags none of their clean rows, and they demand some
         LOF(),
         LOF(per_class=True),
         IsolationForest(5),
@@ -27,6 +28,7 @@ from outsift.learners.forest import RandomForest, RegressionForest
         OnNumbers(LogisticRegression()),
         OutlierRemover("rfoex-leaf"),
         CleanClassifier(detector="rfoex-leaf"),
+        CleanRegressor(RegressionForest(10), "lof", "3%"),
     ],
     ids=repr,
 )

@@ -106,7 +106,9 @@ class _Tested:
         if not isinstance(metric, Error):
             return Gain(*names, untouched, value, gain, low, high)
         error = -untouched or 1.0
-        return Gain(*names, -untouched, -value, gain / error, low / error, high / error, is_error=True)
+        return Gain(
+            *names, -untouched, -value, gain / error, low / error, min(high / error, 1.0), is_error=True
+        )
 
 
 def read_verdict(

@@ -10,7 +10,7 @@ from sklearn.tree import DecisionTreeRegressor
 from sklearn.utils.metaestimators import available_if
 
 from outsift.arrays import Array, Floats
-from outsift.data.dense import DenseEncoder
+from outsift.data.dense import DenseEncoder, bounded
 from outsift.data.estimator import TableEstimator
 from outsift.data.numeric_y import checked_numbers
 from outsift.learners import J48, PART, SMO, JRip
@@ -67,7 +67,7 @@ class RegressorOnNumbers(RegressorMixin, TableEstimator):
         coded = self._code_training(X)
         self.encoder_ = DenseEncoder.fit(coded)
         self.estimator_ = clone(self.estimator).fit(
-            self.encoder_.transform(coded), checked_numbers(y, len(coded))
+            self.encoder_.transform(coded), bounded(checked_numbers(y, len(coded)))
         )
         return self
 

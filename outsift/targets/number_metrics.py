@@ -7,17 +7,19 @@ import numpy as np
 from outsift.arrays import Floats
 from outsift.targets.base import Metric, Predictions
 
+_MAX_ERROR = 1e60  # beyond it, the variance of the squared errors overflows
+
 
 class Error(Metric):
     """A metric whose values are errors, negated. Its gain is reported as a share of the untouched error."""
 
 
 def _less_absolute_error(truth: Floats, predicted: Predictions) -> Floats:
-    return -np.abs(truth - predicted.values)
+    return -np.minimum(np.abs(truth - predicted.values), _MAX_ERROR)
 
 
 def _less_squared_error(truth: Floats, predicted: Predictions) -> Floats:
-    return -np.square(truth - predicted.values)
+    return -np.square(_less_absolute_error(truth, predicted))
 
 
 def _spearman_pseudo_values(truth: Floats, predicted: Predictions) -> Floats:
