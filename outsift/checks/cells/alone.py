@@ -9,7 +9,7 @@ from outsift.checks.cells.columns import Measures, Usual, grouped, percentiles
 from outsift.checks.cells.gap_codes import find_gap_codes
 from outsift.checks.cells.suspect import Suspect, score_of
 from outsift.checks.cells.tails import MIN_VALUES
-from outsift.checks.cells.units import Slip, decimal_slips, find_slips
+from outsift.checks.cells.units import Slip, decimal_slips, find_signs, find_slips
 from outsift.checks.cells.wild import without_wild
 
 _CODE_SCORE, _ZERO_SCORE, _UNIT_SCORE = 0.95, 0.85, 0.9
@@ -23,9 +23,10 @@ def check_alone(column: Measures, n_columns: int) -> tuple[Usual | None, list[Su
         return None, []
     codes, ordered = find_gap_codes(ordered)
     slips: list[Slip] = []
-    if not column.is_key:
-        slips, ordered = find_slips(ordered) if column.is_number else ([], ordered)
-        ordered = without_wild(ordered, n_columns)
+    for find in (find_signs, find_slips) if column.is_number and not column.is_key else ():
+        found, ordered = find(ordered)
+        slips += found
+    ordered = ordered if column.is_key else without_wild(ordered, n_columns)
     usual = Usual(column, percentiles(ordered))
     rows = np.flatnonzero((values < ordered[0]) | (values > ordered[-1]))
     if np.isinf(values[rows]).sum() > len(ordered) / 4:  # the column's own way to say "no limit"
@@ -44,7 +45,7 @@ def _suspect(usual: Usual, rows: Ints, codes: Floats, slips: Sequence[Slip]) -> 
         return Suspect(column.name, rows, "gap_code", _CODE_SCORE if value else _ZERO_SCORE, reason, "")
     for slip in slips:
         if slip.low <= value <= slip.high:
-            mended = slip.mended(value)
+            mended = slip.mended(value) if (usual.marks % 1).any() else float(round(value * slip.factor))
             reason = f"{stated} {slip.words.capitalize()} it would be {column.show(mended)}."
             return Suspect(column.name, rows, "unit", _UNIT_SCORE, reason, mended)
     median = usual.marks[50]

@@ -1,6 +1,6 @@
 """The two ways in which checks see a column: as measurements, and as repeated values."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from outsift.arrays import Floats, Ints
+from outsift.arrays import Bools, Floats, Ints
+from outsift.checks.cells.suspect import Suspect
 from outsift.data.cells.notation import Text
 from outsift.data.encoding import FeatureMatrix
 
@@ -86,12 +87,20 @@ class Levels:
         return str(self.texts[int(code)].as_py())
 
     def show(self, code: int) -> str:
-        return self.text(code).removesuffix(".0") if self.is_measure else quoted(self.text(code))
+        return self.text(code).removesuffix(".0") if self.is_measure else _quoted(self.text(code))
 
     def rows_of(self, codes: Ints) -> Iterator[tuple[int, Ints]]:
         """Each of the codes with the rows that hold it."""
         rows = np.flatnonzero(np.isin(self.codes, codes)) if len(codes) else codes
         return ((int(self.codes[own[0]]), own) for own in grouped(rows, self.codes[rows]))
+
+    def misformed(
+        self, chosen: Bools, why: str, score: float, mend: Callable[[str], str | None]
+    ) -> Iterator[Suspect]:
+        """The chosen distinct values as breaks of the column's format."""
+        for code, rows in self.rows_of(np.flatnonzero(chosen)):
+            reason = f"{self.name} is {self.show(code)}, {why}."
+            yield Suspect(self.name, rows, "format", score, reason, mend(self.text(code)))
 
 
 @dataclass(frozen=True)
@@ -114,7 +123,7 @@ class Usual:
         return self.column.span(self.marks[0], self.marks[-1])
 
 
-def quoted(text: str) -> str:
+def _quoted(text: str) -> str:
     return repr(text if len(text) <= _MAX_QUOTED else f"{text[: _MAX_QUOTED - 1]}…")
 
 

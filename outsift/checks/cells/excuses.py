@@ -12,7 +12,7 @@ from outsift.checks.cells.suspect import Suspect
 _MAX_NUMBERED_LEVELS = 20
 _NEARLY_ALL = 0.8
 _MIN_CLUSTER = 3  # rows
-_MIN_DISTANCE = 0.3  # between the distributions of a cluster and of all rows
+_MIN_DISTANCE = 0.7  # between the distributions of a cluster and of the rest; one of two classes has 0.5
 _CHANCE = 0.01  # that wrong cells in random rows pass for a cluster
 _MEAN_SURPRISE, _DEVIATIONS = np.pi**2 / 6, 4  # for random rows 2mD² has this mean, and a deviation near 1
 _SAMPLE = 200
@@ -63,11 +63,12 @@ def _form_a_cluster(rows: Ints, columns: Sequence[Usual], n_passed_over: int) ->
     """Whether the rows differ from the rest, in one column or over all, by Kolmogorov and Smirnov's statistic."""
     if len(rows) < _MIN_CLUSTER or len(columns) <= n_passed_over:
         return False
+    least = _MIN_DISTANCE * (1 - len(rows) / len(columns[0].column.values))  # the percentiles include the rows
     rows = rows[:: len(rows) // _SAMPLE + 1]
     distances = np.sort([_distance(own.column.values[rows], own.marks) for own in columns])[::-1][
         n_passed_over:
     ]
-    surprises = 2 * len(rows) * np.where(distances > _MIN_DISTANCE, distances, 0) ** 2
+    surprises = 2 * len(rows) * np.where(distances > least, distances, 0) ** 2
     in_one = surprises[0] > np.log(2 * len(surprises) / _CHANCE)
     return bool(in_one or surprises.mean() > _MEAN_SURPRISE + _DEVIATIONS / np.sqrt(len(surprises)))
 

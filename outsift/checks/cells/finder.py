@@ -1,20 +1,24 @@
 """The order of the checks."""
 
+from collections.abc import Iterator
+
 import pandas as pd
 
 from outsift.checks.cells.alone import check_alone
 from outsift.checks.cells.columns import Levels, Measures
 from outsift.checks.cells.dependencies import find_breaks
 from outsift.checks.cells.excuses import without_excused
-from outsift.checks.cells.formats import find_garbled, find_misshapen, find_unreadable
+from outsift.checks.cells.garbled import find_garbled
 from outsift.checks.cells.groups import disagreements
 from outsift.checks.cells.in_row import find_wild_in_row
 from outsift.checks.cells.listing import list_cells
 from outsift.checks.cells.misspellings import find_misspellings
 from outsift.checks.cells.reading import Columns, read_columns
 from outsift.checks.cells.reports import find_outvoted
+from outsift.checks.cells.shapes import find_misshapen, find_misshapen_dates
 from outsift.checks.cells.suspect import Suspect
 from outsift.checks.cells.swaps import find_swaps
+from outsift.checks.cells.unreadable import find_unreadable
 from outsift.data.prepared import PreparedTable
 from outsift.data.sources.table import Table
 from outsift.threads import blocks
@@ -28,7 +32,7 @@ def find_cells(table: Table, dataset: PreparedTable) -> pd.DataFrame:
     names = [name for name, own in dataset.columns.items() if own.role not in _UNCHECKED]
     found: list[Suspect] = []
     for block in blocks(len(names), _COLUMNS_AT_ONCE):
-        columns = read_columns(table.frame, dataset, names[block])
+        columns = read_columns(table, dataset, names[block])
         found += [*_among_levels(columns), *_among_measures(columns, dataset, len(names)), *_in_form(columns)]
     return list_cells([own for own in found if own.column != dataset.target], table, dataset)
 
@@ -39,7 +43,7 @@ def _among_levels(columns: Columns) -> list[Suspect]:
     rates = disagreements(columns.levels)
     breaks, borne_out = find_breaks(columns.levels, *rates)
     misspelt = [
-        own for column in columns.texts for own in find_misspellings(column, borne_out.get(column.name))
+        own for column in columns.words for own in find_misspellings(column, borne_out.get(column.name))
     ]
     return [*misspelt, *breaks, *find_outvoted(columns.levels, *rates)]
 
@@ -50,7 +54,7 @@ def _among_measures(columns: Columns, dataset: PreparedTable, n_columns: int) ->
     every = [usual for usual, _ in checked if usual]
     measures = [usual for usual in every if not usual.column.is_key]
     alone = [suspect for _, suspects in checked for suspect in suspects]
-    in_row = find_wild_in_row(measures, columns.texts, n_columns)
+    in_row = find_wild_in_row(measures, columns.words, n_columns)
     levels = columns.levels
     if dataset.kind.task == "classes":
         levels = [*levels, Levels(dataset.target, dataset.labels, pd.Index(dataset.classes, dtype=object))]
@@ -62,8 +66,11 @@ def _among_measures(columns: Columns, dataset: PreparedTable, n_columns: int) ->
     return without_excused([*find_swaps(measures, [*alone, *in_row]), *alone, *in_row], every, levels)
 
 
-def _in_form(columns: Columns) -> list[Suspect]:
-    found = [suspect for written in columns.written for suspect in find_unreadable(*written)]
-    return found + [
-        own for column in columns.texts for check in (find_garbled, find_misshapen) for own in check(column)
-    ]
+def _in_form(columns: Columns) -> Iterator[Suspect]:
+    for written in columns.written:
+        yield from find_unreadable(written)
+    for column in columns.dates:
+        yield from find_misshapen_dates(column)
+    for column in columns.words:
+        yield from find_garbled(column)
+        yield from find_misshapen(column)

@@ -9,9 +9,6 @@ from outsift.checks.cells.suspect import CELL_COLUMNS, Cell, Suspect
 from outsift.data.cells.notation import Notation
 from outsift.data.prepared import PreparedTable
 from outsift.data.sources.table import Table
-from outsift.threads import blocks
-
-_CELLS_AT_ONCE = 500_000
 
 
 def list_cells(suspects: Sequence[Suspect], table: Table, dataset: PreparedTable) -> pd.DataFrame:
@@ -55,10 +52,8 @@ def _suggestion(suspect: Suspect, texts: Mapping[Cell, str], dataset: PreparedTa
 def _texts(table: Table, cells: Collection[Cell]) -> dict[Cell, str]:
     """As the file has them."""
     wanted = pd.DataFrame(list(cells), columns=list(Cell._fields))
-    rows, texts = np.unique(wanted["row"]), {}
-    for block in blocks(len(rows), max(_CELLS_AT_ONCE // table.frame.shape[1], 1)):
-        written = table.original.cells(rows[block])
-        for name, own in wanted[wanted["row"].isin(rows[block])].groupby("column")["row"]:
-            found = written[name].array[np.searchsorted(rows[block], own)]
-            texts |= {Cell(row, name): text for row, text in zip(own, found, strict=True)}
+    texts: dict[Cell, str] = {}
+    for name, rows in wanted.sort_values("row").groupby("column")["row"]:
+        written = table.original.cells(rows.to_numpy(), [name])[name].tolist()
+        texts |= {Cell(row, name): text for row, text in zip(rows.tolist(), written, strict=True)}
     return texts

@@ -15,6 +15,7 @@ from outsift.checks.spellings import _is_slip
 _MIN_COMMON = 8  # rows
 _RARER = 8  # times as many rows has the value than its misspelling
 _LETTERS_PER_SLIP, _MAX_SLIPS = 5, 5  # in the words that differ
+_MAX_CODE = 4  # letters; abbreviations in capitals are often one letter apart
 _WORD = re.compile(r"[A-Z]?[^\W_A-Z]+|[A-Z]+")  # GasA is two
 _MAX_UNSEEN = 0.05  # the share of rows with a value of their own, beyond which near values occur by chance
 _MAX_COMMON, _MAX_PAIRS, _MAX_LENGTH = 2000, 2_000_000, 200
@@ -74,6 +75,8 @@ def _is_misspelt(written: str, meant: str, slips: int) -> bool:
         and not re.search(r"\d|[+#<>]|-$", written + meant)
     ):
         return True  # a space, a hyphen or a point
+    if written.isupper() and len(written) == len(meant) <= _MAX_CODE:
+        return False
     words = [{word.casefold() for word in each} for each in (own, other)]
     differing = "".join(words[0] - words[1]), "".join(words[1] - words[0])
     has_prefix = slips > 1 and max(differing, key=len).endswith(min(differing, key=len))  # as in "unemployed"

@@ -1,23 +1,38 @@
 """A table's columns as the checks see them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
+from outsift.arrays import Floats
 from outsift.checks.cells.columns import Levels, Measures, sample_rows
+from outsift.checks.cells.tails import MIN_VALUES
+from outsift.data.cells.conventions import Conventions
 from outsift.data.cells.notation import Notation, Text
 from outsift.data.cells.survey import survey
-from outsift.data.cells.values import as_cells
+from outsift.data.cells.values import as_cells, without_arrow
 from outsift.data.columns.spec import encode
 from outsift.data.prepared import PreparedTable
+from outsift.data.sources.table import Table
 
-_SAMPLE = 20_000
+_REPEAT_ROWS, _SURVEY_ROWS = 20_000, 300
 _MAX_DISTINCT = 0.97  # of a sample; numbers that repeat less are neither a key nor depend on one
 _MOSTLY = 0.8  # of the cells, for text to count as numbers with faults
-_MIN_NUMBERS = 20  # distinct ones, in such a column
+_MAX_REREAD = 20_000  # rows; the text of dates that were typed on loading is slow to get again
 _NAMING_ROLES = ("id", "group")
+
+
+class Written(NamedTuple):
+    """Measurements that the table holds as text."""
+
+    text: Text
+    levels: Levels
+    values: Floats
+    notation: Notation
 
 
 @dataclass(frozen=True)
@@ -25,58 +40,68 @@ class Columns:
     """A column may be in several of these."""
 
     measures: list[Measures] = field(default_factory=list)
-    levels: list[Levels] = field(default_factory=list)  # text, categories, and measures that repeat
-    texts: list[Levels] = field(default_factory=list)  # text and categories that hold no measures
-    written: list[tuple[Text, Levels, Measures, Notation]] = field(default_factory=list)  # measures as text
+    levels: list[Levels] = field(default_factory=list)  # all text and categories, and measures that repeat
+    words: list[Levels] = field(default_factory=list)  # text and categories that hold no measures
+    written: list[Written] = field(default_factory=list)
+    dates: list[Levels] = field(default_factory=list)  # as they were written
 
 
-def read_columns(frame: pd.DataFrame, dataset: PreparedTable, names: Sequence[str]) -> Columns:
-    columns, sample = Columns(), sample_rows(len(frame), _SAMPLE)
+def read_columns(table: Table, dataset: PreparedTable, names: Sequence[str]) -> Columns:
+    frame = without_arrow(table.frame[list(names)])
+    columns, sample = Columns(), sample_rows(len(frame), _REPEAT_ROWS)
     for name in names:
         cells = as_cells(frame[name])
+        is_key = dataset.columns[name].role in _NAMING_ROLES or isinstance(
+            dataset.spec.types.get(name), tuple
+        )
         if isinstance(cells, Text):
             _add_text(columns, cells, dataset)
         elif cells is not None and cells.dtype == "category":
             columns.levels.append(levels := Levels.of(name, cells))
-            columns.texts.append(levels)
+            columns.words.append(levels)
         elif cells is not None:
-            is_key = dataset.columns[name].role in _NAMING_ROLES or isinstance(
-                dataset.spec.types.get(name), tuple
-            )
-            columns.measures.append(Measures(name, cells, is_key))
-            if _repeats(cells.iloc[sample] if len(sample) < len(cells) else cells):
+            columns.measures.append(measures := Measures(name, cells, is_key))
+            if _repeats(measures.values[sample]):
                 columns.levels.append(Levels.of(name, cells))
+    dates = [name for name, dtype in frame.dtypes.items() if dtype.kind == "M"]
+    if dates and len(frame) <= _MAX_REREAD:
+        for name, own in table.original.cells(np.arange(len(frame)), dates).items():
+            columns.dates.append(Levels.of(name, Text(name, pa.array(own.array))))
     return columns
 
 
-def _repeats(cells: pd.Series) -> bool:
-    return len(cells.unique()) <= _MAX_DISTINCT * cells.count()
+def _repeats(values: Floats) -> bool:
+    return bool(len(pd.unique(values)) <= _MAX_DISTINCT * np.count_nonzero(~np.isnan(values)))
 
 
 def _add_text(columns: Columns, text: Text, dataset: PreparedTable) -> None:
-    columns.levels.append(levels := Levels.of(text.name, text))
-    known = dataset.spec.types.get(text.name)
-    if isinstance(known, Notation):
-        typed = dataset.features[text.name] if text.name in dataset.features else encode(text, known)[0]
-    elif dataset.columns[text.name].role not in _NAMING_ROLES and (known := _likely_notation(text, dataset)):
-        typed = encode(text, known)[0]
-    else:
-        columns.texts.append(levels)
+    name = text.name
+    columns.levels.append(levels := Levels.of(name, text))
+    known = dataset.spec.types.get(name)
+    notation = known if isinstance(known, Notation) else None
+    if notation is None and dataset.columns[name].role not in _NAMING_ROLES:
+        notation = _likely_notation(text, dataset.spec.conventions)
+    if notation is None:
+        columns.words.append(levels)
         return
-    columns.measures.append(measures := Measures(text.name, typed))
-    columns.written.append((text, levels, measures, known))
+    is_read = notation is known and name in dataset.features
+    columns.measures.append(
+        measures := Measures(name, dataset.features[name] if is_read else encode(text, notation)[0])
+    )
+    columns.written.append(Written(text, levels, measures.values, notation))
+    if notation.kind == "date":
+        columns.dates.append(levels)
 
 
-def _likely_notation(text: Text, dataset: PreparedTable) -> Notation | None:
+def _likely_notation(text: Text, conventions: Conventions) -> Notation | None:
     """Of a column that the run did not read, or in which it met too many faults to take it for numbers."""
-    if np.count_nonzero(text.counts) < _MIN_NUMBERS:
+    if np.count_nonzero(text.counts) < MIN_VALUES:
         return None
-    conventions = dataset.spec.conventions
-    some = Text(text.name, text.cells.take(sample_rows(len(text.cells), _SAMPLE // 20)))
+    some = Text(text.name, text.cells.take(sample_rows(len(text.cells), _SURVEY_ROWS)))
     fits = np.logical_or(*some.parsed("number").fits.values())
-    mostly = some.count(fits) >= _MOSTLY * some.counts.sum() > 0
-    found = survey(Text(text.name, some.cells.filter(fits[some.codes]))) if mostly else survey(some)
-    if found is None:
+    if some.count(fits) >= _MOSTLY * some.counts.sum() > 0:
+        some = Text(text.name, some.cells.filter(fits[some.codes]))
+    if (found := survey(some)) is None:
         return None
-    notation = conventions.notation(found)
-    return Notation(found.kind, notation.convention or next(iter(some.parsed(found.kind).fits)), found.unit)
+    # No cell of this column is learnt from, so a convention that nothing settles is no cause to refuse the table.
+    return (conventions | Conventions("point", "day-first")).notation(replace(found, is_mixed=False))

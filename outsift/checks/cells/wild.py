@@ -8,7 +8,8 @@ from outsift.checks.cells.tails import MIN_VALUES, fence
 _MAX_SHARE = 0.02
 _TAIL = 30
 _JUMP = 2.0  # how much farther from the median than the farthest usual value, if beyond the fence too
-_LONG_JUMP = 4.0  # the same without the fence, which many wild values push out
+_LIGHT_JUMP, _LIGHT_STEP = 3.0, 0.3  # the same after a tail as light as a normal one, whose steps are short
+_LONG_JUMP = 4.0  # the same after any tail
 _SURPRISE = 12.0  # the least length of that jump, in the typical steps of the column's own tail
 
 
@@ -41,6 +42,7 @@ def _count_wild(side: Floats, other: Floats, most: int, n_columns: int) -> int:
         tail = steps[k + 1 :][: min(_TAIL, (len(distances) - k) // 2)]
         usual_step = np.mean(tail * np.arange(1, len(tail) + 1))
         surprises = steps[k] > np.log(_LONG_JUMP) and (k + 1) * steps[k] > _SURPRISE * usual_step
-        if surprises or distances[-k - 1] > fence(distances[: -k - 1] + distances[0], n_columns):
+        ends = steps[k] > np.log(_LIGHT_JUMP) and usual_step < _LIGHT_STEP
+        if surprises or ends or distances[-k - 1] > fence(distances[: -k - 1] + distances[0], n_columns):
             return int(np.count_nonzero(side > distances[-k - 2]))
     return 0
