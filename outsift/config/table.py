@@ -9,11 +9,15 @@ from outsift.errors import InputError
 from outsift.naming import setting
 
 Columns = Annotated[list[str], BeforeValidator(listed)]
+SEVERAL = ("ignore", "use", "predictions", "embeddings")  # the options that name any number of columns
 
 
 class ReadOptions(Settings):
     """Needed only where a file is ambiguous."""
 
+    query: str = Field(
+        default="", title="Query", description="The SELECT to run, where the source is a database's URL."
+    )
     sheet: str = Field(default="", title="Sheet", description="The workbook's sheet to read.")
     separator: str = Field(
         default="",
@@ -98,10 +102,20 @@ class ColumnOptions(Settings):
     use: Columns = Field(
         default=[], title="Use", description="Columns to learn from, whatever they look like."
     )
+    predictions: Columns = Field(
+        default=[],
+        title="Predictions",
+        description="Columns of your model's out-of-fold probabilities, each named for its class, or of its numbers.",
+    )
+    embeddings: Columns = Field(
+        default=[],
+        title="Embeddings",
+        description="Columns of number lists, or the columns of numbers that make up one embedding.",
+    )
 
     @model_validator(mode="after")
     def _a_target_or_none(self) -> Self:
-        for key in ("target", "task") if self.no_target else ():
+        for key in ("target", "task", "predictions") if self.no_target else ():
             if getattr(self, key) != ColumnOptions.model_fields[key].default:
                 raise InputError(f"Give {setting(key)} or {setting('no_target')}, not both.")
         return self
@@ -109,5 +123,5 @@ class ColumnOptions(Settings):
     def named(self) -> list[tuple[str, str]]:
         """Each option that is set, with the column that it names."""
         single = [(option, getattr(self, option)) for option in ("target", "id", "group", "time")]
-        lists = [(option, name) for option in ("ignore", "use") for name in getattr(self, option)]
+        lists = [(option, name) for option in SEVERAL for name in getattr(self, option)]
         return [(option, name) for option, name in single + lists if name]

@@ -1,21 +1,29 @@
 """Features as one matrix of numbers, which is what every learner and detector works on."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
-from outsift.arrays import Array, Floats, Ints
+from outsift.arrays import Array, Bools, Floats, Ints
+
+Origin = Literal["embedding", "text", "prediction"]
 
 
 @dataclass(frozen=True)
 class Schema:
-    """The features' names and, for each nominal one, its levels. A numeric feature has None."""
+    """The features' names and, for each nominal one, its levels. A numeric feature has None.
+
+    The plain features come first. Each derived one after them is a component of a text or an embedding, and has that
+    column's name. Its values mean nothing to a person, so they are never shown.
+    """
 
     names: tuple[str, ...]
     levels: tuple[tuple[Any, ...] | None, ...]
+    origins: tuple[Origin, ...] = ()  # of the derived features, with those of texts last
 
     @classmethod
     def of(cls, frame: pd.DataFrame) -> "Schema":
@@ -29,6 +37,33 @@ class Schema:
     def numeric(cls, width: int) -> "Schema":
         """The schema of a plain array."""
         return cls(tuple(f"x{j}" for j in range(width)), (None,) * width)
+
+    def with_derived(self, names: Sequence[str], origin: Origin) -> "Schema":
+        """With further numeric features."""
+        count = len(names)
+        return Schema((*self.names, *names), self.levels + (None,) * count, self.origins + (origin,) * count)
+
+    def first(self, count: int) -> "Schema":
+        """Of the first features, which include all plain ones."""
+        return Schema(self.names[:count], self.levels[:count], self.origins[: count - self.n_plain])
+
+    @property
+    def n_plain(self) -> int:
+        return len(self.names) - len(self.origins)
+
+    @property
+    def plain(self) -> "Schema":
+        return self.first(self.n_plain)
+
+    @property
+    def derived(self) -> Bools:
+        """(d,) true for each derived feature."""
+        return np.arange(len(self.names)) >= self.n_plain
+
+    @property
+    def only_predictions(self) -> bool:
+        """Whether, for want of any other, the user's predictions stand in as the features."""
+        return "prediction" in self.origins
 
     @cached_property
     def n_levels(self) -> Ints:
@@ -58,6 +93,12 @@ class FeatureMatrix:
 
     values: Floats
     schema: Schema
+    vectors: tuple[
+        Any, ...
+    ] = ()  # for each text or embedding, all of it: a CSR matrix of rows of about unit length
+    predicted: Floats | None = (
+        None  # the user's: (n, classes) probabilities, or (n, models) numbers. NaN is a gap.
+    )
 
     @classmethod
     def of(cls, frame: pd.DataFrame) -> "FeatureMatrix":
@@ -73,7 +114,13 @@ class FeatureMatrix:
 
     def take(self, rows: Array | slice) -> "FeatureMatrix":
         """The given rows, by position or by mask."""
-        return FeatureMatrix(self.values[rows], self.schema)
+        vectors = tuple(own[rows] for own in self.vectors)
+        predicted = None if self.predicted is None else self.predicted[rows]
+        return FeatureMatrix(self.values[rows], self.schema, vectors, predicted)
+
+    def first(self, count: int) -> "FeatureMatrix":
+        """The first features alone, which include all plain ones."""
+        return FeatureMatrix(np.ascontiguousarray(self.values[:, :count]), self.schema.first(count))
 
 
 def _is_numeric(dtype: Any) -> bool:

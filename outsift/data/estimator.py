@@ -15,6 +15,7 @@ from outsift.arrays import Floats, Ints
 from outsift.data.cells.values import to_pandas
 from outsift.data.encoding import FeatureMatrix, Schema
 from outsift.data.limits import check_shape
+from outsift.data.text.frames import TextColumns
 from outsift.errors import InputError
 
 
@@ -41,6 +42,7 @@ class TableEstimator(BaseEstimator):
     """Takes an array, a sparse matrix, a `FeatureMatrix`, or any data frame, with categories, text and gaps."""
 
     schema_: Schema
+    _texts: TextColumns | None = None
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -49,12 +51,16 @@ class TableEstimator(BaseEstimator):
 
     def _code_training(self, X: Any) -> FeatureMatrix:
         """Check and code the rows to fit on. Sets `schema_` and scikit-learn's feature attributes."""
+        vars(self).pop("_texts", None)
         if isinstance(X, FeatureMatrix):
             self.schema_, self.n_features_in_ = X.schema, X.shape[1]
             return X
         X = _plain(X)
         if isinstance(X, pd.DataFrame) and X.size:
             validate_data(self, X, skip_check_array=True)
+            if texts := TextColumns.fit(X):
+                self._texts, self.schema_ = texts, texts.schema
+                return texts.code(X)
             self.schema_ = Schema.of(X)
             return self.schema_.code(X)
         values = validate_data(self, X, dtype=np.float64, ensure_all_finite=False)
@@ -67,11 +73,12 @@ class TableEstimator(BaseEstimator):
         if isinstance(X, FeatureMatrix):
             return X
         X = _plain(X)
+        coder = self._texts or self.schema_
         if isinstance(X, pd.DataFrame):
-            return self.schema_.code(validate_data(self, X, reset=False, skip_check_array=True))
-        if self.schema_.n_levels.any():
+            return coder.code(validate_data(self, X, reset=False, skip_check_array=True))
+        if self._texts or self.schema_.n_levels.any():
             values = validate_data(self, X, reset=False, dtype=None, ensure_all_finite=False)
-            return self.schema_.code(pd.DataFrame(values))
+            return coder.code(pd.DataFrame(values))
         return self.schema_.wrap(
             validate_data(self, X, reset=False, dtype=np.float64, ensure_all_finite=False)
         )

@@ -9,9 +9,9 @@ import pandas as pd
 from outsift.arrays import Array, Bools, Floats, Ints
 from outsift.data.columns.stamps import could_be_stamp
 from outsift.data.encoding import FeatureMatrix
-from outsift.data.equal_rows import first_equal_row
+from outsift.data.equal_rows import first_equal, first_equal_row
 from outsift.data.prepared import PreparedTable
-from outsift.data.units import agreeing, find_copies, find_units, group_codes, numbered
+from outsift.data.units import agreeing, find_copies, find_units, group_codes, numbered, with_plain_copies
 from outsift.targets import Classes, Target
 
 _MIXED = 0.08  # of the sets of equal rows
@@ -44,20 +44,29 @@ class LabelledRows:
 
         `stamps` marks the columns that may only say when a row was entered.
         """
-        equal = numbered(first_equal_row(X.values))
         codes = None if groups is None else group_codes(groups, len(labels))
-        copies = find_copies(X, labels, equal, np.zeros(X.shape[1], dtype=bool) if stamps is None else stamps)
+        stamps = np.zeros(X.shape[1], dtype=bool) if stamps is None else stamps
+        if X.schema.only_predictions:  # a model can give different cases the same answer
+            equal = copies = np.arange(len(labels))
+        else:
+            equal = numbered(first_equal_row(X.values))
+            copies = find_copies(X, labels, equal, stamps)
+        units = find_units(with_plain_copies(X, labels, copies, stamps), codes)
         target = target or Classes(tuple(range(labels.max() + 1)))
-        return cls(np.arange(len(labels)), X, labels, target, equal, copies, find_units(copies, codes), codes)
+        return cls(np.arange(len(labels)), X, labels, target, equal, copies, units, codes)
 
     @classmethod
     def of(cls, table: PreparedTable, positions: Ints | None = None) -> "LabelledRows":
         """The table's rows, less those with a blank label; or else those at `positions`, blank or not."""
         positions = table.labelled if positions is None else positions
         some = slice(None) if np.array_equal(positions, np.arange(len(table.labels))) else positions
-        X = FeatureMatrix.of(table.features).take(some)
-        stamps = np.array([could_be_stamp(column) for _, column in table.features.items()])
+        X = table.coded(some)
+        stamps = np.zeros(X.shape[1], dtype=bool)
+        stamps[: X.schema.n_plain] = [could_be_stamp(column) for _, column in table.features.items()]
         rows = cls.build(X, table.labels[some], _some(table.groups, some), stamps, table.kind)
+        if table.texts:  # which can differ in words that no other row has, and so no component shows
+            texts = [pd.factorize(pd.array(own, "str"))[0][some] for own in table.texts.values()]
+            rows = replace(rows, equal=numbered(first_equal([rows.equal, *texts])))
         return replace(rows, positions=positions, times=_some(table.times, some))
 
     def __len__(self) -> int:

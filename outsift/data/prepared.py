@@ -10,7 +10,11 @@ import pandas as pd
 from outsift.arrays import Array, Floats, Ints
 from outsift.data.columns.spec import ColumnSpec
 from outsift.data.columns.spec import Role as Role
+from outsift.data.encoding import FeatureMatrix
+from outsift.data.text.derived import Derived
 from outsift.targets import Target
+
+_EXCERPT = 60  # characters
 
 
 @dataclass(frozen=True)
@@ -25,12 +29,12 @@ class Column:
 class PreparedTable:
     """Every array has one entry per input row, in input order, blank labels included."""
 
-    features: pd.DataFrame  # numeric, datetime and categorical columns under the user's names
+    features: pd.DataFrame  # numeric, datetime and categorical columns under the user's names; maybe none
     target: str  # "" where there is none
     labels: Array  # each row's value of the target, as `kind` defines it
     kind: Target
     columns: Mapping[str, Column]  # every input column, in input order
-    spec: ColumnSpec  # gives `features` for these rows, and their like for new ones
+    spec: ColumnSpec  # gives `features` and `derived` for these rows, and their like for new ones
     ids: Array | None = None  # the id column's cells
     ids_are_stable: bool = False  # false for a mere row number, which changes with the rows' order
     groups: Ints | None = None  # rows with one code must share a fold
@@ -41,6 +45,7 @@ class PreparedTable:
     # Rows with a bad cell among numbers or dates, each with the reason. Such a cell counts as a gap.
     unreadable: Mapping[int, str] = field(default_factory=dict)
     index: pd.Index | None = None  # of the caller's DataFrame, if the table came as one
+    derived: Derived = field(default_factory=Derived)
 
     @property
     def classes(self) -> tuple[Any, ...]:
@@ -51,6 +56,22 @@ class PreparedTable:
     def labelled(self) -> Ints:
         """The positions of the rows that have a label."""
         return np.flatnonzero(self.kind.known(self.labels))
+
+    @property
+    def texts(self) -> dict[str, Any]:
+        """The cells of each text column, as Arrow strings."""
+        return {name: own.texts for name, own in self.derived.encoded.items() if own.texts is not None}
+
+    def coded(self, rows: Array | slice = slice(None)) -> FeatureMatrix:
+        """All features of some rows, the derived ones too."""
+        schema = self.spec.schema
+        return self.derived.beside(schema.plain.code(self.features.iloc[rows]).values, schema, rows)
+
+    def excerpt(self, row: int) -> str:
+        """The start of the row's longest text, on one line; "" if it has none."""
+        cells = (own[int(row)].as_py() or "" for own in self.texts.values())
+        text = " ".join(max(cells, key=len, default="").split())
+        return text if len(text) <= _EXCERPT else f"{text[: _EXCERPT - 1].rstrip()}…"
 
     def row_name(self, row: int) -> str:
         """How reasons refer to a row: by its id, else as the caller's index does, else by its number from 1."""

@@ -6,7 +6,7 @@ import pyarrow as pa
 from outsift.data.cells.conventions import Conventions
 from outsift.data.cells.notation import ANY_UNIT, Notation, Text
 from outsift.data.columns.spec import ColumnSpec, ColumnType
-from outsift.data.encoding import Schema
+from outsift.data.encoding import FeatureMatrix, Schema
 
 
 class RawRows:
@@ -16,6 +16,9 @@ class RawRows:
     date_columns: frozenset[str]
     mark: str
     date_order: str
+
+    def code(self, frame: pd.DataFrame) -> FeatureMatrix:
+        return self.schema.code(self.encode(frame))
 
     def encode(self, frame: pd.DataFrame) -> pd.DataFrame:
         types: dict[str, ColumnType] = {

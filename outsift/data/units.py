@@ -7,6 +7,7 @@ from scipy.sparse.csgraph import connected_components
 
 from outsift.arrays import Array, Bools, Ints
 from outsift.data.encoding import FeatureMatrix
+from outsift.data.equal_rows import first_equal_row
 from outsift.data.near_copies import link_near_copies
 from outsift.errors import InputError
 
@@ -21,6 +22,17 @@ def find_copies(X: FeatureMatrix, labels: Array, equal: Ints, stamps: Bools) -> 
     near = link_near_copies(X, distinct, ~stamps)[equal]
     has_company = np.bincount(near)[near] > np.bincount(equal)[equal]
     return numbered(np.where(has_company, len(copies) + near, copies))
+
+
+def with_plain_copies(X: FeatureMatrix, labels: Array, copies: Ints, stamps: Bools) -> Ints:
+    """Where the plain features tell most rows apart, rows that share them are one record, whatever their texts say."""
+    if X.schema.n_plain in (0, X.shape[1]):
+        return copies
+    plain = X.first(X.schema.n_plain)
+    equal = numbered(first_equal_row(plain.values))
+    if equal.max() < len(equal) / 2:
+        return copies
+    return _joined(copies, find_copies(plain, labels, equal, stamps[: plain.shape[1]]))
 
 
 def find_units(copies: Ints, groups: Ints | None) -> Ints:

@@ -30,6 +30,7 @@ class Neighbour:
     name: str
     label: Any
     proximity: float
+    text: str = ""  # how its text starts, if it has any
 
 
 @dataclass(frozen=True)
@@ -59,7 +60,7 @@ class Explainer:
 
     def coded(self, rows: Ints) -> FeatureMatrix:
         """The features of the given rows of the input, labelled or not."""
-        return self.data.X.schema.code(self.dataset.features.iloc[rows])
+        return self.dataset.coded(rows)
 
     def impartial_trees(self, rows: Ints) -> Bools:
         """(T, rows): the trees that did not learn from the row or its group; all trees if every one did."""
@@ -84,7 +85,7 @@ class Explainer:
         labels = self.data.target.shown(self.data.labels[nearest].ravel()).reshape(nearest.shape).tolist()
         return [
             tuple(
-                Neighbour(row, self.dataset.row_name(row), label, share)
+                Neighbour(row, self.dataset.row_name(row), label, share, self.dataset.excerpt(row))
                 for row, label, share in zip(*of_one_row, strict=True)
                 if share > 0
             )
@@ -122,5 +123,8 @@ def with_reasons(findings: Findings, explainer: Explainer) -> Findings:
 def neighbour_words(neighbours: tuple[Neighbour, ...]) -> str:
     if not neighbours:
         return "No other row shares a leaf of the forest with it."
-    names = (near.name if near.label is None else f"{near.name} ({near.label})" for near in neighbours)
+    names = (
+        near.name + ("" if near.label is None else f" ({near.label})") + (near.text and f" “{near.text}”")
+        for near in neighbours
+    )
     return f"{NEAREST}{', '.join(names)}."

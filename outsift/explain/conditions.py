@@ -39,7 +39,7 @@ class Conditions:
         low, high = _leeway(X, bins)
         cuts = bins.edges.copy()
         edges = cuts.copy()
-        dtypes = np.array([_storage(dtype) for dtype in features.dtypes])
+        dtypes = np.array([_storage(dtype) for dtype in features.dtypes] + ["f8"] * len(X.schema.origins))
         for storage in set(dtypes[~bins.nominal]):
             own = (dtypes == storage) & ~bins.nominal
             rounded = _round_times if storage == "time" else _round_numbers

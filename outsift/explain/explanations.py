@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from outsift.arrays import Bools, Floats, Ints
+from outsift.data.units import numbered
 from outsift.detectors.rfoex.factors import Factors
 from outsift.explain.base import Explainer, Neighbour
 from outsift.explain.rules import Rule
@@ -39,7 +40,7 @@ def explanations(
     explainer: Explainer, findings: Findings, rows: Ints, n_neighbours: int
 ) -> list[Explanation]:
     """Explain `rows`, which are positions in the input. `findings` are as `flag_rows` made them."""
-    found, names = findings.rows.iloc[rows], explainer.dataset.features.columns
+    found, names = findings.rows.iloc[rows], list(dict.fromkeys(explainer.data.X.schema.names))
     factors = found[["of1", "of2", "of3"]]
     reasons, X = explainer.explain(findings, rows, n_neighbours), explainer.coded(rows)
     donors = {among: _donors(explainer, among) for among in {reason.among for reason in reasons}}
@@ -74,11 +75,10 @@ def _weights(explainer: Explainer, row: Floats, trees: Bools, among: int, donors
     def support(values: Floats) -> Floats:
         return np.asarray((forest.classes_[forest.votes(schema.wrap(values))[trees]] == among).mean(axis=0))
 
-    lost = np.full(len(row), support(row[None])[0])
-    for some in blocks(len(row), 1 + _CELLS_PER_PASS // donors.size):
-        columns = np.arange(some.start, some.stop)
-        altered = np.tile(row, (len(columns), len(donors), 1))
-        altered[np.arange(len(columns)), :, columns] = donors[:, columns].T
-        lost[some] -= support(altered.reshape(-1, len(row))).reshape(len(columns), -1).mean(axis=1)
+    columns = numbered(np.array(schema.names, dtype=object))  # the components of a text go together
+    lost = np.full(columns.max() + 1, support(row[None])[0])
+    for some in blocks(len(lost), 1 + _CELLS_PER_PASS // donors.size):
+        altered = np.where(np.arange(some.start, some.stop)[:, None, None] == columns, donors, row)
+        lost[some] -= support(altered.reshape(-1, len(row))).reshape(len(altered), -1).mean(axis=1)
     lost[lost < 1e-9] = 0
     return np.asarray(lost / (lost.sum() or 1))

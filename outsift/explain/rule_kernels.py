@@ -1,11 +1,13 @@
 """Kernels that shorten a row's branches to one rule, and count the rows that a rule covers."""
 
+from typing import Any
+
 import numpy as np
 
 from outsift.arrays import Array, Bools, Ints
 from outsift.explain.commonest import take_commonest
 from outsift.explain.conditions import ABOVE, IS, IS_NOT, N_TESTS, UP_TO
-from outsift.kernels import kernel, popcount
+from outsift.kernels import inner_kernel, kernel, popcount
 from outsift.learners.binning import GAP, N_BINS
 from outsift.learners.forest_growth import CHILD, FEATURE, HIGH, LOW, Trees
 
@@ -17,11 +19,19 @@ _NEEDED = 15.0  # the G statistic that each condition must reach, p ≈ 0.0001
 _GOOD = 0.8  # a rule that is worth less is sought again, from the best pair of conditions
 
 
+@inner_kernel
+def least_precision(hits: Any, misses: Any) -> Any:
+    """The lower end of Wilson's interval, for numbers or arrays."""
+    n = hits + misses
+    return (hits + _Z**2 / 2 - _Z * np.sqrt(hits * misses / (n + 1e-9) + _Z**2 / 4)) / (n + _Z**2)
+
+
 @kernel
 def pool_branches(trees: Trees, binned: Array, nominal: Bools, rare_levels: Bools, pools: Ints) -> None:
     """Fill pools[i], all −1 so far, with the conditions that row i of `binned` meets most often on its branches.
 
-    Where a feature has `rare_levels`, they share the gap's bin, which then cannot be put in words.
+    `nominal` covers the plain features, and a split on a later one gives no condition. Where a feature has
+    `rare_levels`, they share the gap's bin, which then cannot be put in words.
     """
     seen = np.zeros(binned.shape[1] * N_TESTS * N_BINS, np.int32)
     met = np.zeros(2 * _DEPTH * len(trees.starts), np.int32)
@@ -37,7 +47,7 @@ def pool_branches(trees: Trees, binned: Array, nominal: Bools, rare_levels: Bool
                 own, cut = np.int64(binned[i, j]), np.int64(trees.nodes[node, HIGH])
                 inside = trees.nodes[node, LOW] <= own <= cut
                 node = root + trees.nodes[node, CHILD] + (not inside)
-                for form in range(2):
+                for form in range(2 if j < len(nominal) else 0):
                     if form == 0 and (nominal[j] or own == GAP):
                         test, b = IS, own
                     elif form == 1 and not inside and (nominal[j] or cut == GAP):
@@ -116,8 +126,7 @@ def _best_addition(bits: Array, covered: Array, split: int, pool: Ints, itself: 
         if condition < 0:
             break
         hits, misses = _tally(covered, bits[condition], split, itself)
-        n = hits + misses + 1e-9
-        low = (hits + _Z**2 / 2 - _Z * np.sqrt(hits * misses / n + _Z**2 / 4)) / (n + _Z**2)
+        low = least_precision(hits, misses)
         if low > highest:
             best, highest = condition, low
     return best, highest

@@ -7,7 +7,7 @@ import numpy as np
 from outsift.arrays import Array, Bools, Ints
 from outsift.data.encoding import FeatureMatrix
 from outsift.explain.conditions import Conditions, features_of, rows_meeting
-from outsift.explain.rule_kernels import MAX_LENGTH, count_covered, pool_branches, shorten
+from outsift.explain.rule_kernels import MAX_LENGTH, count_covered, least_precision, pool_branches, shorten
 from outsift.learners.binning import N_BINS
 from outsift.learners.forest_growth import Trees
 from outsift.threads import blocks, in_threads
@@ -28,6 +28,11 @@ class Rule:
     n_rows: int
     n_label: int
 
+    @property
+    def worth(self) -> float:
+        """The least share of such rows that chance leaves for the label."""
+        return float(least_precision(self.n_label, self.n_rows - self.n_label))
+
 
 @dataclass(frozen=True)
 class RuleFinder:
@@ -44,6 +49,8 @@ class RuleFinder:
 
         `places` says where each row is among the labelled ones, or −1.
         """
+        if not X.schema.n_plain:
+            return [None] * len(X)
         binned = self.conditions.bins.transform(X)
         rare_levels = X.schema.n_levels >= N_BINS
         chosen = np.full((len(X), MAX_LENGTH), -1)
@@ -67,7 +74,13 @@ class RuleFinder:
 
     def _search(self, binned: Array, places: Ints, label: int, rare_levels: Bools) -> Ints:
         pools = np.full((len(binned), _POOL), -1)
-        pool_branches(self.trees, binned, self.conditions.bins.nominal, rare_levels, pools)
+        pool_branches(
+            self.trees,
+            binned,
+            self.conditions.bins.nominal[: self.conditions.features.shape[1]],
+            rare_levels,
+            pools,
+        )
         conditions = np.unique(pools[pools >= 0])
         inside, outside = (
             _in_words(_sample(np.flatnonzero(side))) for side in (self.labels == label, self.labels != label)

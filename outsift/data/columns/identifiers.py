@@ -12,6 +12,7 @@ from outsift.data.columns.leaks import decides_with_exceptions, implied_by
 from outsift.data.columns.probe import at_most
 from outsift.data.columns.stamps import comes_in_runs
 from outsift.data.names import words
+from outsift.data.text.cells import are_words, is_free_text
 
 MIN_ROWS = 20
 UNIQUE_SHARE = 0.9
@@ -32,6 +33,7 @@ class Identifier:
     kind: Literal["id", "group", "text"]
     why: str
     rank: tuple[int, ...] = ()
+    is_words: bool = False  # whether its cells may be worth reading as text
 
 
 def identify(
@@ -46,12 +48,14 @@ def identify(
     if feature.is_measure and not is_key:
         unread = feature.is_text and distinct > max(len(filled) / 2, MIN_ROWS)
         return Identifier("text", "amounts that cannot be read as one number") if unread else None
-    if not is_number and distinct > max(len(filled) / 2, MIN_ROWS / 2) and _is_prose(filled):
-        return Identifier("text", "free text")
+    if not is_number and distinct > len(filled) / 2 and is_free_text(filled):
+        return Identifier("text", "free text that predicts nothing", is_words=True)
     if distinct >= UNIQUE_SHARE * len(filled) and (distinct == len(filled) or not is_entity):
         why = _why_id(filled, is_key or is_numbering)
         rank = (distinct == len(values), not is_row_number(values), is_key)
-        return Identifier("id", why, rank) if why else None
+        return (
+            Identifier("id", why, rank, feature.is_text and not is_key and are_words(filled)) if why else None
+        )
     # A few values named like ids, such as a shop's or a region's, are categories.
     many = distinct >= max(MIN_ROWS, len(filled) / 100)
     is_code = feature.is_text and _are_codes(filled)
@@ -136,10 +140,6 @@ def _why_id(filled: pd.Series, named: bool) -> str:
 def _is_whole(values: pd.Series) -> bool:
     numbers = values.to_numpy()
     return not any((np.trunc(part) != part)[~np.isnan(part)].any() for part in (numbers[:50], numbers))
-
-
-def _is_prose(filled: pd.Series) -> bool:
-    return bool(np.mean([len(str(cell).split()) for cell in filled.iloc[:500]]) >= 4)
 
 
 def _are_codes(filled: pd.Series) -> bool:

@@ -1,7 +1,7 @@
 """What each column of a table is for."""
 
-from collections.abc import Iterable
-from dataclasses import replace
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -11,15 +11,20 @@ from outsift.config.table import ColumnOptions
 from outsift.data.cells.conventions import Conventions
 from outsift.data.cells.values import without_arrow
 from outsift.data.columns.features import Feature, declared_type, describe, read_features
-from outsift.data.columns.guards import guard
+from outsift.data.columns.guards import Guarded, guard
 from outsift.data.columns.identifiers import Identifier, are_codes, as_codes, identify, is_row_number
 from outsift.data.columns.labels import Labels, check_classes, read_labels
-from outsift.data.columns.spec import ColumnSpec, ColumnType
+from outsift.data.columns.spec import ColumnSpec
 from outsift.data.columns.task import TargetColumn, read_target
 from outsift.data.encoding import FeatureMatrix
 from outsift.data.limits import check_shape
 from outsift.data.names import likely_targets, listing, resolve, unique_names
 from outsift.data.prepared import Column, PreparedTable, Role
+from outsift.data.text.attached import Attached
+from outsift.data.text.derived import Derived, Encoded
+from outsift.data.text.embeddings import read_embeddings
+from outsift.data.text.predictions import PredictionColumns
+from outsift.data.text.roles import is_dirty, read_text_columns
 from outsift.errors import InputError
 from outsift.naming import setting
 from outsift.targets import Classes
@@ -30,7 +35,10 @@ _STATED: dict[str, Role] = {
     "group": "group",
     "time": "time",
     "ignore": "ignored",
+    "predictions": "prediction",
 }
+_LEARNT_FROM = ("feature", "text", "embedding", "prediction")
+_GUARDING = 16  # components
 
 
 def as_given(frame: pd.DataFrame, target: str) -> PreparedTable:
@@ -45,27 +53,89 @@ def as_given(frame: pd.DataFrame, target: str) -> PreparedTable:
             features[name] = features[name].astype("category")
     columns = {name: Column("target" if name == target else "feature") for name in frame}
     types = {name: declared_type(column, Conventions()) for name, column in features.items()}
-    spec = _spec(columns, types, Conventions())
+    spec = ColumnSpec({name: own.role for name, own in columns.items()}, types, Conventions())
     return PreparedTable(features, target, labels.codes, Classes(labels.classes), columns, spec)
 
 
-def infer_dataset(frame: pd.DataFrame, options: ColumnOptions, default_target: str = "") -> PreparedTable:
+def infer_dataset(
+    frame: pd.DataFrame, options: ColumnOptions, default_target: str = "", attached: Attached | None = None
+) -> PreparedTable:
     """Give every column a role, unless the options do. Rows keep their positions, whatever the index.
 
     Options that are also `ReadOptions` can state the decimal mark and the date order.
     """
-    frame = _plain(frame)
-    chosen = resolve(options, list(frame))
+    frame, added = (attached or Attached()).join(_plain(frame))
+    chosen = resolve(options, list(frame)) | added
     for name, option in chosen.items():
         if option == "time" and frame[name].dtype == "category":  # whose levels would not be read
             frame[name] = frame[name].astype("str")
     name = "" if options.no_target else _find_target(frame, chosen, default_target)
     _check_rows_differ(frame, name)
+    read = _read_columns(frame, name, chosen, options)
+    columns, converted, holder = (
+        read.columns,
+        read.converted,
+        {own.role: key for key, own in read.columns.items()},
+    )
+    groups = pd.Series(_groups(frame[holder["group"]]), name=holder["group"]) if "group" in holder else None
+    guarded = _guarded(read, groups, chosen, bool(name) and frame[name].dtype == "category")
+    target, features = guarded.target, read.features.drop(columns=list(guarded.leaks))
+    encoded = {own: column for own, column in read.encoded.items() if own not in guarded.leaks}
+    columns |= {own: Column("leak", why) for own, why in guarded.leaks.items()}
+    predictions = None
+    if given := _given_as("predictions", chosen):
+        predictions = PredictionColumns.match(frame, given, name, target.kind, target.values)
+        columns |= {own: Column("prediction", predictions.meaning(own, target.kind.names)) for own in given}
+    columns = {own: Column("target", read.target.why) if own == name else columns[own] for own in frame}
+    typed = {
+        own: feature for own, feature in converted.items() if own in features or own == holder.get("time")
+    }
+    spec = ColumnSpec(
+        {own: column.role for own, column in columns.items()},
+        {own: feature.type for own, feature in typed.items()},
+        read.conventions,
+        {own: column.encoder for own, column in encoded.items()},
+        predictions,
+    )
+    dataset = PreparedTable(
+        features,
+        name,
+        target.values,
+        target.kind,
+        {own: column for own, column in columns.items() if own not in added},
+        spec,
+        groups=None if groups is None else groups.to_numpy(),
+        times=_times(frame[holder["time"]], converted[holder["time"]]) if "time" in holder else None,
+        leaks=guarded.implied,
+        notes=target.notes,
+        unreadable=_faults([read.target.faults, *(feature.faults for feature in typed.values())]),
+        derived=Derived(encoded, predictions.read(frame) if predictions else None),
+    )
+    return _with_ids(dataset, frame[holder["id"]], converted.get(holder["id"])) if "id" in holder else dataset
+
+
+@dataclass(frozen=True)
+class _Read:
+    """A table's columns before any is found to give the target away."""
+
+    target: TargetColumn
+    columns: dict[str, Column]  # all but the target
+    converted: dict[str, Feature]
+    conventions: Conventions
+    features: pd.DataFrame
+    encoded: dict[str, Encoded]
+
+
+def _read_columns(frame: pd.DataFrame, name: str, chosen: dict[str, str], options: ColumnOptions) -> _Read:
+    """`name` is the target's."""
     columns = {
         own: Column(_STATED[option], f"given as {setting(option)}")
         for own, option in chosen.items()
-        if option != "use"
+        if option in _STATED
     }
+    unstated = [own for own in frame if own != name and chosen.get(own, "use") == "use"]
+    embedded, embeddings = read_embeddings(frame, _given_as("embeddings", chosen), unstated)
+    columns |= embeddings
     to_read = [own for own in frame if own != name and (own not in columns or columns[own].role == "time")]
     converted, conventions = read_features(frame, to_read, Conventions.stated(options))
     target = (
@@ -75,40 +145,28 @@ def infer_dataset(frame: pd.DataFrame, options: ColumnOptions, default_target: s
     )
     free = {own: feature for own, feature in converted.items() if own not in columns}
     free |= {own: as_codes(feature) for own, feature in free.items() if are_codes(feature, target.labels)}
-    converted |= free
-    columns |= _infer_roles(free, chosen, target.labels)
-    learnt = [own for own in converted if columns[own].role == "feature"]
-    _check_features(learnt, columns)
-    features = pd.DataFrame({own: converted[own].values for own in learnt}, copy=False)
-    holder = {column.role: own for own, column in columns.items()}
-    groups = pd.Series(_groups(frame[holder["group"]]), name=holder["group"]) if "group" in holder else None
-
-    guarded = guard(target, features, groups, chosen, bool(name) and frame[name].dtype == "category")
-    columns |= {own: Column("leak", why) for own, why in guarded.leaks.items()}
-    columns = {own: Column("target", target.why) if own == name else columns[own] for own in frame}
-    dataset = PreparedTable(
-        features.drop(columns=list(guarded.leaks)),
-        name,
-        guarded.target.values,
-        guarded.target.kind,
-        columns,
-        _spec(columns, {own: feature.type for own, feature in converted.items()}, conventions),
-        groups=None if groups is None else groups.to_numpy(),
-        times=_times(frame[holder["time"]], converted[holder["time"]]) if "time" in holder else None,
-        leaks=guarded.implied,
-        notes=guarded.target.notes,
-        unreadable=_faults(
-            feature for own, feature in converted.items() if own in learnt or own == holder.get("time")
-        ),
-    )
-    return _with_ids(dataset, frame[holder["id"]], converted.get(holder["id"])) if "id" in holder else dataset
+    inferred, wordy = _infer_roles(free, chosen, target.labels)
+    plain = {own: free[own].values for own in free if inferred[own].role == "feature"}
+    features = pd.DataFrame(plain, index=frame.index, copy=False)
+    wanted = [own for own in wordy if own in chosen and own not in plain]
+    texts, text_columns = read_text_columns(frame, wordy, wanted, features, target)
+    columns |= inferred | text_columns
+    _check_features(columns)
+    return _Read(target, columns, converted | free, conventions, features, embedded | texts)
 
 
-def _spec(columns: dict[str, Column], types: dict[str, ColumnType], conventions: Conventions) -> ColumnSpec:
-    roles = {name: own.role for name, own in columns.items()}
-    return ColumnSpec(
-        roles, {name: types[name] for name in types if roles[name] in {"feature", "time"}}, conventions
-    )
+def _given_as(option: str, chosen: dict[str, str]) -> tuple[str, ...]:
+    return tuple(name for name in chosen if chosen[name] == option)
+
+
+def _guarded(read: _Read, groups: pd.Series | None, chosen: dict[str, str], declared: bool) -> Guarded:
+    """Components count among the other columns that a suspected leak is compared with, but are no leaks themselves."""
+    parts = [own.components[:, :_GUARDING] for name, own in read.encoded.items() if name not in read.features]
+    if not parts and not read.features.shape[1]:
+        parts = [np.zeros((len(read.features), 1))]
+    components = pd.DataFrame(np.hstack(parts)).add_prefix("\0") if parts else read.features[[]]
+    features = pd.concat([read.features, components], axis=1)
+    return guard(read.target, features, groups, {*chosen, *components}, declared)
 
 
 def _plain(frame: pd.DataFrame) -> pd.DataFrame:
@@ -152,7 +210,8 @@ def _check_rows_differ(frame: pd.DataFrame, target: str) -> None:
 
 def _infer_roles(
     converted: dict[str, Feature], chosen: dict[str, str], labels: Labels | None
-) -> dict[str, Column]:
+) -> tuple[dict[str, Column], list[str]]:
+    """The roles that the columns have unless they are read as text, and those that might be worth reading so."""
     usable = {name: own.values for name, own in converted.items() if own.values is not None}
     measures = [name for name, values in usable.items() if values.dtype.kind in "iuf"][:20]
     numeric = pd.DataFrame({name: usable[name] for name in measures}, copy=False)
@@ -161,17 +220,25 @@ def _infer_roles(
     for name, values in usable.items():
         if name not in chosen and (lack := _lack(values)):
             columns[name] = Column("ignored", lack)
-        elif name not in chosen and (identifier := identify(name, converted[name], values, numeric, labels)):
-            found[name] = identifier
+        elif (own := identify(name, converted[name], values, numeric, labels)) and (
+            name not in chosen or own.is_words
+        ):
+            found[name] = own
         else:
             columns[name] = Column("feature", describe(converted[name], values))
     taken = set(chosen.values())
+    wordy = [
+        name
+        for name, values in usable.items()
+        if (found[name].is_words if name in found else columns[name].role == "feature" and is_dirty(values))
+        and not converted[name].is_measure
+    ]
     for name, identifier in sorted(found.items(), key=lambda item: item[1].rank, reverse=True):
-        kind = identifier.kind
+        kind = "text" if name in chosen else identifier.kind
         role: Role = "ignored" if kind == "text" or kind in taken else kind
         columns[name] = Column(role, identifier.why)
         taken.add(kind)
-    return columns
+    return columns, wordy
 
 
 def _lack(values: pd.Series) -> str:
@@ -181,8 +248,8 @@ def _lack(values: pd.Series) -> str:
     return "empty" if values.hasnans else "the same in every row"
 
 
-def _check_features(learnt: list[str], columns: dict[str, Column]) -> None:
-    if not learnt:
+def _check_features(columns: dict[str, Column]) -> None:
+    if not any(own.role in _LEARNT_FROM for own in columns.values()):
         aside = [f"{name}: {own.why}" for name, own in columns.items() if own.role != "target"]
         raise InputError(
             f"No column is left to learn from, so all rows look equal ({listing(aside, 6)}). "
@@ -214,10 +281,10 @@ def _times(column: pd.Series, feature: Feature) -> Floats:
     return np.where(np.isnan(times), np.nanmin(times), times)
 
 
-def _faults(features: Iterable[Feature]) -> dict[int, str]:
+def _faults(columns: Iterable[Mapping[int, str]]) -> dict[int, str]:
     reasons: dict[int, str] = {}
-    for feature in features:
-        for row, reason in feature.faults.items():
+    for faults in columns:
+        for row, reason in faults.items():
             reasons[row] = f"{reasons.get(row, '')} {reason}".lstrip()
     return reasons
 

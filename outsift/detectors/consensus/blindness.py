@@ -6,6 +6,7 @@ import numpy as np
 
 from outsift.arrays import Bools, Floats, Ints
 from outsift.data.encoding import FeatureMatrix
+from outsift.data.units import numbered
 
 _MIN_LEVEL_ROWS = 3
 _TELLING = 0.3  # the share of rows that would have to change class
@@ -30,8 +31,11 @@ class Blindness:
             for j, size in enumerate(X.schema.n_levels)
             if size
         }
-        # The square plays down the gain that a useless feature gets by chance.
-        return cls(np.square(gains) / (gains @ gains + 1e-300), telling, rare)
+        # A text's components count as one feature. The square plays down what a useless one gains by chance.
+        columns = numbered(np.array(X.schema.names, dtype=object))
+        totals = np.bincount(columns, gains)
+        shares = np.square(totals) / (totals @ totals + 1e-300) / np.bincount(columns)
+        return cls(shares[columns], telling, rare)
 
     def __call__(self, X: FeatureMatrix) -> Floats:
         unknown = np.isnan(X.values) & ~self.telling

@@ -116,7 +116,7 @@ def _boost(
             nodes[i] = 0
         for level in range(depth):
             cuts = trees.cuts[t, level, : 1 << level]
-            _choose_cuts(
+            choose_cuts(
                 columns,
                 nominal,
                 plan.features[t, level],
@@ -131,7 +131,7 @@ def _boost(
                 node = nodes[i]
                 value = columns[cuts[node, 0], i]
                 nodes[i] = 2 * node + ((value < cuts[node, 1]) | (value > cuts[node, 2]))
-        _step(rows, nodes, slopes, plan.rate, trees.steps[t], logits)
+        newton_step(rows, nodes, slopes, plan.rate, trees.steps[t], logits)
 
 
 @inline_kernel
@@ -154,7 +154,7 @@ def _set_slopes(logits: Floats, labels: Ints, rows: Array, slopes: Floats) -> No
 
 
 @inline_kernel
-def _choose_cuts(
+def choose_cuts(
     columns: Array, nominal: Bools, features: Ints, n_bins: int, rows: Array, nodes: Array, slopes: Floats,
     cuts: Array, gains: Floats,
 ) -> None:  # fmt: skip
@@ -196,7 +196,9 @@ def _choose_cuts(
 
 
 @inline_kernel
-def _step(rows: Array, leaves: Array, slopes: Floats, rate: float, steps: Floats, logits: Floats) -> None:
+def newton_step(
+    rows: Array, leaves: Array, slopes: Floats, rate: float, steps: Floats, logits: Floats
+) -> None:
     """Set each leaf's damped Newton step in `steps` (leaves, K), and move every row by it."""
     n, K = logits.shape
     weights = np.zeros_like(steps)

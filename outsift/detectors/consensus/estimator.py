@@ -1,8 +1,8 @@
 """The `Consensus` estimator."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -10,15 +10,24 @@ from sklearn.utils import check_random_state
 
 from outsift.arrays import Floats, Ints
 from outsift.blas import serial_blas
+from outsift.data.encoding import FeatureMatrix
 from outsift.data.labelled_rows import LabelledRows
 from outsift.detectors.base import Detector, Scores
 from outsift.detectors.consensus.blindness import Blindness
 from outsift.detectors.consensus.features import Features
 from outsift.detectors.consensus.holdout import Holdout
-from outsift.detectors.consensus.judgement import fit_judge
-from outsift.detectors.consensus.lesson import Lesson, Teacher
+from outsift.detectors.consensus.judgement import Judge, fit_judge
+from outsift.detectors.consensus.lesson import Lesson, Member, Teacher
 from outsift.detectors.consensus.members import fit_members
+from outsift.detectors.consensus.predictions import prediction_members, training_note
 from outsift.errors import InputError
+
+
+class _Panel(NamedTuple):
+    """Members by name, and the judge that pools them."""
+
+    predictors: dict[str, Callable[[FeatureMatrix], Floats]]
+    judge: Judge
 
 
 class Consensus(Detector):
@@ -39,7 +48,8 @@ class Consensus(Detector):
 
     `member_weights_` maps each model to its share of the pool. `flip_matrix_[k, j]` is the estimated share of true
     class k that is labelled j. `p_wrong_` supposes that labels can be wrong at all: `shows_errors_` says whether the
-    table itself bears that out, and `weak_` that its columns barely predict the label.
+    table itself bears that out, and `weak_` that its columns barely predict the label. `notes_` are sentences for
+    the user, such as that their predictions were left out.
     """
 
     def __init__(
@@ -80,11 +90,18 @@ class Consensus(Detector):
             features, gains = Features.of(rows.X), np.ones(rows.X.shape[1])
             lesson = Lesson(rows.X, features, rows.labels, holdout, gains, seed, self.n_jobs)
             members = fit_members(lesson, self.extra_members)
-            held_out = [member.held_out for member in members.values()]
             self._blindness = Blindness.fit(rows.X, rows.labels, lesson.gains)
-            self._judge, own = fit_judge(held_out, self._blindness(rows.X), rows.labels, holdout, rng)
-        self._predictors = [member.predict for member in members.values()]
-        self.shows_errors_, self.weak_, self.flip_matrix_ = own.shows_errors, own.weak, self._judge.flips
+            self._panels: list[_Panel] = []
+            own = self._seat(members, lesson, rng) if members else None
+            predicted = None if rows.X.predicted is None else rows.X.predicted[:, self.classes_]
+            note = "" if predicted is None else training_note(predicted, rows.labels, own)
+            if own is None or (predicted is not None and not note):
+                own = self._seat(
+                    members | prediction_members(rows.X, rows.labels, self.classes_), lesson, rng
+                )
+        predictors, judge = self._panels[-1]
+        self.notes_ = (note,) if note else ()
+        self.shows_errors_, self.weak_, self.flip_matrix_ = own.shows_errors, own.weak, judge.flips
         self.outlier_scores_, self.p_wrong_, self.ambiguous_ = (
             own.score[back],
             own.p_wrong[back],
@@ -94,15 +111,38 @@ class Consensus(Detector):
         self.suggested_labels_ = np.array([*self.classes_.tolist(), None], dtype=object)[
             self.suggested_index_
         ]
-        weights = self._judge.pool.fit.mean(lambda model: model.weights)
-        self.member_weights_ = dict(zip(members, (weights / (weights.sum() or 1)).tolist(), strict=True))
+        weights = judge.pool.fit.mean(lambda model: model.weights)
+        self.member_weights_ = dict(zip(predictors, (weights / (weights.sum() or 1)).tolist(), strict=True))
         return self
+
+    def _seat(self, members: dict[str, Member], lesson: Lesson, rng: np.random.Generator) -> Scores:
+        """Add a panel of these members, and give its scores of the lesson's rows."""
+        held_out, predictors = (
+            [own.held_out for own in members.values()],
+            {name: own.predict for name, own in members.items()},
+        )
+        judge, scores = fit_judge(
+            held_out, self._blind(lesson.X, predictors), lesson.labels, lesson.holdout, rng
+        )
+        self._panels.append(_Panel(predictors, judge))
+        return scores
+
+    def _panel_for(self, X: FeatureMatrix) -> _Panel:
+        """New rows may lack the predictions that the fitted ones had."""
+        return self._panels[0 if X.predicted is None else -1]
+
+    def _blind(self, X: FeatureMatrix, members: Collection[str]) -> Floats:
+        """The user's model may know what a row's gaps hide."""
+        if X.predicted is None or "predictions" not in members:
+            return self._blindness(X)
+        return np.where(np.isnan(X.predicted[:, 0]), self._blindness(X), 0)
 
     def class_probabilities(self, X: Any) -> Floats:
         """(n, classes) for new rows: the probability of each true class, by the members as they were pooled."""
         coded = self._code(X)
         with serial_blas():
-            return self._judge.pool.shares([predict(coded) for predict in self._predictors])
+            predictors, judge = self._panel_for(coded)
+            return judge.pool.shares([predict(coded) for predict in predictors.values()])
 
     def score_rows(self, new: LabelledRows) -> Scores:
         """A blank label scores as the least odd of the fitted rows, and a class that they lacked as the oddest.
@@ -111,9 +151,10 @@ class Consensus(Detector):
         """
         labels = pd.Index(self.classes_).get_indexer(new.labels)
         with serial_blas():
-            members = [predict(new.X) for predict in self._predictors]
-            found = self._judge.score(members, self._blindness(new.X), np.maximum(labels, 0))
-            likeliest = self._judge.pool.shares(members).argmax(axis=1)
+            predictors, judge = self._panel_for(new.X)
+            members = [predict(new.X) for predict in predictors.values()]
+            found = judge.score(members, self._blind(new.X, predictors), np.maximum(labels, 0))
+            likeliest = judge.pool.shares(members).argmax(axis=1)
         known, classes, own = labels >= 0, np.append(self.classes_, -1), self.outlier_scores_
         return replace(
             found,

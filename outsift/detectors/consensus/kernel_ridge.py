@@ -22,7 +22,7 @@ def kernel_member(lesson: Lesson, embedding: Embedding, sharpness: float, ridge:
     n = len(lesson.labels)
     region_rows = int(np.interp(n, [1500, 6000, 15_000], [1500, 700, 400]))
     process = _Process(
-        embedding, lesson.labels, _regions(embedding, np.arange(n), region_rows), sharpness, ridge
+        embedding, lesson.labels, cut_into_regions(embedding, np.arange(n), region_rows), sharpness, ridge
     )
     scores = np.empty((n, lesson.labels.max() + 1), dtype=np.float32)
 
@@ -133,7 +133,7 @@ def _inverse_root(matrix: Floats) -> Floats:
     return matrix
 
 
-def _regions(embedding: Embedding, rows: Ints, most: int) -> list[Ints]:
+def cut_into_regions(embedding: Embedding, rows: Ints, most: int) -> list[Ints]:
     """Cut the rows across their widest direction, again and again, into equal parts of at most `most` rows."""
     n_parts = -(-len(rows) // most)
     if n_parts == 1:
@@ -146,4 +146,4 @@ def _regions(embedding: Embedding, rows: Ints, most: int) -> list[Ints]:
         direction /= np.abs(direction).max() + 1e-30
     along = np.concatenate([embedding.points(some) @ direction for some in np.array_split(rows, n_parts)])
     low, high = np.split(rows[np.argsort(along, kind="stable")], [len(rows) * (n_parts // 2) // n_parts])
-    return _regions(embedding, np.sort(low), most) + _regions(embedding, np.sort(high), most)
+    return cut_into_regions(embedding, np.sort(low), most) + cut_into_regions(embedding, np.sort(high), most)

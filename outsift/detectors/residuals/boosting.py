@@ -7,7 +7,7 @@ import numpy as np
 
 from outsift.arrays import Array, Bools, Floats, Ints
 from outsift.data.encoding import FeatureMatrix
-from outsift.detectors.consensus.boosting import _choose_cuts, _step
+from outsift.detectors.consensus.boosting import choose_cuts, newton_step
 from outsift.detectors.consensus.features import Features
 from outsift.detectors.residuals.lesson import Lesson
 from outsift.kernels import inline_kernel, kernel
@@ -123,15 +123,15 @@ def _boost(
             nodes[i] = 0
         for level in range(depth):
             cuts = trees.cuts[t, level, : 1 << level]
-            _choose_cuts(
+            choose_cuts(
                 columns, nominal, trees.features[t, level], n_bins, rows, nodes, slopes[0], cuts, gains
             )
             _split(columns, cuts, nodes)
-        _step(rows, nodes, slopes, rate, trees.steps[t], fitted)
+        newton_step(rows, nodes, slopes, rate, trees.steps[t], fitted)
         if len(levels):
             j, steps = t % len(levels), np.zeros((trees.effects.shape[1], 1), np.float32)
             _set_slopes(z, trust, fitted, rows, limit, slopes)
-            _step(rows, levels[j], slopes, rate, steps, fitted)
+            newton_step(rows, levels[j], slopes, rate, steps, fitted)
             for level in range(len(steps)):
                 trees.effects[j, level] += steps[level, 0]
 

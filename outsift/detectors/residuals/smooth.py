@@ -12,7 +12,7 @@ from outsift.data.columns.probe import at_most
 from outsift.data.encoding import FeatureMatrix
 from outsift.detectors.consensus.features import Embedding
 from outsift.detectors.consensus.holdout import N_FOLDS
-from outsift.detectors.consensus.kernel_ridge import _regions, leave_out, matern, spread
+from outsift.detectors.consensus.kernel_ridge import cut_into_regions, leave_out, matern, spread
 from outsift.detectors.consensus.lesson import Member
 from outsift.detectors.residuals.lesson import Lesson
 from outsift.threads import blocks, in_threads
@@ -52,7 +52,7 @@ def _linear_predictions(embedding: Embedding, slopes: Floats, X: FeatureMatrix) 
 def kernel_member(lesson: Lesson, embedding: Embedding, sharpness: float, noise: float) -> Member:
     """Each unit is left out in closed form. A doubted row counts as a noisier one."""
     n = len(lesson.z)
-    regions = _regions(embedding, np.arange(n), int(np.interp(n, [1500, 6000], [1500, 600])))
+    regions = cut_into_regions(embedding, np.arange(n), int(np.interp(n, [1500, 6000], [1500, 600])))
     noises = noise / np.maximum(lesson.trust, _LEAST_TRUST)
     process, held_out = _Process(embedding, lesson.z, noises, regions, sharpness), np.empty(n)
 
