@@ -12,7 +12,7 @@ from outsift.data.encoding import FeatureMatrix
 from outsift.data.labelled_rows import LabelledRows
 from outsift.data.prepared import PreparedTable
 from outsift.detectors.rfoex.proximity import Proximities
-from outsift.explain.conditions import Conditions
+from outsift.explain.conditions import Conditions, value_words
 from outsift.explain.nearest import nearest_rows
 from outsift.explain.rules import Rule
 from outsift.findings.flags import Findings
@@ -124,7 +124,9 @@ def neighbour_words(neighbours: tuple[Neighbour, ...]) -> str:
     if not neighbours:
         return "No other row shares a leaf of the forest with it."
     names = (
-        near.name + ("" if near.label is None else f" ({near.label})") + (near.text and f" “{near.text}”")
+        near.name
+        + ("" if near.label is None else f" ({value_words(near.label)})")
+        + (near.text and f" “{near.text}”")
         for near in neighbours
     )
     return f"{NEAREST}{', '.join(names)}."

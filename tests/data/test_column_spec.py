@@ -107,6 +107,8 @@ def test_the_json_has_the_roles_the_types_and_the_conventions():
             "gps": {"kind": "number", "convention": "point", "unit": ""},
         },
         "conventions": {"decimal": "comma", "date_order": ""},
+        "encoders": {},
+        "predictions": None,
         "version": 1,
     }
 
