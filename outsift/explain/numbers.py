@@ -5,34 +5,123 @@ from functools import cached_property
 
 import numpy as np
 
-from outsift.arrays import Ints
-from outsift.detectors.base import Detector, Scores
-from outsift.explain.base import N_NEIGHBOURS, Explainer, Reason, neighbour_words
+from outsift.arrays import Floats, Ints
+from outsift.data.encoding import FeatureMatrix
+from outsift.detectors.base import Detector
+from outsift.detectors.residuals.shape import Shape
+from outsift.detectors.residuals.slips import FACTORS, Swaps
+from outsift.explain.base import N_NEIGHBOURS, Explainer, Neighbour, Reason, neighbour_words
+from outsift.explain.comparable import Comparer, Comparison
 from outsift.findings.flags import Findings
+
+_DIGITS = 3  # of an estimate
 
 
 @dataclass(frozen=True, kw_only=True)
 class NumberExplainer(Explainer):
+    """Names the slip that the suggested value undoes, and counts the values of comparable rows."""
+
     detector: Detector
 
     def explain(self, findings: Findings, rows: Ints, n_neighbours: int = N_NEIGHBOURS) -> list[Reason]:
         """A reason for each of `rows`, which are positions in the input."""
         if not len(rows):
             return []
-        neighbours = self.neighbours(self.coded(rows), rows, n_neighbours)
-        said = findings.rows["reason"].iloc[rows].fillna("").tolist()
-        return [
-            Reason(" ".join(filter(None, [self._range_words(row), own, neighbour_words(near)])), near)
-            for row, own, near in zip(rows.tolist(), said, neighbours, strict=True)
-        ]
+        found, X, values = findings.rows.iloc[rows], self.coded(rows), self.dataset.labels[rows]
+        suggested, expected = (
+            found[name].to_numpy(dtype=float, na_value=np.nan) for name in ("suggested_label", "expected")
+        )
+        swapped = self._undo_swaps(X, values, suggested)
+        neighbours = self.neighbours(X, rows, n_neighbours)
+        aims = np.where(swapped >= 0, suggested, expected)
+        aims = np.where(
+            np.isnan(aims), [_middle(own, value) for own, value in zip(neighbours, values, strict=True)], aims
+        )
+        binned = self.conditions.bins.transform(X)[:, : self._n_plain]
+        comparisons = self._comparer.compare(binned, aims, self.places[rows])
+        kinds, said = found["kind"].fillna("").tolist(), found["reason"].fillna("").tolist()
+        reasons = []
+        for i, comparison in enumerate(comparisons):
+            finding = self._slip_words(values[i], suggested[i], swapped[i]) or self._value_words(
+                values[i], expected[i]
+            )
+            parts = [finding, self._comparison_words(comparison)]
+            # What the row is flagged for comes first.
+            parts.insert(len(parts) if kinds[i] in ("wrong_label", "outlier") else 0, said[i])
+            text = " ".join(filter(None, [*parts, neighbour_words(neighbours[i])]))
+            named = dict.fromkeys(X.schema.names[j] for j in (swapped[i], *comparison.columns) if j >= 0)
+            reasons.append(Reason(text, neighbours[i], tuple(named)))
+        return reasons
 
-    def _range_words(self, row: int) -> str:
-        if self.places[row] < 0 or self._scores.usual is None:
+    def _undo_swaps(self, X: FeatureMatrix, values: Floats, suggested: Floats) -> Ints:
+        """The column that each suggestion comes from, or −1. Puts the value there in `X`, to find the row's like."""
+        rows, columns, _ = self._swaps.find(X, values)
+        taken = X.values[rows, columns] == suggested[rows]
+        rows, columns, swapped = rows[taken], columns[taken], np.full(len(values), -1)
+        swapped[rows], X.values[rows, columns] = columns, values[rows]
+        return swapped
+
+    def _slip_words(self, value: float, suggested: float, swapped: int) -> str:
+        if np.isnan(suggested) or np.isnan(value):
             return ""
-        low, high = np.asarray(self._scores.usual[self.places[row]])
-        value = self.dataset.kind.text(self.dataset.labels[row])
-        return f"{self.dataset.target} is {value}, where {low:.4g} to {high:.4g} is usual for such a row."
+        given, mended = f"{self.dataset.target} is {self._text(value)}", self._text(suggested)
+        if swapped >= 0:
+            return f"{given} and {self.data.X.schema.names[swapped]} is {mended}: the two look swapped."
+        if value in self._shape.sentinels:
+            return f"{given}, which looks like a code for a missing value; about {mended} is expected."
+        for factor in FACTORS[np.isclose(suggested * FACTORS, value, rtol=1e-9, atol=0) & (value != 0)]:
+            size = f"{max(factor, 1 / factor):,.0f} times too {'large' if factor > 1 else 'small'}"
+            return f"{given}, which looks {size if factor > 0 else 'wrong in sign'}: {mended} would fit."
+        return ""
+
+    def _value_words(self, value: float, expected: float) -> str:
+        if np.isnan(expected) or self.weak:
+            return "" if np.isnan(value) else f"{self.dataset.target} is {self._text(value)}."
+        # Enough digits to tell the two apart, and none finer than the column has.
+        apart = abs(value - expected) if abs(value - expected) > 0 else abs(expected) or 1
+        decimals = _DIGITS - 2 - int(np.floor(np.log10(min(apart, abs(expected) / 10 or apart))))
+        about = self._text(float(self._shape.rounded(np.round(expected, decimals))))
+        if np.isnan(value):
+            return f"The other columns suggest that {self.dataset.target} is about {about}."
+        return f"{self.dataset.target} is {self._text(value)}, where the other columns suggest about {about}."
+
+    def _comparison_words(self, found: Comparison) -> str:
+        if not found.n_rows:
+            return ""
+        low, high = self._text(found.low), self._text(found.high)
+        share = (
+            f"{found.n_within:,} of the {found.n_rows:,} other"
+            if found.n_within < found.n_rows
+            else f"all {found.n_rows:,} other"
+        )
+        having = "have" if len(self.data) == len(self.dataset.labels) else "with a value have"
+        counted = f"{share} {'such ' * bool(found.words)}rows {having} {low if low == high else f'{low} to {high}'}."
+        return f"{found.words}: {counted}" if found.words else counted[0].upper() + counted[1:]
+
+    def _text(self, value: float) -> str:
+        return self.dataset.kind.text(value)
 
     @cached_property
-    def _scores(self) -> Scores:
-        return self.detector.own_scores()
+    def _n_plain(self) -> int:
+        return self.dataset.features.shape[1]
+
+    @cached_property
+    def _comparer(self) -> Comparer:
+        """For a detector that expects nothing, the given values stand in."""
+        values, expected = self.data.labels, self.detector.own_scores().rival
+        known = len(expected) == len(values) and not np.isnan(expected).any()
+        return Comparer(
+            self.conditions, self.binned[:, : self._n_plain], values, expected if known else values
+        )
+
+    @cached_property
+    def _shape(self) -> Shape:
+        return Shape.of(self.data.labels)
+
+    @cached_property
+    def _swaps(self) -> Swaps:
+        return Swaps.of(self.data.X, self.data.labels)
+
+
+def _middle(neighbours: tuple[Neighbour, ...], otherwise: float) -> float:
+    return float(np.median([near.label for near in neighbours])) if neighbours else otherwise

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 import pandas as pd
 
 from outsift.arrays import Array, Ints
+from outsift.data.columns.echoes import find_exact_echoes
 from outsift.data.columns.labels import Labels, merge_spellings
 from outsift.data.columns.leaks import decides_with_exceptions, find_leaks, implied_by
 from outsift.data.columns.stamps import find_entry_order
@@ -14,6 +15,7 @@ from outsift.data.names import listing
 from outsift.naming import setting
 from outsift.targets.classes import RARE_BELOW
 
+_ECHO = "follows the target without one exception, so it would repeat a wrong value too"
 _ENTRY_ORDER = "only says when a row was entered, which was class by class"
 
 
@@ -35,6 +37,9 @@ def guard(
 ) -> Guarded:
     """`groups` holds codes under its column's name. The user has `chosen` some columns, and `declared` the classes."""
     labels, codes = target.labels, None if groups is None else groups.to_numpy()
+    if target.kind.task == "numbers":
+        echoes = find_exact_echoes(features, target.values)
+        return Guarded(target, {name: _ECHO for name in echoes if name not in chosen})
     if labels is None:
         return Guarded(target)
     if not declared:

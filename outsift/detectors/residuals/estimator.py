@@ -10,10 +10,7 @@ from outsift.blas import serial_blas
 from outsift.data.estimator import seed_from
 from outsift.data.labelled_rows import LabelledRows
 from outsift.detectors.base import Detector, Scores
-from outsift.detectors.consensus.features import Features
-from outsift.detectors.consensus.holdout import Holdout
-from outsift.detectors.residuals.judgement import Judge
-from outsift.detectors.residuals.lesson import Lesson
+from outsift.detectors.residuals.views import Views
 from outsift.targets import Numbers
 
 
@@ -55,22 +52,17 @@ class NumberConsensus(Detector):
         return self._fit(replace(rows, labels=self._code_numbers(rows.labels, len(rows))))
 
     def _fit(self, rows: LabelledRows) -> Self:
-        seed = seed_from(self.random_state)
         firsts, back = rows.without_exact_copies()
-        rows = rows.take(firsts) if len(firsts) < len(rows) else rows
-        holdout = Holdout.of(rows.units, rows.strata, np.random.default_rng(seed))
         with serial_blas():
-            lesson = Lesson(
-                rows.X, Features.of(rows.X), rows.labels, np.ones(len(rows)), holdout, seed, self.n_jobs
-            )
-            self._judge, own = Judge.fit(lesson)
-        weights = self._judge.noise.weights
+            self._views, own = Views.fit(rows, firsts, seed_from(self.random_state), self.n_jobs)
+        judge = self._judge = self._views.whole
+        weights = judge.noise.weights
         assert own.usual is not None
         self.outlier_scores_, self.p_wrong_ = own.score[back], own.p_wrong[back]
         self.expected_, self.usual_, self.suggested_ = own.rival[back], own.usual[back], own.suggested[back]
         self.ambiguous_, self.shows_errors_, self.weak_ = own.ambiguous[back], own.shows_errors, own.weak
         shares = (weights / (weights.sum() or 1)).tolist()
-        self.member_weights_ = dict(zip(self._judge.forecaster.names, shares, strict=True))
+        self.member_weights_ = dict(zip(judge.forecaster.names, shares, strict=True))
         return self
 
     def own_scores(self) -> Scores:
@@ -87,7 +79,7 @@ class NumberConsensus(Detector):
 
     def score_rows(self, new: LabelledRows) -> Scores:
         with serial_blas():
-            return self._judge.score(self._code(new.X), new.labels, self.n_jobs)
+            return self._views.score(self._code(new.X), new.labels, self.n_jobs)
 
     def _outliers(self) -> Ints:
         return np.flatnonzero(self.p_wrong_ > 0.5) if self.contamination == "auto" else super()._outliers()

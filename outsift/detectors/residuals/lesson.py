@@ -2,8 +2,11 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from outsift.arrays import Floats
 from outsift.data.encoding import FeatureMatrix
+from outsift.data.labelled_rows import LabelledRows
 from outsift.detectors.consensus.features import Features
 from outsift.detectors.consensus.holdout import Holdout
 
@@ -17,3 +20,9 @@ class Lesson:
     holdout: Holdout
     seed: int
     n_jobs: int | None
+
+    @classmethod
+    def of(cls, rows: LabelledRows, seed: int, n_jobs: int | None) -> "Lesson":
+        """With the target as given, and every row trusted."""
+        holdout = Holdout.of(rows.units, rows.strata, np.random.default_rng(seed))
+        return cls(rows.X, Features.of(rows.X), rows.labels, np.ones(len(rows)), holdout, seed, n_jobs)

@@ -1,0 +1,190 @@
+"""The rows that a number is compared with: a few conditions that its row meets, and the values of all who do."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from outsift.arrays import Array, Bools, Floats, Ints
+from outsift.data.columns.probe import at_most
+from outsift.explain.conditions import ABOVE, IS, N_TESTS, UP_TO, Conditions
+from outsift.kernels import kernel
+from outsift.learners.binning import GAP, N_BINS
+from outsift.threads import blocks, in_threads
+
+_SAMPLE = 6000
+_BANDS = 24  # per column of numbers
+_MAX_COLUMNS = 3  # in one comparison
+_MIN_ROWS = 8
+_DOUBT = (
+    10.0  # so many ordinary rows are added to each side, so that a condition for few rows must be a good one
+)
+_WORTH_IT = 0.9  # a further condition must leave at most this share of the distance
+_LEFT_OUT = 0.05  # of the rows, at each end of the quoted range
+
+
+class Comparison(NamedTuple):
+    """Of the `n_rows` other rows that meet the conditions, `n_within` have a value from `low` to `high`."""
+
+    words: str  # the conditions, or "" for the whole table
+    columns: tuple[int, ...]
+    n_rows: int
+    n_within: int
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class Comparer:
+    """Conditions are chosen by the rows' expected values and never by their given ones, so no range is hand-picked."""
+
+    conditions: Conditions
+    binned: Array  # (n, d) by the conditions' bins, of the columns that a condition may name
+    values: Floats  # (n,) as given
+    expected: Floats
+
+    def compare(self, binned: Array, expected: Floats, places: Ints) -> list[Comparison]:
+        """For some rows, which are at `places` in the table, or −1."""
+        own = np.take_along_axis(self._bands, binned.T, axis=1).T.copy()
+        aims, windows = (
+            np.searchsorted(self._ordered, expected) / len(self._ordered),
+            np.full((len(own), _MAX_COLUMNS, 3), -1),
+        )
+        nominal = self.conditions.bins.nominal
+        columns, ranks = self._sample
+        in_threads(
+            lambda some: _search(columns, ranks, nominal, own[some], aims[some], windows[some]),
+            blocks(len(own), 256),
+        )
+        kinds, which = np.unique(windows, axis=0, return_inverse=True)
+        found: dict[int, Comparison] = {}
+        for kind, rows in zip(
+            kinds, np.split(np.argsort(which), np.bincount(which).cumsum()[:-1]), strict=True
+        ):
+            found |= zip(rows.tolist(), self._count(kind[kind[:, 0] >= 0], places[rows]), strict=True)
+        return [found[row] for row in range(len(own))]
+
+    def _count(self, windows: Ints, places: Ints) -> list[Comparison]:
+        """Over the whole table. Each row of `windows` is a column, and its lowest and highest band."""
+        members = self._meeting(windows)
+        values = np.sort(self.values[members])
+        words = self.conditions.words(
+            np.array([own for window in windows for own in self._tests(*window)], int)
+        )
+        cut, comparisons = int(_LEFT_OUT * len(values)), []
+        for place in places:
+            inside = place >= 0 and place in members
+            others = np.delete(values, values.searchsorted(self.values[place])) if inside else values
+            low, high = (others[cut], others[-1 - cut]) if len(others) else (np.nan, np.nan)
+            within = int(others.searchsorted(high, "right") - others.searchsorted(low))
+            comparisons.append(
+                Comparison(words, tuple(windows[:, 0].tolist()), len(others), within, low, high)
+            )
+        return comparisons
+
+    def _meeting(self, windows: Ints) -> Ints:
+        meets = np.ones(len(self.values), dtype=bool)
+        for j, low, high in windows.tolist():
+            meets &= self._columns[j] - np.uint8(low) <= high - low  # which wraps round below `low`
+        return np.flatnonzero(meets)
+
+    def _tests(self, j: int, low: int, high: int) -> list[int]:
+        """A window as `Conditions` numbers it."""
+        bins = np.flatnonzero((self._bands[j] >= low) & (self._bands[j] <= high))
+        if self.conditions.bins.nominal[j] or low == GAP:
+            tests = [(IS, bins[0])]
+        else:
+            tests = [(ABOVE, bins[0] - 1)] * int(bins[0] > 1) + [(UP_TO, bins[-1])] * int(
+                bins[-1] < N_BINS - 1
+            )
+        return [(j * N_TESTS + test) * N_BINS + int(b) for test, b in tests]
+
+    @cached_property
+    def _rows(self) -> Ints:
+        return at_most(np.arange(len(self.values)), _SAMPLE)
+
+    @cached_property
+    def _bands(self) -> Array:
+        """(d, 256) from a bin to its band: a level by itself, or about as many rows as the other bands, from 1."""
+        bands = np.tile(np.arange(N_BINS, dtype=np.uint8), (self.binned.shape[1], 1))
+        for j in np.flatnonzero(~self.conditions.bins.nominal[: len(bands)]):
+            cells = self.binned[self._rows, j]
+            cells = np.sort(cells[cells != GAP])
+            starts = np.unique(cells[np.arange(_BANDS) * len(cells) // _BANDS]) if len(cells) else cells
+            bands[j, 1:] = 1 + np.searchsorted(starts[1:], np.arange(1, N_BINS), "right")
+        return bands
+
+    @cached_property
+    def _columns(self) -> Array:
+        """(d, n) bands."""
+        return np.array(
+            [bands.take(cells) for bands, cells in zip(self._bands, self.binned.T, strict=True)], np.uint8
+        ).reshape(self.binned.shape[::-1])
+
+    @cached_property
+    def _ordered(self) -> Floats:
+        return np.sort(self.expected[self._rows])
+
+    @cached_property
+    def _sample(self) -> tuple[Array, Floats]:
+        ranks = np.searchsorted(self._ordered, self.expected[self._rows]) / len(self._rows)
+        return self._columns.take(self._rows, axis=1), ranks
+
+
+@kernel
+def _search(columns: Array, ranks: Floats, nominal: Bools, own: Array, aims: Floats, windows: Ints) -> None:
+    """For each row of `own`, add the windows of bands that bring the `ranks` of the rows in them nearest to its aim."""
+    members = np.zeros(len(ranks), np.int64)
+    for i in range(len(own)):
+        size = len(ranks)
+        for row in range(size):
+            members[row] = row
+        for place in range(windows.shape[1]):
+            window = windows[i, place]
+            _best_window(
+                columns, ranks, nominal, members[:size], own[i], aims[i], windows[i, :place, 0], window
+            )
+            if window[0] < 0:
+                break
+            before, size = size, 0
+            for row in members[:before]:
+                members[size] = row
+                size += window[1] <= columns[window[0], row] <= window[2]
+
+
+@kernel
+def _best_window(
+    columns: Array,
+    ranks: Floats,
+    nominal: Bools,
+    members: Ints,
+    own: Array,
+    aim: float,
+    used: Ints,
+    window: Ints,
+) -> None:
+    """Set `window` to a column and its lowest and highest band, if any is worth it."""
+    distances, mean = np.zeros(len(members)), 0.0
+    for place in range(len(members)):
+        distances[place] = abs(ranks[members[place]] - aim)
+        mean += distances[place] / len(members)
+    best = _WORTH_IT * mean
+    for j in range(len(columns)):
+        band = np.int64(own[j])
+        if j in used or (nominal[j] and band == GAP):  # which stands for the rarest levels too
+            continue
+        sums, counts = np.zeros(N_BINS + 1), np.zeros(N_BINS + 1)
+        for place in range(len(members)):
+            sums[columns[j, members[place]] + 1] += distances[place]
+            counts[columns[j, members[place]] + 1] += 1
+        first, last = (band, band) if nominal[j] or band == GAP else (1, _BANDS)
+        for b in range(first, last + 1):
+            sums[b + 1] += sums[b]
+            counts[b + 1] += counts[b]
+        for low in range(first, band + 1):
+            for high in range(band, last + 1):
+                count = counts[high + 1] - counts[low]
+                distance = (sums[high + 1] - sums[low] + _DOUBT * mean) / (count + _DOUBT)
+                if count > _MIN_ROWS and distance < best:
+                    best, window[0], window[1], window[2] = distance, j, low, high
