@@ -1,15 +1,19 @@
 """What the answers so far say of the other rows: in which order to read them, and how many are wrong."""
 
-from dataclasses import dataclass
+from collections.abc import Set
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from scipy.special import expit, logit
 
 from outsift.arrays import Array, Floats, Ints
+from outsift.config.clean import DetectOptions
 from outsift.detectors.base import ranking
 from outsift.findings.reference import make_detector
 from outsift.pipeline import Outcome
-from outsift.review.decisions import RowDecisions
+from outsift.review.decisions import RowDecisions, mended_rows
+from outsift.review.labels import rounded_like
 from outsift.review.learning.answers import Answers, with_odd_features
 from outsift.review.learning.learner import Learner
 from outsift.review.learning.teaching import open_conflicts
@@ -29,7 +33,7 @@ _ONE_OF_A_SLICE = 10  # a slice can be large, and the answers on one row in so m
 
 @dataclass(frozen=True)
 class Remaining:
-    """Wrong labels among the undecided rows, with a 90 % interval."""
+    """Wrong labels or values among the undecided rows, or without a target faulty rows, with a 90 % interval."""
 
     estimate: float
     low: float
@@ -42,14 +46,16 @@ class Outlook:
     """Arrays are by position in the input."""
 
     decisions: RowDecisions
-    order: Ints  # of all rows, with the decided ones last
+    closed: frozenset[int]  # the rows that are decided or mended
+    order: Ints  # of all rows, with the closed ones last
     p_wrong: Floats  # NaN for a row without a label
-    rival: Array
+    rival: Array  # the likeliest other value of the target
+    usual: Floats | None  # (n, 2), for numbers
     counts: Floats  # the estimate, and the ends of its interval
 
-    def remaining(self, decisions: RowDecisions, coming: list[int]) -> Remaining:
+    def remaining(self, closed: Set[int], coming: list[int]) -> Remaining:
         """Rows that have been decided since take their chances with them, until their answers are learnt."""
-        since = list(decisions.actions.keys() - self.decisions.actions.keys())
+        since = list(closed - self.closed)
         estimate, low, high = np.maximum(self.counts - np.nansum(self.p_wrong[since]), 0).tolist()
         return Remaining(estimate, low, high, min(float(np.nansum(self.p_wrong[coming])), estimate))
 
@@ -58,26 +64,47 @@ class Forecaster:
     """An outlook follows from the table, the seed and the decisions alone, so a restart changes nothing in it."""
 
     def __init__(self, outcome: Outcome) -> None:
-        first, self._seed = outcome.unreviewed, outcome.config.seed
+        first, self._seed, self._flags = outcome.unreviewed, outcome.config.seed, outcome.flags
         self._dataset, self._rows, cells = outcome.given.dataset, first.rows, outcome.flags.cells
         self._odd = with_odd_features(self._dataset, cells)
-        scores, patterns = first.scores, outcome.patterns
+        scores, patterns, kind = first.scores, outcome.fitted.patterns, self._dataset.kind
         in_patterns = [*patterns.misspelt, *list(patterns.sliced)[::_ONE_OF_A_SLICE]]
-        self._flagged = [*cells["row"], *first.rows.positions[first.removed], *in_patterns]
-        if self._dataset.target and not scores.has_chances:
-            default = make_detector(outcome.config.model_copy(update={"detector": "consensus"}))
+        # Without a target, the model itself knows of every flag.
+        self._flagged = [*cells["row"], *first.rows.positions[first.removed], *in_patterns] * (
+            kind.task != "none"
+        )
+        if kind.task != "none" and not scores.has_chances:
+            default = make_detector(DetectOptions.checked(seed=self._seed), kind.task)
             scores = default.fit_rows(first.rows).own_scores()
-        self._first, self._learner = first, Learner(first.rows, scores, self._seed)
+        self._first, self._learner = first, Learner(first.rows, scores, self._seed, cells)
+        self._numbers = self._usual = None
+        if scores.usual is not None:
+            likeliest = np.where(np.isnan(scores.suggested), scores.rival, scores.suggested)
+            self._numbers, self._usual = (
+                self._spread(rounded_like(own, self._dataset.labels), np.nan)
+                for own in (likeliest, scores.usual)
+            )
+
+    def closed(self, decisions: RowDecisions) -> dict[int, str]:
+        """What each row that needs no more asking amounts to. One that had to be mended was as bad as a removed one."""
+        changed = {row for (row, _), edit in decisions.edits.items() if edit.is_change}
+        mended = mended_rows(self._flags, decisions, self._dataset.target)
+        closed = {**{row: "remove" if row in changed else "keep" for row in mended}, **decisions.actions}
+        return closed if self._dataset.target else closed | dict.fromkeys(changed & closed.keys(), "remove")
 
     def outlook(self, decisions: RowDecisions) -> Outlook:
-        n, positions = len(self._dataset.labels), self._rows.positions
-        answers, is_open = (
-            Answers.of(decisions, self._rows, self._odd),
-            ~np.isin(np.arange(n), list(decisions.actions)),
+        positions, closed = self._rows.positions, self.closed(decisions)
+        is_open = ~np.isin(np.arange(len(self._dataset.labels)), list(closed))
+        answers = Answers.of(
+            replace(decisions, actions=closed) if not self._dataset.target else decisions,
+            self._rows,
+            self._odd,
         )
         belief = self._learner.belief(answers, np.flatnonzero(is_open[positions]))
-        worth, p_wrong, rival = np.full(n, -np.inf), np.full(n, np.nan), np.full(n, self._dataset.kind.blank)
-        worth[positions], p_wrong[positions], rival[positions] = belief.log_odds, belief.p_wrong, belief.rival
+        worth, p_wrong = self._spread(belief.log_odds, -np.inf), self._spread(belief.p_wrong, np.nan)
+        rival = (
+            self._spread(belief.rival, self._dataset.kind.blank) if self._numbers is None else self._numbers
+        )
         p_wrong[positions[answers.places]] = answers.wrong
         flagged = [*self._flagged, *open_conflicts(self._dataset, self._first, decisions).reasons]
         worth[flagged] = np.maximum(worth[flagged], _FLAG_WORTH)
@@ -86,7 +113,14 @@ class Forecaster:
         counts = np.quantile(belief.totals, [0.5, *_TAILS])
         if not answers.wrong.any():  # the model leaves out that a table may have no wrong label at all
             counts[1] = 0
-        return Outlook(decisions, np.concatenate([queue, np.flatnonzero(~is_open)]), p_wrong, rival, counts)
+        order = np.concatenate([queue, np.flatnonzero(~is_open)])
+        return Outlook(decisions, frozenset(closed), order, p_wrong, rival, self._usual, counts)
+
+    def _spread(self, values: Array, blank: Any) -> Array:
+        """From the labelled rows to all rows."""
+        everywhere = np.full((len(self._dataset.labels), *values.shape[1:]), blank, dtype=values.dtype)
+        everywhere[self._rows.positions] = values
+        return everywhere
 
 
 def _with_draws(best: Ints, log_odds: Floats, n_answers: int, seed: int) -> Ints:

@@ -2,7 +2,7 @@
 
 import logging
 import threading
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from itertools import chain, islice
 from numbers import Integral
@@ -13,23 +13,18 @@ import numpy as np
 import pandas as pd
 
 from outsift.config.clean import CleanConfig
-from outsift.data.names import listing
 from outsift.data.sources.source import Source
 from outsift.errors import InputError
+from outsift.loop.checking import Rows, Said, action, checked, positions
 from outsift.loop.outlook import BATCH, Forecaster, Outlook, Remaining
 from outsift.loop.views import RowView, Viewer
 from outsift.pipeline import Outcome, run_pipeline
-from outsift.review.decisions import RowDecisions
-from outsift.review.labels import label_from
-from outsift.review.ledger import Action
-from outsift.review.review_sheet import ACTIONS
-from outsift.review.shared_log import Answer, SharedLog, stamp_of
+from outsift.review.decisions import Answer, Place, RowDecisions
+from outsift.review.shared_log import SharedLog, stamp_of
 
 logger = logging.getLogger(__name__)
 
 _PREPARED = 5 * BATCH  # rows that are explained before anyone asks for them
-
-Rows = int | Iterable[int]
 
 
 class Review:
@@ -50,14 +45,15 @@ class Review:
         """`config` is for `applied`, where it differs from the outcome's."""
         self.outcome, self.config = outcome, config or outcome.config
         given = outcome.given
-        self._dataset, self._viewer, self._forecaster = given.dataset, Viewer(outcome), Forecaster(outcome)
         self._log = SharedLog(given.table, given.dataset, outcome.config, given.reviewed, file)
+        self._dataset, self.typed, self._forecaster = given.dataset, self._log.typed, Forecaster(outcome)
+        self._viewer = Viewer(outcome, self.typed)
         self._source = Source.parse(self.config.source).path if self.config.source else None
         self._source_stamp = self._source and stamp_of(self._source)
         self._lock, self._skipped = threading.RLock(), dict[int, None]()
         self._history: list[
-            dict[int, Answer | None]
-        ] = []  # for each call of `decide`, what its rows had before
+            dict[Place, Answer | None]
+        ] = []  # for each call that answers, what was there before
         self.background, self._worker = background, cast(threading.Thread | None, None)
         self._learnt = self._learn(self._log.current())
 
@@ -86,7 +82,7 @@ class Review:
         if not isinstance(n, Integral) or n < 0:
             raise InputError(f"n is {n!r}. Give the number of rows to review, such as {BATCH}.")
         with self._lock:
-            order, decided = self._outlook().order, self.decisions.actions
+            order, decided = self._outlook().order, self._forecaster.closed(self.decisions)
             fresh = (row for row in map(int, order) if row not in self._skipped)
             return list(islice((row for row in chain(fresh, self._skipped) if row not in decided), int(n)))
 
@@ -95,38 +91,53 @@ class Review:
         self.decide_each(dict.fromkeys(self._positions(rows), (decision, label)))
 
     def decide_each(self, answers: Mapping[int, tuple[str, Any]]) -> None:
-        """A decision and a label, or None, for each row. All are taken or none, and one `undo` takes them back."""
-        checked = {pair: self._checked(*pair) for pair in set(answers.values())}
-        taken = dict(zip(self._positions(answers), map(checked.__getitem__, answers.values()), strict=True))
-        for row, (_, label) in taken.items():
-            if label == self._dataset.labels[row]:
-                taken[row] = "keep", None
-        with self._lock:
-            now = self.decisions
-            before = {
-                row: (cast(Action, now.actions[row]), now.relabels.get(row)) if row in now.actions else None
-                for row in taken
+        """A decision and a label, or None, for each row."""
+        self.take({(row, ""): (action(decision), label) for row, (decision, label) in answers.items()})
+
+    def edit(self, rows: Rows, column: Any, value: Any) -> None:
+        """Put a value in one column of one row or many; None empties it. Text is read as the column's cells are."""
+        self.take(
+            dict.fromkeys(((row, self._column(column)) for row in self._positions(rows)), ("edit", value))
+        )
+
+    def accept(self, rows: Rows, column: Any = None) -> None:
+        """Take the rows' `suggestions`, or with a column the suggestion for their suspect cell in it."""
+        wanted = self._positions(rows)
+        offers: Mapping[int, Mapping[str, str | None]] = self.suggestions(wanted)
+        if column is not None:
+            name, suspects = self._column(column), self._viewer.suspects(wanted, self.decisions)
+            offers = {
+                row: {own.column: own.suggested for own in suspects[row]} | {**offers[row]} for row in wanted
             }
-            if taken:
-                self._log.record(taken)
+            offers = {
+                row: {name: own[name]} if own.get(name) is not None else {} for row, own in offers.items()
+            }
+        if lacking := [row for row, own in offers.items() if not own]:
+            raise InputError(f"There is no such suggestion for row {lacking[0]}. Give the value with `edit`.")
+        self.take({(row, name): ("edit", text) for row, own in offers.items() for name, text in own.items()})
+
+    def take(self, said: Mapping[Place, Said]) -> None:
+        """Answers on rows and cells. All are taken or none, and one `undo` takes them back."""
+        if answers := checked(said, self._dataset, self.typed):
+            with self._lock:
+                now = self.decisions
+                before = {place: now.answer(place) for place in answers}
+                self._store(answers)
                 self._history.append(before)
-                self._wake()
 
     def undo(self, rows: Rows | None = None) -> list[int]:
-        """Withdraw the decisions on `rows`, or else take back this review's last `decide`. Returns the rows."""
+        """Withdraw the decisions and edits on `rows`, or else take back this review's last answer. Returns the rows."""
         with self._lock:
-            last = self._history[-1] if self._history else {}
-            before = last if rows is None else dict.fromkeys(self._positions(rows))
-            if undecided := [row for row, old in before.items() if old is None]:
-                self._log.withdraw(undecided)
-            if earlier := {row: old for row, old in before.items() if old}:
-                self._log.record(earlier)
+            if rows is None:
+                before = self._history[-1] if self._history else {}
+            else:
+                wanted = dict.fromkeys(self._positions(rows))
+                edited = (place for place in self.decisions.edits if place[0] in wanted)
+                before = dict.fromkeys([*((row, "") for row in wanted), *edited])
+            self._store(before)
             if rows is None:
                 del self._history[-1:]
-            for row in before:
-                self._skipped.pop(row, None)
-            self._wake()
-            return list(before)
+            return list(dict.fromkeys(row for row, _ in before))
 
     def skip(self, rows: Rows) -> None:
         """Send rows to the end of the queue. That is no answer, and is not stored."""
@@ -135,21 +146,17 @@ class Review:
                 self._skipped[row] = self._skipped.pop(row, None)
 
     def remaining(self) -> Remaining:
-        """How many wrong labels are probably among the undecided rows."""
+        """How many wrong labels or values, or without a target faulty rows, are probably among the undecided."""
         with self._lock:
-            return self._outlook().remaining(self.decisions, self.next(BATCH))
+            return self._outlook().remaining(self._forecaster.closed(self.decisions).keys(), self.next(BATCH))
 
     def show(self, row: int) -> RowView:
         """All that a person needs to decide on any one row."""
-        (view,), outlook, now = self._viewer.views(self._positions([row])), self._outlook(), self.decisions
-        kind, chance = self._dataset.kind, float(outlook.p_wrong[row])
-        return replace(
-            view,
-            suggestion=kind.text(outlook.rival[row]),
-            p_wrong=None if np.isnan(chance) else chance,
-            decision=now.actions.get(row, ""),
-            new_label=kind.text(now.relabels.get(row, kind.blank)),
-        )
+        return self._viewer.view(self._positions([row])[0], self._outlook(), self.decisions)
+
+    def suggestions(self, rows: Rows) -> dict[int, dict[str, str]]:
+        """For each row, by column, the text that `accept` would put there: a label or value, or else cells."""
+        return self._viewer.suggestions(self._positions(rows), self._outlook(), self.decisions)
 
     def cells(self, rows: Rows) -> pd.DataFrame:
         """The rows as the text that the source has, in the order given and indexed by position."""
@@ -158,21 +165,8 @@ class Review:
         return self.outcome.given.table.original.cells(ascending).set_axis(ascending).loc[wanted]
 
     def overview(self) -> pd.DataFrame:
-        """A line for each row: `row`, `id`, `label`, `kind`, `p_wrong`, `suggestion`, `decision` and `new_label`."""
-        outlook, now, found = self._outlook(), self.decisions, self.outcome.flags.rows
-        names = pd.array([*map(str, self.classes), ""], dtype="str")
-        decision, new = np.full(len(found), len(ACTIONS)), np.full(len(found), -1)
-        decision[list(now.actions)] = [ACTIONS.index(action) for action in now.actions.values()]
-        new[list(now.relabels)] = list(now.relabels.values())
-        return found[["row"]].assign(
-            id=found["id"].astype("str").fillna(""),
-            label=names[self._dataset.labels],
-            kind=found["kind"].fillna(""),
-            p_wrong=outlook.p_wrong,
-            suggestion=names[outlook.rival],
-            decision=pd.array([*ACTIONS, ""], dtype="str")[decision],
-            new_label=names[new],
-        )
+        """For each row: `row`, `id`, `label`, `kind`, `p_wrong`, `suggestion`, `decision`, `new_label`, `n_edits`."""
+        return self._viewer.overview(self._outlook(), self.decisions)
 
     def source_warning(self) -> str:
         """A sentence if the source's file was written to or has gone since the review began, else ""."""
@@ -213,8 +207,8 @@ class Review:
     def _learn(self, decisions: RowDecisions) -> Outlook:
         outlook = self._forecaster.outlook(decisions)
         if self.background:
-            coming = (row for row in map(int, outlook.order) if row not in decisions.actions)
-            self._viewer.views(list(islice(coming, _PREPARED + len(self._skipped))))
+            coming = (row for row in map(int, outlook.order) if row not in outlook.closed)
+            self._viewer.prepare(list(islice(coming, _PREPARED + len(self._skipped))))
         return outlook
 
     def _wake(self) -> None:
@@ -234,27 +228,17 @@ class Review:
             logger.exception("The review could not learn from the last answers. The queue keeps its order.")
             self._worker = None
 
-    def _checked(self, decision: str, label: Any) -> Answer:
-        if decision not in ACTIONS:
-            raise InputError(f"The decision is {decision!r}. Choose keep, remove or relabel.")
-        if decision != "relabel":
-            if label is not None:
-                raise InputError(
-                    f"The decision is {decision}, but there is a new label, {label!r}. Choose relabel."
-                )
-            return cast(Action, decision), None
-        if label is None or (code := label_from(str(label), self._dataset.kind)) is None:
-            raise InputError(
-                f"The new label is {label!r}, which is not a class of {self._dataset.target!r}. "
-                f"Choose one of {listing(self.classes)}."
-            )
-        return "relabel", code
+    def _store(self, answers: Mapping[Place, Answer | None]) -> None:
+        if withdrawn := [place for place, answer in answers.items() if answer is None]:
+            self._log.withdraw(withdrawn)
+        if given := {place: answer for place, answer in answers.items() if answer}:
+            self._log.record(given)
+        for row, _ in answers:
+            self._skipped.pop(row, None)
+        self._wake()
 
     def _positions(self, rows: Rows) -> list[int]:
-        given, n = list(rows) if isinstance(rows, Iterable) else [rows], len(self._dataset.labels)
-        for row in given:
-            if not isinstance(row, Integral) or isinstance(row, bool) or not 0 <= row < n:
-                raise InputError(
-                    f"There is no row {row!r}. Give positions from 0 to {n - 1:,}, as `next` does."
-                )
-        return [int(row) for row in given]
+        return positions(rows, len(self._dataset.labels))
+
+    def _column(self, name: Any) -> str:
+        return self.typed.column(str(name))

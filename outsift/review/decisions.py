@@ -1,24 +1,22 @@
-"""What a reviewer's decisions mean for today's table, and letting them override the automatic choice."""
+"""A reviewer's decisions on today's rows and cells, and letting them override the automatic choice."""
 
 import hashlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cache
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from outsift.data.prepared import PreparedTable
-from outsift.data.sources.table import Table
 from outsift.findings.flags import Findings
-from outsift.review.labels import label_from
-from outsift.review.ledger import Decision, DecisionBatch
-from outsift.review.matching import RowFinder
+from outsift.review.ledger import Decision
+from outsift.review.typed_values import Edit
 
-NO_CLASS = "the new label is no longer a class"
-OTHER_TARGET = "they were made with another column as the target"
-OTHER_SHEET = "they may be about another sheet of the workbook"
+Place = tuple[int, str]  # a row and a column, or "" for the row as a whole
+Answer = tuple[
+    Any, Any
+]  # keep or remove with None, relabel with a value of the target, or edit with an `Edit`
 
 _NAMED = 5  # rows per note
 _PAST = {"keep": "A reviewer has kept it.", "remove": "A reviewer has removed it."}
@@ -34,11 +32,9 @@ class Lapsed:
 
     @property
     def name(self) -> str:
-        return (
-            f"id {self.decision.id}"
-            if self.decision.id
-            else f"row {self.decision.key.row_number} at the time"
-        )
+        own = self.decision
+        row = f"id {own.id}" if own.id else f"row {own.key.row_number} at the time"
+        return f"{own.cell.column} of {row}" if own.cell else row
 
 
 @dataclass(frozen=True)
@@ -47,6 +43,7 @@ class RowDecisions:
 
     actions: Mapping[int, str] = field(default_factory=dict)
     relabels: Mapping[int, Any] = field(default_factory=dict)  # row → its new value of the target
+    edits: Mapping[Place, Edit] = field(default_factory=dict)  # of the other columns
     lapsed: tuple[Lapsed, ...] = ()
     notes: tuple[str, ...] = ()  # on where they came from
 
@@ -54,66 +51,51 @@ class RowDecisions:
     def digest(self) -> str:
         """Changes when the decisions' effect on this table does; "" where there are none."""
         effect = (
-            sorted(self.actions.items()),
-            sorted(self.relabels.items()),
+            *(sorted(own.items()) for own in (self.actions, self.relabels, self.edits)),
             [(e.name, e.why) for e in self.lapsed],
         )
         return hashlib.sha256(repr(effect).encode()).hexdigest() if any(effect) else ""
 
+    def answer(self, place: Place) -> Answer | None:
+        row, column = place
+        if column:
+            return ("edit", self.edits[place]) if place in self.edits else None
+        return (self.actions[row], self.relabels.get(row)) if row in self.actions else None
 
-class Matcher:
-    """Applies decisions to one table, which it searches only once for each of them."""
+    def with_answers(self, answers: Mapping[Place, Answer | None]) -> "RowDecisions":
+        """None withdraws one."""
+        actions, relabels, edits = dict(self.actions), dict(self.relabels), dict(self.edits)
+        for (row, column), answer in answers.items():
+            if column:
+                edits.pop((row, column), None)
+                edits |= {(row, column): answer[1]} if answer else {}
+                continue
+            actions.pop(row, None)
+            relabels.pop(row, None)
+            actions |= {row: answer[0]} if answer else {}
+            relabels |= {row: answer[1]} if answer and answer[1] is not None else {}
+        return replace(self, actions=actions, relabels=relabels, edits=edits)
 
-    def __init__(self, table: Table, dataset: PreparedTable) -> None:
-        self._dataset = dataset
-        self.finder = cache(lambda basis: RowFinder(basis, table, dataset))
 
-    def match(self, batches: Sequence[DecisionBatch], foreign: Sequence[DecisionBatch] = ()) -> RowDecisions:
-        """Each decision holds, is overruled by a later one, or is reported. Those in `foreign` are another sheet's."""
-        label_of = cache(lambda stored: label_from(stored, self._dataset.kind))
-        actions, relabels, lapsed = dict[int, str](), {}, []
-        for row, (*_, decision) in self.by_row(batches).items():
-            if decision.decision != "relabel":
-                actions[row] = decision.decision
-            elif (label := label_of(decision.new_label)) is None:
-                lapsed.append(Lapsed(decision, NO_CLASS))
-            elif label == self._dataset.labels[row]:
-                actions[row] = "keep"
-            else:
-                actions[row], relabels[row] = "relabel", label
-        lapsed += [each for batch in batches for each in self._not_applied(batch, actions)]
-        lapsed += [each for batch in foreign for each in self._not_applied(batch, actions, OTHER_SHEET)]
-        return RowDecisions(actions, relabels, tuple(lapsed))
+def open_cells(cells: pd.DataFrame, decisions: RowDecisions, target: str) -> pd.DataFrame:
+    """The suspect cells that have not been changed, and whose row has not been kept."""
+    is_open = ~cells["row"].isin([row for row, action in decisions.actions.items() if action == "keep"])
+    if changed := [*decisions.edits, *((row, target) for row in decisions.relabels)]:
+        is_open &= ~pd.MultiIndex.from_frame(cells[["row", "column"]]).isin(changed)
+    return cells[is_open].reset_index(drop=True)
 
-    def overruled(self, batches: Sequence[DecisionBatch]) -> set[Decision]:
-        """The decisions on a row that has a later one."""
-        return {decision for own in self.by_row(batches).values() for decision in own[:-1]}
 
-    def by_row(self, batches: Sequence[DecisionBatch]) -> dict[int, list[Decision]]:
-        """Each row's decisions, the latest last."""
-        fitting = [batch for batch in batches if self.finder(batch.basis).fits]
-        placed = [
-            pair for each in fitting for pair in self.finder(each.basis).rows_of(each.decisions).items()
-        ]
-        by_row: dict[int, list[Decision]] = {}
-        for decision, row in sorted(placed, key=lambda pair: pair[0].time):
-            by_row.setdefault(row, []).append(decision)
-        return by_row
-
-    def _not_applied(
-        self, batch: DecisionBatch, decided: Mapping[int, str], aside: str = ""
-    ) -> Iterator[Lapsed]:
-        """Nothing is said of a row that has been decided anew, or of another table's that is not in this one."""
-        finder = self.finder(batch.basis)
-        rows, aside = finder.rows_of(batch.decisions), OTHER_TARGET if finder.has_other_target else aside
-        is_decided = np.isin(np.arange(len(self._dataset.labels)), list(decided))
-        for decision in batch.decisions:
-            if aside and decision in rows and not is_decided[rows[decision]]:
-                yield Lapsed(decision, aside)
-            elif not aside and decision not in rows:
-                why, meant = finder.why_lost(decision)
-                if not (len(meant) and is_decided[meant].all()):
-                    yield Lapsed(decision, why)
+def mended_rows(flags: Findings, decisions: RowDecisions, target: str) -> list[int]:
+    """The rows that edits have dealt with: no suspect cell is left, and no target is in doubt."""
+    if not (edited := sorted({row for row, _ in decisions.edits})):
+        return []
+    left = set(open_cells(flags.cells[flags.cells["row"].isin(edited)], decisions, target)["row"])
+    kinds = flags.rows["kind"].iloc[edited].tolist()
+    return [
+        row
+        for row, kind in zip(edited, kinds, strict=True)
+        if row not in left and (kind == "odd_value" or not target)
+    ]
 
 
 def decide(findings: Findings, matched: RowDecisions, dataset: PreparedTable) -> Findings:
@@ -121,15 +103,19 @@ def decide(findings: Findings, matched: RowDecisions, dataset: PreparedTable) ->
     removed, reasons, kinds, chances = (
         findings.rows[name].to_numpy(copy=True) for name in ("removed", "reason", "kind", "p_wrong")
     )
-    kind = dataset.kind
+    mended = np.array(mended_rows(findings, matched, dataset.target), dtype=np.int64)
+    kinds[mended], removed[mended] = None, False
     for row, action in matched.actions.items():
         if action == "keep":
             kinds[row] = None
         elif chances[row] == 1:
             kinds[row] = "wrong_label"
         removed[row] = action == "remove"
-        said = _PAST.get(action) or _RELABELLED[kind.task].format(kind.text(matched.relabels[row]))
+    for row, said in _said(matched, dataset):
         reasons[row] = said if pd.isna(reasons[row]) else f"{reasons[row]} {said}"
+    edits = {
+        place: edit.text for place, edit in matched.edits.items() if edit.is_change and not removed[place[0]]
+    }
     return replace(
         findings,
         rows=findings.rows.assign(
@@ -138,19 +124,36 @@ def decide(findings: Findings, matched: RowDecisions, dataset: PreparedTable) ->
             kind=pd.array(kinds, dtype="str"),
             reason=pd.array(reasons, dtype="str"),
         ),
+        cells=open_cells(findings.cells, matched, dataset.target),
         decided=matched.actions,
         relabels=matched.relabels,
-        notes=(*findings.notes, *_notes(matched), *matched.notes),
+        edits=edits,
+        notes=(*findings.notes, *_notes(matched, len(edits), dataset), *matched.notes),
     )
 
 
-def _notes(matched: RowDecisions) -> Iterator[str]:
+def _said(matched: RowDecisions, dataset: PreparedTable) -> Iterator[tuple[int, str]]:
+    for (row, column), edit in matched.edits.items():
+        done = "confirmed" if not edit.is_change else "changed" if edit.text else "emptied"
+        yield row, f"A reviewer has {done} its {column}."
+    kind = dataset.kind
+    for row, action in matched.actions.items():
+        yield row, _PAST.get(action) or _RELABELLED[kind.task].format(kind.text(matched.relabels[row]))
+
+
+def _notes(matched: RowDecisions, n_changed: int, dataset: PreparedTable) -> Iterator[str]:
     if actions := list(matched.actions.values()):
-        yield (
-            f"A reviewer's decisions override the automatic choice: {actions.count('keep'):,} kept, "
-            f"{actions.count('remove'):,} removed, {actions.count('relabel'):,} relabelled. "
-            "The verdict is on what the detector would remove without them."
-        )
+        said = f"{actions.count('keep'):,} kept, {actions.count('remove'):,} removed"
+        if dataset.target:
+            said += (
+                f", {actions.count('relabel'):,} {'relabelled' if dataset.classes else 'given another value'}. "
+                "The verdict is on what the detector would remove without them"
+            )
+        yield f"A reviewer's decisions override the automatic choice: {said}."
+    if n_changed:
+        yield f"Cells that a reviewer has changed: {n_changed:,}. Rows are scored with their cells as they were."
+    if n_unused := sum(edit.is_change for edit in matched.edits.values()) - n_changed:
+        yield f"Changes of cells not made, because their rows are removed: {n_unused:,}. Keep a row to have them."
     for why in dict.fromkeys(lapsed.why for lapsed in matched.lapsed):
         names = [lapsed.name for lapsed in matched.lapsed if lapsed.why == why]
         more = f" and {len(names) - _NAMED:,} more" * (len(names) > _NAMED)

@@ -4,19 +4,21 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from outsift.data.names import listing
 from outsift.data.prepared import PreparedTable
 from outsift.data.sources.source import Source
 from outsift.data.sources.table import Table
 from outsift.errors import InputError
+from outsift.explain.conditions import value_words
 from outsift.naming import setting
-from outsift.review.decisions import Matcher
 from outsift.review.keys import Basis
-from outsift.review.labels import label_from, stored_label
+from outsift.review.labels import stored_label
 from outsift.review.ledger import Decision, DecisionBatch, read_ledger
+from outsift.review.matcher import Matcher
+from outsift.review.matching import RowFinder
 from outsift.review.places import SUFFIX, folder_digest
-from outsift.review.review_sheet import NEW_LABEL, Origin, Sheet, read_sheet
+from outsift.review.review_sheet import Entry, Origin, Sheet, read_sheet
 from outsift.review.stored import Stored
+from outsift.review.typed_values import TypedValues
 
 _LEFT_BEHIND = (
     "The review sheet held earlier decisions too, which only a whole workbook keeps, so they are not applied. "
@@ -56,10 +58,8 @@ def handed_in(
     own = own and finder.fits and origin.basis.sheet in ("", today.sheet)
     if not own and sheet.keys and not finder.knows_any(sheet.keys):
         raise _of_another_table(file, table, dataset)
-    decisions = [
-        _with_class(decision, f"{file}, row {line}", dataset)
-        for decision, line in zip(sheet.decisions, sheet.lines, strict=True)
-    ]
+    finder.knows_any(sheet.keys)  # one search for them all
+    decisions = [_checked(entry, file, finder, matcher.typed, dataset) for entry in sheet.entries]
     carried = (
         *(origin.earlier or ()),
         *(_under_earlier_name(origin, stored) if finder.fits and not own else ()),
@@ -88,19 +88,24 @@ def _under_earlier_name(origin: Origin, stored: Stored) -> Iterator[DecisionBatc
 
 
 def _of_another_table(file: Path, table: Table, dataset: PreparedTable) -> InputError:
+    target = f"the target {dataset.target!r}" if dataset.target else "no target"
     return InputError(
-        f"{file} is about another table: none of its rows is in {table.name} with the same columns and the target "
-        f"{dataset.target!r}. Give the review.xlsx of a run on this table."
+        f"{file} is about another table: none of its rows is in {table.name} with the same columns and {target}. "
+        "Give the review.xlsx of a run on this table."
     )
 
 
-def _with_class(decision: Decision, where: str, dataset: PreparedTable) -> Decision:
-    """The decision, with its new label spelt as the table does."""
-    if decision.decision != "relabel":
-        return decision
-    if (label := label_from(decision.new_label, dataset.kind)) is None:
-        raise InputError(
-            f"{where}: {NEW_LABEL} is {decision.new_label!r}, which is not a class of {dataset.target!r}. "
-            f"Choose one of {listing(dataset.classes)}."
-        )
-    return replace(decision, new_label=stored_label(label, dataset.kind))
+def _checked(
+    entry: Entry, file: Path, finder: RowFinder, typed: TypedValues, dataset: PreparedTable
+) -> Decision:
+    """The decision, with its new label or cell as the table would have it."""
+    try:
+        column = entry.column and typed.column(entry.column)
+        if column and column != dataset.target:
+            return finder.as_edit(entry.decision, column, typed.cell(column, entry.value))
+        if entry.value is None:
+            return entry.decision
+        label = typed.label(value_words(entry.value) if dataset.classes else entry.value)
+    except InputError as error:
+        raise InputError(f"{file}, row {entry.line}: {error}") from None
+    return replace(entry.decision, decision="relabel", new_label=stored_label(label, dataset.kind))

@@ -39,7 +39,9 @@ class Basis:
         unused = [name for name in roles if roles[name] == "ignored"] + ([] if id_is_stated else ids)
         constants = sorted(name for name in unused if _is_constant(frame[name]))
         counts = [name for name in reversed(unused) if counts_rows(table, name)]
-        columns = sorted(set(roles) - {dataset.target, *constants, *counts})
+        # A model's predictions change whenever it is retrained.
+        predictions = [name for name in roles if roles[name] == "prediction"]
+        columns = sorted(set(roles) - {dataset.target, *constants, *counts, *predictions})
         id_column = next((name for name in ids if name in columns and frame[name].is_unique), "")
         counts += [] if unique_index(table) is None else [INDEX]
         numbering = counts[0] if counts and not id_column else ""

@@ -7,8 +7,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from outsift.arrays import Floats
+from outsift.data.sources.formats.new_cells import model_rows
 from outsift.review.fingerprints import cell_prints
 from outsift.targets import Target
+
+_MAX_DECIMALS = 5
+_DIGITS = 5  # where the values have more decimals than that
+_NEARLY_ALL = 0.95
+_STORED_ERROR = 1e-7  # of a number that was once kept in 32 bits
 
 
 def class_named(text: str, classes: Sequence[Any]) -> int:
@@ -37,3 +44,13 @@ def label_from(stored: str, kind: Target) -> Any:
         return number if math.isfinite(number := float(stored)) else None
     except ValueError:
         return None
+
+
+def rounded_like(numbers: Floats, labels: Floats) -> Floats:
+    """With as many decimals as nearly all of the target's values have."""
+    known = labels[~np.isnan(labels)]
+    sample = known[model_rows(len(known))]
+    for decimals in range(_MAX_DECIMALS):
+        if np.mean(np.isclose(sample.round(decimals), sample, rtol=_STORED_ERROR, atol=0)) >= _NEARLY_ALL:
+            return np.asarray(numbers.round(decimals) + 0.0)
+    return np.array([float(f"{number:.{_DIGITS}g}") for number in numbers.ravel()]).reshape(numbers.shape)

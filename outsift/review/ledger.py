@@ -3,13 +3,13 @@
 import json
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Annotated, Literal
 
 from filelock import FileLock
-from pydantic import AfterValidator, PlainSerializer, PlainValidator, TypeAdapter, ValidationError
+from pydantic import AfterValidator, Field, PlainSerializer, PlainValidator, TypeAdapter, ValidationError
 
 from outsift.errors import InputError, OutsiftError
 from outsift.files import replace_file
@@ -28,15 +28,29 @@ def _time(text: str) -> datetime:
 
 
 @dataclass(frozen=True)
+class CellEdit:
+    column: str
+    new_value: str  # as the table would have it
+    number: float | None = None  # the same, for the day when the table is saved with another decimal mark
+    # A fingerprint of the cell before, or "" if its row was gone by the time that the sheet came back.
+    was: Annotated[str, Field(pattern="^([0-9a-f]{16})?$")] = field(default="", compare=False)
+
+
+@dataclass(frozen=True)
 class Decision:
     """`key` finds the row. `id` and `label` are for readers, and `id` also tells a changed row from a lost one."""
 
     key: Annotated[Key, PlainValidator(lambda text: Key.parse(str(text))), PlainSerializer(str)]
-    decision: Action
+    decision: Literal[Action, "edit"]
     new_label: str = ""
     id: str = ""
     label: str = ""
     decided: Annotated[str, AfterValidator(lambda text: _time(text) and text)] = ""  # ISO 8601
+    cell: CellEdit | None = None
+
+    def __post_init__(self) -> None:
+        if (self.decision == "edit") != (self.cell is not None):
+            raise ValueError("a decision has a cell if it is an edit, and only then")
 
     @property
     def time(self) -> datetime:
@@ -48,6 +62,11 @@ class Decision:
         if self.key.written is None:  # a key of format 1 has no number
             return self.key.content, self.key.copy, self.id
         return self.key.content, self.key.number, self.key.copy if self.key.number is None else 0
+
+    @property
+    def subject(self) -> tuple[object, ...]:
+        """The same for two that are about one cell, or both about one row as a whole."""
+        return self.row, self.cell and self.cell.column
 
 
 @dataclass(frozen=True)
@@ -72,7 +91,7 @@ def read_ledger(path: Path) -> tuple[DecisionBatch, ...]:
     try:
         content = json.loads(path.read_bytes())
         version = content.get("format_version") if isinstance(content, dict) else None
-        if version in (1, FORMAT_VERSION):  # format 2 only adds to the keys and the basis
+        if version in (1, FORMAT_VERSION):  # format 2 only adds to the keys and the basis, and has edits
             return _FILE.validate_python(content).reviews
         problem = f"its format_version is {version!r}, and this outsift reads 1 and {FORMAT_VERSION}"
     except (FileNotFoundError, NotADirectoryError):
@@ -92,13 +111,13 @@ def time_after(batches: Iterable[DecisionBatch]) -> str:
 
 
 def merged(batches: Iterable[DecisionBatch]) -> tuple[DecisionBatch, ...]:
-    """One batch per basis and one decision per row: the one that was made last, whichever file it came from."""
+    """One batch per basis and one decision per row or cell: the last one, whichever file it came from."""
     by_basis: dict[Basis, dict[object, Decision]] = {}
     for batch in batches:
         for new in batch.decisions:
             known = by_basis.setdefault(batch.basis, {})
-            if known.setdefault(new.row, new).time <= new.time:
-                known[new.row] = new
+            if known.setdefault(new.subject, new).time <= new.time:
+                known[new.subject] = new
     return tuple(DecisionBatch(basis, tuple(known.values())) for basis, known in by_basis.items())
 
 
@@ -112,7 +131,7 @@ def add_to_ledger(path: Path, batches: Iterable[DecisionBatch]) -> None:
 
 def write_ledger(path: Path, batches: Iterable[DecisionBatch]) -> None:
     """Replace the file. Where others may write to it, the caller has read it under the same `locked`."""
-    content = _FILE.dump_json(_File(FORMAT_VERSION, tuple(batches)), indent=2)
+    content = _FILE.dump_json(_File(FORMAT_VERSION, tuple(batches)), indent=2, exclude_none=True)
     replace_file(path, content + b"\n")
 
 

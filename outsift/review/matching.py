@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache, cached_property, lru_cache
 
 import numpy as np
@@ -9,14 +10,17 @@ import pandas as pd
 
 from outsift.arrays import Array, Ints
 from outsift.data.prepared import PreparedTable
+from outsift.data.sources.formats.new_cells import NewCell
 from outsift.data.sources.table import Table
+from outsift.review.edited_rows import EditedRows, stored_edit
 from outsift.review.fingerprints import cell_prints
 from outsift.review.first_format import unnamed_numbering
 from outsift.review.keys import Basis, Key
 from outsift.review.labels import label_from
-from outsift.review.ledger import Decision
+from outsift.review.ledger import CellEdit, Decision
 from outsift.review.numbering import Numbering
 from outsift.review.row_index import RowIndex
+from outsift.review.typed_values import TypedValues
 
 CHANGED = "the row has changed since"
 GONE = "the row is no longer in the table"
@@ -30,10 +34,11 @@ _NO_ROWS = np.arange(0)
 class RowFinder:
     """Today's table, as decisions of one basis see it."""
 
-    def __init__(self, basis: Basis, table: Table, dataset: PreparedTable) -> None:
+    def __init__(self, basis: Basis, table: Table, dataset: PreparedTable, typed: TypedValues) -> None:
         self._basis, self._table, self._dataset = basis, table, dataset
         self._names = basis.names_in(table.frame.columns)
         self._index = RowIndex(table, basis) if basis.is_whole_in(table.frame.columns) else None
+        self._edited = self._index and EditedRows(self._index, self._names, typed)
         self._equal: dict[Key, Ints] = {}
         self._label_from = cache(lambda stored: label_from(stored, dataset.kind))
         self.rows_of = lru_cache(maxsize=8)(self._rows_of)
@@ -47,15 +52,33 @@ class RowFinder:
         self._look_up(keys)
         return self.fits and any(len(self._equal[key]) for key in keys)
 
+    def column_of(self, decision: Decision) -> str:
+        """Today's name for the column that it edits, or "" if it is about the whole row."""
+        return self._names.get(decision.cell.column, decision.cell.column) if decision.cell else ""
+
+    def is_for_other_target(self, decision: Decision) -> bool:
+        """An edit holds whichever column is the target, unless that is now its own."""
+        return self.column_of(decision) == self._dataset.target if decision.cell else self.has_other_target
+
+    def as_edit(self, decision: Decision, column: str, cell: NewCell) -> Decision:
+        """A decision with that one's key, which puts `cell` in today's `column`."""
+        name = next((then for then, today in self._names.items() if today == column), column)
+        probe = replace(decision, decision="edit", cell=CellEdit(name, cell.text))
+        self._look_up([probe.key], [probe])
+        row = self._share_out([probe]).get(probe)
+        was = "" if row is None or not self._index else self._index.cell_print(row, name)
+        return replace(probe, cell=stored_edit(name, cell, was))
+
     def _rows_of(self, decisions: tuple[Decision, ...]) -> dict[Decision, int]:
         """The row of each decision that has one. A decision is about one row, however many are equal to it."""
         self._look_up([decision.key for decision in decisions], decisions)
+        self._look_up_edited(decisions)
         on_copies, rows = defaultdict(list), dict[Decision, int]()
         for decision in decisions:
-            on_copies[decision.key.content].append(decision)
+            on_copies[decision.key.content, self.column_of(decision)].append(decision)
         for own in on_copies.values():
-            rows |= self._share_out(own)
-        taken = set(rows.values())
+            rows |= {each: row for each, row in self._share_out(own).items() if self._has_its_cell(each, row)}
+        taken = {row for decision, row in rows.items() if not decision.cell}
         for decision in decisions:
             if decision not in rows and (corrected := self._corrected(decision) - taken):
                 rows[decision] = min(corrected)
@@ -93,6 +116,23 @@ class RowFinder:
             self._equal |= self._index.equal_rows(new, lambda: self._scope(decisions))
         else:
             self._equal |= dict.fromkeys(new, _NO_ROWS)
+
+    def _look_up_edited(self, decisions: Sequence[Decision]) -> None:
+        """A row that has changed only as the reviewer said it should is still the same row."""
+        missed = defaultdict(list)
+        for decision in decisions:
+            if not len(self._equal[decision.key]):
+                missed[decision.row].append(decision)
+        for own in missed.values():
+            if self._edited and (edits := [each.cell for each in own if each.cell]):
+                rows = self._edited.equal_rows(own[0].key, edits)
+                self._equal |= dict.fromkeys((each.key for each in own), rows)
+
+    def _has_its_cell(self, decision: Decision, row: int) -> bool:
+        """A key vouches only for the columns by which rows are known."""
+        if not (self._edited and decision.cell) or decision.cell.column in self._basis.columns:
+            return True
+        return self._edited.is_old_or_new(row, decision.cell)
 
     def _scope(self, decisions: Sequence[Decision]) -> Ints:
         """The rows with the decisions' ids, or without ids every row."""

@@ -1,8 +1,9 @@
 """Reading a review sheet as people leave it: sorted, filtered, rearranged and saved by another program."""
 
 import json
+from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, cast, get_args
 
@@ -18,15 +19,12 @@ from outsift.review.keys import Basis, Key
 from outsift.review.ledger import Action, Decision, DecisionBatch
 
 ACTIONS = get_args(Action)
-ROW_NUMBER, ID, LABEL, DECISION, NEW_LABEL, KEY = (
-    "row_number",
-    "id",
-    "label",
-    "decision",
-    "new_label",
-    "outsift_key",
-)
-ORIGIN_SHEET = "outsift"  # hidden: its first column holds the `Origin` as JSON, and its second the classes
+ACCEPT = "accept"  # the line's suggestion, be it for the label or for a cell
+ROW_NUMBER, ID, DECISION, KEY = "row_number", "id", "decision", "outsift_key"
+LABEL, SUGGESTED_LABEL, NEW_LABEL = "label", "suggested_label", "new_label"
+CELL_COLUMN, SUGGESTED_VALUE, NEW_VALUE = "cell_column", "suggested_value", "new_value"
+EMPTY = "(empty)"  # as a value, since a blank there means that nothing was typed
+ORIGIN_SHEET = "outsift"  # hidden: its first column holds the `Origin` as JSON, and the others the choices
 ORIGIN = "outsift_origin"  # a hidden column with the same, for a list of rows that is saved on its own
 
 
@@ -45,37 +43,48 @@ class Origin:
 
 
 @dataclass(frozen=True)
+class Entry:
+    """One answer, as it was typed. With a `column`, it is an edit, and `decision` only names its row."""
+
+    decision: Decision
+    column: str = ""
+    value: Any = None  # the new label or cell: text, or the number or date that a spreadsheet has made of it
+    line: int = field(default=0, compare=False)
+
+
+@dataclass(frozen=True)
 class Sheet:
-    """`origin` is None where it was lost in saving. `lines` has the sheet's row for each decision."""
+    """`origin` is None where it was lost in saving."""
 
     origin: Origin | None
     keys: tuple[Key, ...]  # of every row listed, decided or not
-    decisions: tuple[Decision, ...]
-    lines: tuple[int, ...]
+    entries: tuple[Entry, ...]
 
 
 def read_sheet(path: Path) -> Sheet:
     """Read the decisions, or raise an `InputError` that names the first line that makes no sense."""
     grids = _grids(path)
     first, header, grid = _find_list(grids, path)
-    keys, decided = [], dict[Key, tuple[Decision, int]]()
+    keys, entries = [], dict[tuple[Key, str], Entry]()
     for line, values in enumerate(grid[first:], first + 1):
-        cells = {name: value_words(values[j]).strip() for name, j in header.items()}
+        cells = {
+            name: values[j].strip() if isinstance(values[j], str) else values[j] for name, j in header.items()
+        }
+        texts = {name: value_words(value) for name, value in cells.items()}
         try:
-            if cells[KEY] or cells[DECISION] or cells.get(NEW_LABEL):
-                keys.append(key := _key(cells))
-                if decision := _decision(key, cells):
-                    earlier, other = decided.setdefault(key, (decision, line))
-                    if earlier != decision:
+            if any(texts.get(name) for name in (KEY, DECISION, NEW_LABEL, NEW_VALUE)):
+                keys.append(key := _key(texts))
+                for entry in _entries(key, cells, texts, line):
+                    if (earlier := entries.setdefault((key, entry.column), entry)) != entry:
                         raise ValueError(
-                            f"row {other} decides otherwise on the same row. Delete one of the two"
+                            f"row {earlier.line} decides otherwise on the same {'cell' if entry.column else 'row'}. "
+                            "Delete one of the two"
                         )
         except ValueError as error:
             raise InputError(f"{path}, row {line}: {error}.") from None
-    decisions, lines = zip(*decided.values(), strict=True) if decided else ((), ())
     origins = ["".join(str(values[0]) for values in grids.get(ORIGIN_SHEET, []))]
     origins += {str(values[header[ORIGIN]]) for values in grid[first:] if ORIGIN in header}
-    return Sheet(_origin(origins), tuple(keys), decisions, lines)
+    return Sheet(_origin(origins), tuple(keys), tuple(entries.values()))
 
 
 def _grids(path: Path) -> dict[str, list[list[Any]]]:
@@ -103,7 +112,9 @@ def _find_list(grids: dict[str, list[list[Any]]], path: Path) -> tuple[int, dict
         for i, values in enumerate(grid[:20]):
             names = [str(value).strip().casefold() for value in values]
             if KEY in names and DECISION in names:
-                ours = (ROW_NUMBER, ID, LABEL, DECISION, NEW_LABEL, ORIGIN, KEY)
+                ours = [ROW_NUMBER, ID, LABEL, SUGGESTED_LABEL, DECISION, NEW_LABEL, ORIGIN, KEY]
+                # In a sheet from before cells could be changed, these names would be the table's.
+                ours += [CELL_COLUMN, SUGGESTED_VALUE, NEW_VALUE] * (CELL_COLUMN in names)
                 lists[title] = i + 1, {name: names.index(name) for name in ours if name in names}, grid
                 break
     if len(lists) > 1:
@@ -130,24 +141,54 @@ def _key(cells: dict[str, str]) -> Key:
     return key
 
 
-def _decision(key: Key, cells: dict[str, str]) -> Decision | None:
-    new_label = cells.get(NEW_LABEL, "")
-    action = cells[DECISION].casefold() or ("relabel" if new_label else "")
-    if not action:
+def _entries(key: Key, cells: dict[str, Any], texts: dict[str, str], line: int) -> Iterator[Entry]:
+    """A line may both decide on its row and change one cell."""
+    action, column = texts[DECISION].casefold(), texts.get(CELL_COLUMN, "")
+    label_in, value_in = NEW_LABEL, NEW_VALUE
+    if action == ACCEPT:
+        is_for_cell = _suggests_for_cell(texts)
+        action, label_in, value_in = (
+            ("", NEW_LABEL, SUGGESTED_VALUE) if is_for_cell else ("", SUGGESTED_LABEL, NEW_VALUE)
+        )
+    row = Decision(key, "keep", "", texts.get(ID, ""), texts.get(LABEL, ""))
+    if texts.get(value_in):
+        if not column:
+            raise ValueError(
+                f"{value_in} is {texts[value_in]!r}, but {CELL_COLUMN} is empty. Name the column there"
+            )
+        yield Entry(row, column, "" if texts[value_in] == EMPTY else cells[value_in], line)
+    if action := _action(action, texts.get(label_in, ""), row.label):
+        yield Entry(replace(row, decision=action), "", cells[label_in] if action == "relabel" else None, line)
+
+
+def _suggests_for_cell(texts: dict[str, str]) -> bool:
+    """Or else for the label. A line has only one suggestion."""
+    for suggested, typed in ((SUGGESTED_VALUE, NEW_VALUE), (SUGGESTED_LABEL, NEW_LABEL)):
+        if texts.get(suggested):
+            if texts.get(typed, "") not in ("", texts[suggested]):
+                raise ValueError(
+                    f"the decision is {ACCEPT}, but {typed} is {texts[typed]!r}. Empty one of the two"
+                )
+            return suggested == SUGGESTED_VALUE
+    raise ValueError(
+        f"the decision is {ACCEPT}, but this line suggests nothing. Type a value, or choose another"
+    )
+
+
+def _action(action: str, new_label: str, label: str) -> Action | None:
+    if not (action := action or ("relabel" if new_label else "")):
         return None
     if action not in ACTIONS:
         raise ValueError(
-            f"the decision is {cells[DECISION]!r}. Choose keep, remove or relabel, or leave it empty"
+            f"the decision is {action!r}. Choose keep, remove, relabel or {ACCEPT}, or leave it empty"
         )
     if action == "relabel" and not new_label:
         raise ValueError(f"the decision is relabel, but {NEW_LABEL} is empty. Choose the label there")
-    if action != "relabel" and new_label not in ("", cells.get(LABEL)):
+    if action != "relabel" and new_label not in ("", label):
         raise ValueError(
             f"the decision is {action}, but {NEW_LABEL} is {new_label!r}. Choose relabel, or empty that cell"
         )
-    return Decision(
-        key, cast(Action, action), new_label * (action == "relabel"), cells.get(ID, ""), cells.get(LABEL, "")
-    )
+    return cast(Action, action)
 
 
 def _origin(texts: list[str]) -> Origin | None:

@@ -8,10 +8,11 @@ from outsift.config.clean import CleanConfig
 from outsift.data.prepared import PreparedTable
 from outsift.data.sources.table import Table
 from outsift.home import home
-from outsift.review.decisions import Matcher, RowDecisions
+from outsift.review.decisions import RowDecisions
 from outsift.review.handed_in import handed_in
 from outsift.review.keys import Basis
 from outsift.review.ledger import DecisionBatch, add_to_ledger, merged, time_after
+from outsift.review.matcher import Matcher
 from outsift.review.places import folder_digest
 from outsift.review.review_sheet import Origin
 from outsift.review.stored import Stored, stored_decisions

@@ -1,13 +1,13 @@
 """Knowing a row again by its own cells, wherever it stands and however its table was saved."""
 
-from collections.abc import Callable, Iterable, Sequence
-from functools import cached_property
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cache, cached_property
 
 import numpy as np
 
 from outsift.arrays import Array, Ints
 from outsift.data.sources.table import Table
-from outsift.review.fingerprints import cell_prints, read_prints, written_cells, written_prints
+from outsift.review.fingerprints import cell_prints, column_term, read_prints, written_cells, written_prints
 from outsift.review.first_format import retyped_rows
 from outsift.review.keys import Basis, Key
 from outsift.review.numbering import Numbering
@@ -36,6 +36,7 @@ class RowIndex:
     def __init__(self, table: Table, basis: Basis) -> None:
         names, n_rows = basis.names_in(table.frame.columns), len(table.frame)
         self._table, self._numbering = table, basis.numbering
+        self._names, self._term, self._without = names, cache(self._term_of), cache(self._lookup_without)
         self._columns = {name: names[name] for name in basis.columns}
         self._constant_columns = [names[name] for name in basis.constants if name in names]
         self.labels = (
@@ -83,6 +84,23 @@ class RowIndex:
             retyped = retyped_rows(self._table, self._columns, {key.cells for key in missed})
             found |= {key: retyped[key.cells] for key in missed if key.cells in retyped}
         return found
+
+    def cell_print(self, row: int, column: str) -> str:
+        """What the cell adds to its row's fingerprint, if it has a say in it. "" if there is no such column."""
+        return (
+            f"{self._term(column)[row]:016x}" if self._names.get(column, column) in self._table.frame else ""
+        )
+
+    def rows_but_for(self, key: Key, prints: Mapping[str, str]) -> Ints:
+        """The rows that are read as the key's was, leaving aside the columns whose `cell_print` then is given."""
+        aside = frozenset(prints.keys() & self._columns.keys())
+        return self._without(aside)[(key.cells - sum(int(prints[name], 16) for name in aside)) % 2**64]
+
+    def _term_of(self, column: str) -> Array:
+        return column_term(self._table.frame[self._names.get(column, column)], column)
+
+    def _lookup_without(self, columns: frozenset[str]) -> _Lookup:
+        return _Lookup(self._as_read.prints - sum(map(self._term, columns), np.uint64(0)))
 
     def _fetch_rows_read_as(self, prints: Iterable[int]) -> None:
         self._fetch(np.concatenate([np.arange(0), *(self._as_read[cells] for cells in set(prints))]))

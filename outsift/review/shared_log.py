@@ -11,10 +11,11 @@ import pandas as pd
 from outsift.config.clean import CleanConfig
 from outsift.data.prepared import PreparedTable
 from outsift.data.sources.table import Table
-from outsift.review.decisions import Matcher, RowDecisions
+from outsift.review.decisions import Answer, Place, RowDecisions
+from outsift.review.edited_rows import stored_edit
+from outsift.review.keys import Key
 from outsift.review.labels import stored_label
 from outsift.review.ledger import (
-    Action,
     Decision,
     DecisionBatch,
     locked,
@@ -23,11 +24,11 @@ from outsift.review.ledger import (
     time_after,
     write_ledger,
 )
+from outsift.review.matcher import Matcher
 from outsift.review.reviewing import SourceDecisions
 from outsift.review.row_index import RowIndex
 from outsift.review.stored import Stored, stored_decisions
 
-Answer = tuple[Action, Any]  # with the new value of the target, or None
 _Stamp = tuple[int, ...]
 
 _REMEDY = "This answer was not taken: give it again."
@@ -49,11 +50,12 @@ class SharedLog:
     ) -> None:
         self._table, self._dataset, self._config, self._given = table, dataset, config, given
         self._matcher, self._index = Matcher(table, dataset), RowIndex(table, given.origin.basis)
+        self.typed = self._matcher.typed
         self._files = stored_decisions(table, config).files if config.source else (file,) if file else ()
         # What the run was handed reaches the file with the first answer.
         is_the_file = file is not None and file.resolve() == Path(config.decisions).expanduser().resolve()
         self._unstored = given.new if config.source else () if is_the_file else given.known
-        self._by_row: dict[int, list[Decision]] = {}
+        self._by_place: dict[Place, list[Decision]] = {}
         self._stamps: list[_Stamp] | None = None
         self._stored, self._own, self._matched = Stored(), tuple[DecisionBatch, ...](), RowDecisions()
 
@@ -68,7 +70,7 @@ class SharedLog:
             self._stored = stored_decisions(self._table, self._config) if self._config.source else Stored()
             known = self._known()
             self._stamps, self._matched = stamps, self._matcher.match(known, self._stored.foreign)
-            self._by_row = self._matcher.by_row(known)
+            self._by_place = self._matcher.by_place(known)
         return self._matched
 
     def as_given(self) -> SourceDecisions:
@@ -82,25 +84,29 @@ class SharedLog:
             return replace(self._given, matched=matched, known=known, new=self._unstored)
         return replace(self._given, matched=matched, known=known, origin=replace(origin, earlier=known))
 
-    def record(self, answers: Mapping[int, Answer]) -> None:
+    def record(self, answers: Mapping[Place, Answer]) -> None:
         """Return once the answers are on the disk."""
-        keys, labels = self._index.keys(list(answers)), self._dataset.labels
+        keys = self._index.keys([row for row, _ in answers])
         with self._writing():
             now = time_after([*self._stored.batches, *self._own, *self._unstored])
             new = {
-                row: Decision(key, action, self._text(label), self._id(row), self._text(labels[row]), now)
-                for key, (row, (action, label)) in zip(keys, answers.items(), strict=True)
+                place: self._decision(key, place, answer, now)
+                for key, (place, answer) in zip(keys, answers.items(), strict=True)
             }
             batch = DecisionBatch(self._given.origin.basis, tuple(new.values()))
             self._keep(merged([*self._own, *self._unstored, batch]))
-            for row, decision in new.items():
-                self._by_row.setdefault(row, []).append(decision)
-            self._note(answers, answers)
+            for place, decision in new.items():
+                self._by_place.setdefault(place, []).append(decision)
+            self._matched = self._matched.with_answers(
+                answers
+            )  # matching them all anew would take far longer
 
-    def withdraw(self, rows: Collection[int]) -> None:
-        """Delete every decision on the rows, from every file that holds one."""
+    def withdraw(self, places: Collection[Place]) -> None:
+        """Delete every decision on those rows and cells, from every file that holds one."""
         with self._writing():
-            if not (gone := {decision.row for row in rows for decision in self._by_row.get(row, ())}):
+            if not (
+                gone := {decision.subject for place in places for decision in self._by_place.get(place, ())}
+            ):
                 return
             for file in set(self._stored.found) - {self.path}:
                 if self._without(held := read_ledger(file), gone) != held:
@@ -108,17 +114,16 @@ class SharedLog:
                         write_ledger(file, self._without(read_ledger(file), gone))
             self._keep(self._without(merged([*self._own, *self._unstored]), gone))
             self._stored = replace(self._stored, batches=self._without(self._stored.batches, gone))
-            self._note(set(rows), {})
+            self._matched = self._matched.with_answers(dict.fromkeys(places))
 
-    def _note(self, rows: Collection[int], answers: Mapping[int, Answer]) -> None:
-        """Let `answers` replace the decisions on `rows`. Matching them all anew would take far longer."""
-        actions, relabels = dict(self._matched.actions), dict(self._matched.relabels)
-        for row in rows:
-            actions.pop(row, None)
-            relabels.pop(row, None)
-        actions |= {row: action for row, (action, _) in answers.items()}
-        relabels |= {row: label for row, (_, label) in answers.items() if label is not None}
-        self._matched = replace(self._matched, actions=actions, relabels=relabels)
+    def _decision(self, key: Key, place: Place, answer: Answer, now: str) -> Decision:
+        (row, column), (action, value), cell = place, answer, None
+        if column:
+            cell = stored_edit(
+                column, self.typed.cell(column, value.text), self._index.cell_print(row, column)
+            )
+        new_label, label = self._text(None if column else value), self._text(self._dataset.labels[row])
+        return Decision(key, action, new_label, self._id(row), label, now, cell)
 
     def _without(
         self, batches: tuple[DecisionBatch, ...], gone: Collection[object]
@@ -128,7 +133,7 @@ class SharedLog:
         left = (
             batch
             if batch.basis in foreign
-            else replace(batch, decisions=tuple(d for d in batch.decisions if d.row not in gone))
+            else replace(batch, decisions=tuple(d for d in batch.decisions if d.subject not in gone))
             for batch in batches
         )
         return tuple(batch for batch in left if batch.decisions)

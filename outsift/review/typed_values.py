@@ -3,11 +3,12 @@
 import datetime as dt
 import re
 import warnings
+from collections.abc import Mapping
 from dataclasses import replace
 from decimal import Decimal
 from functools import cache
 from numbers import Real
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -19,7 +20,7 @@ from outsift.data.cells.notation import Notation, Text
 from outsift.data.columns.features import read_features
 from outsift.data.names import listing
 from outsift.data.prepared import PreparedTable
-from outsift.data.sources.formats.new_cells import NewCell, commonest, model_rows
+from outsift.data.sources.formats.new_cells import Changes, NewCell, by_column, commonest, model_rows
 from outsift.data.sources.formats.typed_cells import check_series
 from outsift.data.sources.table import Table
 from outsift.errors import InputError
@@ -34,24 +35,53 @@ _GROUPED = re.compile(r"\d[.,' ]\d{3}\b")
 _DATES = 20  # that show the form of their column
 
 
+class Edit(NamedTuple):
+    """What a reviewer has said that a cell should hold."""
+
+    text: str
+    is_change: bool  # false where it holds that already
+
+
 class TypedValues:
     """Text is read as the column's cells are. A number that cannot be read so may have the other decimal mark."""
 
     def __init__(self, table: Table, dataset: PreparedTable) -> None:
         self._table, self._dataset = table, dataset
         self._notation, self._examples = cache(self._notation_of), cache(self._examples_of)
-        self._checked = cache(self._check)
+        self._checked, self._class_named = (
+            cache(self._check),
+            cache(lambda text: class_named(text, dataset.classes)),
+        )
+
+    def column(self, name: str) -> str:
+        """The column that a person means, or an `InputError`."""
+        if name in self._dataset.columns:
+            return name
+        if (place := class_named(name, names := list(self._dataset.columns))) < 0:
+            raise InputError(f"There is no column {name!r}. Choose one of {listing(names)}.")
+        return names[place]
 
     def cell(self, column: str, given: Any) -> NewCell:
         """`given` is text, a Python value, or None for an empty cell. Or an `InputError`."""
-        if column not in self._dataset.columns:
-            raise InputError(
-                f"There is no column {column!r}. Choose one of {listing(list(self._dataset.columns))}."
-            )
+        column = self.column(column)
         try:
             return self._checked(column, self.text(column, given))
         except ValueError as error:
             raise InputError(f"The column {column!r} cannot hold {given!r}: {error}.") from None
+
+    def edits(self, cells: Changes) -> Mapping[tuple[int, str], Edit]:
+        """Each new cell, with whether it differs from the table's."""
+        edits = {}
+        for name, own in by_column(cells).items():
+            rows, column = np.array(sorted(own)), self._table.frame[name]
+            texts, is_typed = (
+                self._table.original.cells(rows, [name])[name].tolist(),
+                column.dtype.kind in "iufmM",
+            )
+            for row, text, value in zip(rows.tolist(), texts, column.iloc[rows].tolist(), strict=True):
+                same = text == own[row].text or (is_typed and not pd.isna(value) and value == own[row].value)
+                edits[row, name] = Edit(own[row].text, not same)
+        return edits
 
     def label(self, given: Any) -> Any:
         """The value of the target that a person means, or an `InputError`."""
@@ -64,7 +94,7 @@ class TypedValues:
                     f"The new value of {target!r} is {given!r}. Give a number, or remove the row."
                 )
             return float(cell.value)
-        if given is None or (code := class_named(str(given), kind.names)) < 0:
+        if given is None or (code := self._class_named(str(given))) < 0:
             raise InputError(
                 f"The new label is {given!r}, which is not a class of {target!r}. Choose one of {listing(kind.names)}."
             )
@@ -74,6 +104,11 @@ class TypedValues:
         """The reverse of `label`, and "" for a blank."""
         kind = self._dataset.kind
         return self.text(self._dataset.target, value) if kind.task == "numbers" else kind.text(value)
+
+    def range_text(self, low: float, high: float) -> str:
+        """Of the target."""
+        ends = dict.fromkeys(self.label_text(end) for end in (low, high))
+        return " to ".join(ends) if all(ends) else ""
 
     def text(self, column: str, given: Any) -> str:
         """A Python value as the column would have it."""

@@ -11,7 +11,7 @@ import pytest
 
 from outsift import audit
 from outsift.errors import OutsiftError
-from outsift.review.decisions import OTHER_SHEET, OTHER_TARGET
+from outsift.review.matcher import OTHER_SHEET, OTHER_TARGET
 from outsift.review.matching import NO_COLUMN
 from outsift.review.places import folder_digest
 from tests.processes import OUTSIFT, new_user, outsift

@@ -39,8 +39,8 @@ class Answers:
         return Answers(self.places[some], self.wrong[some], self.truth[some])
 
 
-def with_odd_features(table: PreparedTable, cells: pd.DataFrame | None) -> set[int]:
+def with_odd_features(table: PreparedTable, cells: pd.DataFrame) -> set[int]:
     """The rows that may be removed for a suspect cell, and not for their label."""
-    if cells is None or not table.target:
+    if not table.target:
         return set()
     return set(cells["row"][cells["column"] != table.target].tolist())

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 from scipy.special import expit, softmax
 
 from outsift.arrays import Array, Floats, Ints
@@ -13,7 +14,7 @@ from outsift.detectors.base import Scores, ranking
 from outsift.review.learning.answers import Answers
 from outsift.review.learning.error_prior import HABITS, SLIPS, ErrorPrior
 from outsift.review.learning.likeness import coordinates
-from outsift.review.learning.opinions import OnClasses, OnScores
+from outsift.review.learning.opinions import opinions_on
 from outsift.review.learning.propagation import Posterior, propagate
 
 _CAUSES = (SLIPS, HABITS)  # equally likely, until the answers tell them apart
@@ -37,21 +38,19 @@ class Belief:
 class Learner:
     """The same scores, seed and answers give the same belief, in whatever order the answers came."""
 
-    def __init__(self, rows: LabelledRows, scores: Scores, seed: int) -> None:
-        """`scores` are those of a detector that has seen no answer. With a target, they must have chances."""
-        self._seed, has_classes = seed, rows.target.task == "classes"
+    def __init__(self, rows: LabelledRows, scores: Scores, seed: int, cells: pd.DataFrame) -> None:
+        """`scores` are those of a detector that has seen no answer. `cells` are the suspect ones."""
+        self._seed = seed
         with serial_blas():
             self._coordinates = coordinates(rows, np.random.default_rng(seed))
-            self._opinions = (
-                OnClasses(rows, scores, self._coordinates) if has_classes else OnScores(rows, scores)
-            )
+            self._opinions = opinions_on(rows, scores, cells, self._coordinates)
 
     def belief(self, answers: Answers, open_rows: Ints) -> Belief:
         """`open_rows` are the places of the undecided rows."""
         rng = np.random.default_rng(self._seed)
         seen = answers.at_most(_MAX_ANSWERS, rng)
         with serial_blas():
-            opinion = self._opinions.after(answers)
+            opinion = self._opinions(answers)
             priors = (ErrorPrior.of(cause, opinion, self._coordinates) for cause in _CAUSES)
             fits = [_fit(prior, seen, open_rows, rng) for prior in priors]
         weights = softmax([fit.posterior.log_evidence for fit in fits])

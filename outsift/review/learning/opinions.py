@@ -1,9 +1,11 @@
 """What the error model is told of each row. This is all of it that depends on the kind of target."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import logit, logsumexp
+import pandas as pd
+from scipy.special import logsumexp
 from scipy.stats import rankdata
 
 from outsift.arrays import Array, Floats, Ints
@@ -13,9 +15,10 @@ from outsift.review.learning.answers import Answers
 from outsift.review.learning.refit import Refit
 
 _DETECTORS_SAY = 1.5  # nats, for its own rival
-_CERTAIN = 1e-6  # no chance is taken as nearer to 0 or 1
 _NATS_PER_RANK = 1.0  # lost each time a row's rank grows e-fold
 _LEAST_ODD = 1.0  # the rank at which the odds are even, where the detector picks fewer rows
+_SUSPECT_CELL = 1.0  # the log-odds that a row with one is faulty
+_MAX_GROUPS = 30  # each costs a number for every row
 
 
 @dataclass(frozen=True)
@@ -31,7 +34,17 @@ class Opinion:
     rival_share: Floats  # its probability, if the row is wrong
 
 
-class OnClasses:
+def opinions_on(
+    rows: LabelledRows, scores: Scores, cells: pd.DataFrame, coordinates: Floats
+) -> Callable[[Answers], Opinion]:
+    """With a target, `scores` must be log-odds. Only classes have a model that is refitted to the answers."""
+    if rows.target.task == "classes":
+        return _OnClasses(rows, scores, coordinates).after
+    opinion = _on_numbers(rows, scores) if rows.target.task == "numbers" else _on_whole_rows(scores, cells)
+    return lambda _: opinion
+
+
+class _OnClasses:
     """A row's group is its label, and its confusion the class that a refitted classifier prefers."""
 
     def __init__(self, rows: LabelledRows, scores: Scores, coordinates: Floats) -> None:
@@ -55,22 +68,27 @@ class OnClasses:
         return votes
 
 
-class OnScores:
-    """Nothing is refitted. A number's group is its band, and its confusion whether it looks too high or too low."""
-
-    def __init__(self, rows: LabelledRows, scores: Scores) -> None:
-        groups, n = rows.strata, len(rows)
-        confusions = groups.max() + 1 + (rows.labels > scores.rival)
-        doubts = _log_odds(scores), np.zeros(n), np.zeros(n)
-        self._opinion = Opinion(*doubts, groups, confusions, scores.rival, np.ones(n))
-
-    def after(self, answers: Answers) -> Opinion:
-        return self._opinion
+def _on_numbers(rows: LabelledRows, scores: Scores) -> Opinion:
+    """A number's group is its band, and its confusion whether it looks too high or too low."""
+    groups = rows.strata
+    return _unrefitted(scores.score, groups, groups.max() + 1 + (rows.labels > scores.rival), scores.rival)
 
 
-def _log_odds(scores: Scores) -> Floats:
-    """A score without chances counts by its rank, with even odds where the detector draws its line."""
-    if scores.has_chances:
-        return np.asarray(logit(np.clip(scores.p_wrong, _CERTAIN, 1 - _CERTAIN)))
+def _on_whole_rows(scores: Scores, cells: pd.DataFrame) -> Opinion:
+    """A score counts by its rank, with even odds where the detector draws its line.
+
+    Rows whose worst cell is in one column are a group, and those where it is of one kind share a confusion.
+    """
+    n, worst = len(scores.score), cells.drop_duplicates("row")
     n_odd = max(0 if scores.odd is None else int(scores.odd.sum()), _LEAST_ODD)
-    return np.asarray(_NATS_PER_RANK * np.log(n_odd / rankdata(-scores.score)))
+    score, rows = _NATS_PER_RANK * np.log(n_odd / rankdata(-scores.score)), worst["row"].to_numpy(np.int64)
+    score[rows] = np.logaddexp(score[rows], _SUSPECT_CELL)
+    groups, kinds = np.zeros((2, n), dtype=np.int64)
+    groups[rows] = 1 + pd.factorize(worst["column"])[0] % _MAX_GROUPS
+    kinds[rows] = 1 + pd.factorize(worst["kind"])[0]
+    return _unrefitted(score, groups, groups.max() + 1 + kinds, scores.rival)
+
+
+def _unrefitted(score: Floats, groups: Ints, confusions: Ints, rival: Array) -> Opinion:
+    no_doubt = np.zeros(len(score))
+    return Opinion(score, no_doubt, no_doubt, groups, confusions, rival, np.ones(len(score)))

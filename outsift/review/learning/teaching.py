@@ -29,7 +29,7 @@ def taught(
     table: PreparedTable,
     decisions: RowDecisions,
     options: DetectOptions,
-    cells: pd.DataFrame | None = None,
+    cells: pd.DataFrame,
 ) -> Reference:
     """`first` has seen no decision, and `cells` are the suspect ones.
 
@@ -42,7 +42,7 @@ def taught(
     if not len(answers) or not first.scores.has_chances or first.labels == "observed":
         return reference
     rows, is_open = first.rows, ~np.isin(first.rows.positions, list(decisions.actions))
-    belief = Learner(rows, first.scores, options.seed).belief(answers, np.flatnonzero(is_open))
+    belief = Learner(rows, first.scores, options.seed, cells).belief(answers, np.flatnonzero(is_open))
     scores = _scores(first.scores, belief, answers, rows.target)
     open_scores = replace(
         scores, score=np.where(is_open, scores.score, -np.inf), p_wrong=scores.p_wrong * is_open

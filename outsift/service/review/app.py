@@ -18,7 +18,7 @@ from outsift.errors import InputError, OutsiftError
 from outsift.loop.review import Review
 from outsift.report.summary import Summary
 from outsift.service.guard import PRIVATE, result_file
-from outsift.service.review.answers import MAX_AT_ONCE, Answers, Change
+from outsift.service.review.answers import MAX_CHANGES, Answers, CellAsked, Change
 from outsift.service.review.applying import NewRun
 from outsift.service.review.card import card
 from outsift.service.review.finding import RowList, Search
@@ -28,7 +28,7 @@ from outsift.service.review.pages import HEADERS, fill, notice
 class Move(BaseModel):
     """What a key asks for: changes to make or a row to skip, and then the row to show, by default the next."""
 
-    changes: list[Change] = Field([], max_length=MAX_AT_ONCE)
+    changes: list[Change] = Field([], max_length=MAX_CHANGES)
     skip: int | None = None
     show: int | None = None
     whole: bool = False
@@ -43,7 +43,8 @@ class ReviewSite:
     def __init__(self, review: Review, folder: Path) -> None:
         self.token, self.ticket = secrets.token_urlsafe(24), secrets.token_urlsafe(24)
         self._review, self._folder, self._summary = review, folder, Summary.read(folder / "summary.json")
-        self._answers, self._list = Answers(review), RowList(review)
+        self._answers, self._dataset = Answers(review), review.outcome.given.dataset
+        self._list = RowList(review, self._answers)
         self._run: NewRun | None = None
         pages: dict[str, Callable[[], Response]] = {
             "": self._page,
@@ -53,6 +54,7 @@ class ReviewSite:
         }
         calls = {
             "move": _call(Move, self._move),
+            "cell": _call(CellAsked, self._answers.cell),
             "list": _call(Search, self._list.page),
             "everything": _call(Search, self._list.everything),
             "progress": _call(Move, lambda _: self._progress()),
@@ -67,7 +69,7 @@ class ReviewSite:
             ),
         ]
         self.app = Starlette(routes=routes, exception_handlers={404: lambda *_: _refusal()})
-        card(review, None)  # the first card loads the templates and the compiled code
+        card(review, self._answers, None)  # the first card loads the templates and the compiled code
 
     def _guarded(self, endpoint: "_Endpoint") -> "_Endpoint":
         async def guarded(request: Request) -> Response:
@@ -88,28 +90,31 @@ class ReviewSite:
         page = fill(
             "review.html",
             summary=self._summary,
-            classes=review.classes,
-            card=card(review, None),
+            dataset=self._dataset,
+            card=card(review, self._answers, None),
             progress=self._progress(),
         )
         return Response(page, headers=HEADERS, media_type="text/html")
 
     def _move(self, move: Move) -> dict[str, Any]:
-        taken, name = self._answers.take(move.changes), self._review.outcome.given.dataset.row_name
+        taken, name = self._answers.take(move.changes), self._dataset.row_name
         if move.skip is not None:
             self._review.skip(move.skip)
         return {
             "made": [change.model_dump() for change in taken.made],
             "refused": [name(row) for row in taken.refused],
-            "card": card(self._review, move.show, move.whole),
+            "card": card(self._review, self._answers, move.show, move.whole),
         }
 
     def _progress(self) -> str:
-        review = self._review
+        review, decisions = self._review, self._review.decisions
         return fill(
             "progress.html",
             left=review.remaining(),
-            answers=Counter(review.decisions.actions.values()),
+            answers=Counter(decisions.actions.values()),
+            n_answers=len({*decisions.actions, *(row for row, _ in decisions.edits)}),
+            n_cells=sum(edit.is_change for edit in decisions.edits.values()),
+            noun=self._dataset.kind.noun,
             is_learning=review.is_learning,
             warning=review.source_warning(),
             run=self._run,

@@ -35,7 +35,7 @@ class NewRun:
     def is_current(self) -> bool:
         """Whether no answer has changed since it began."""
         then, now = self._decisions, self._review.decisions
-        return (then.actions, then.relabels) == (now.actions, now.relabels)
+        return then.digest == now.digest
 
     def _run(self) -> None:
         try:

@@ -1,6 +1,7 @@
 """The list of all rows, and its search."""
 
 import threading
+from collections.abc import Collection
 from typing import Any, Literal
 
 import numpy as np
@@ -12,8 +13,9 @@ from pydantic import BaseModel, Field
 from outsift.arrays import Bools
 from outsift.errors import InputError
 from outsift.loop.review import Review
-from outsift.report.wording import KIND_NOUNS
-from outsift.service.review.answers import MAX_AT_ONCE, state_of
+from outsift.report.wording import kind_nouns
+from outsift.review.decisions import RowDecisions
+from outsift.service.review.answers import MAX_AT_ONCE, Answers
 from outsift.service.review.pages import fill
 from outsift.threads import blocks
 
@@ -32,54 +34,65 @@ class Search(BaseModel):
 class RowList:
     """Rows with the exact id or number come first, then the most doubtful, and the answered ones last."""
 
-    def __init__(self, review: Review) -> None:
-        self._review, self._dataset = review, review.outcome.given.dataset
-        self._classes = {str(name): str(i) for i, name in enumerate(review.classes)}
+    def __init__(self, review: Review, answers: Answers) -> None:
+        self._review, self._answers, self._dataset = review, answers, review.outcome.given.dataset
         self._lock, self._joined = threading.Lock(), None
 
     def page(self, search: Search) -> str:
         if self._joined is None:  # gather the text while the reviewer types
             threading.Thread(target=self._texts, daemon=True).start()
-        decisions, found = self._review.decisions, self._found(search)
+        review, dataset = self._review, self._dataset
+        decisions, found = review.decisions, self._found(search)
         page = min(search.page, max(len(found) - 1, 0) // _PAGE)
         shown = found.iloc[page * _PAGE :][:_PAGE]
-        cells = self._review.cells(shown["row"].tolist()).to_dict("records") if len(shown) else []
+        cells = review.cells(shown["row"].tolist()).to_dict("records") if len(shown) else []
+        suggested = review.suggestions(shown["row"][shown["is_offered"]].tolist())
         lines = [
             line
+            | tick
             | {
-                "state": state_of(line["row"], decisions),
-                "suggested": self._classes.get(line["suggestion"], ""),
-                "kind": KIND_NOUNS.get(line["kind"], ""),
-                "cells": self._telling(own, search.text.lower()),
+                "label": line["label"] if dataset.classes else own.get(dataset.target, ""),
+                "new_label": review.typed.label_text(decisions.relabels.get(line["row"], dataset.kind.blank)),
+                "suggested": suggested.get(line["row"], {}),
+                "kind": kind_nouns(dataset.kind.noun).get(line["kind"], ""),
+                "cells": self._telling(own, search.text.lower(), suggested.get(line["row"], {})),
             }
-            for line, own in zip(shown.to_dict("records"), cells, strict=True)
+            for line, tick, own in zip(
+                shown.to_dict("records"), self._ticks(shown, decisions), cells, strict=True
+            )
         ]
-        has_ids = self._dataset.ids is not None
-        return fill("list.html", lines=lines, n_found=len(found), page=page, size=_PAGE, has_ids=has_ids)
+        return fill("list.html", lines=lines, n_found=len(found), page=page, size=_PAGE, dataset=dataset)
 
     def everything(self, search: Search) -> list[dict[str, Any]]:
         """What a tab needs to answer for all that was found. An answer that it has not shown is left alone."""
-        found = self._found(search)
-        found = found[found["decision"] == ""]
+        decisions, found = self._review.decisions, self._found(search)
+        found = (
+            found[[row not in decisions.actions for row in found["row"].tolist()]] if len(found) else found
+        )
         if len(found) > MAX_AT_ONCE:
             raise InputError(
                 f"{len(found):,} rows were found, and at most {MAX_AT_ONCE:,} can be answered at once. "
                 "Narrow the search."
             )
+        return self._ticks(found, decisions)
+
+    def _ticks(self, rows: pd.DataFrame, decisions: RowDecisions) -> list[dict[str, Any]]:
+        offers = self._answers.offers(rows["row"][rows["is_offered"]].tolist(), decisions)
         return [
-            {"row": row, "state": "", "suggested": self._classes.get(suggestion, "")}
-            for row, suggestion in zip(found["row"].tolist(), found["suggestion"].tolist(), strict=True)
+            {"row": row, "state": self._answers.state((row, ""), decisions), "offer": offers.get(row, "")}
+            for row in rows["row"].tolist()
         ]
 
     def _found(self, search: Search) -> pd.DataFrame:
         rows, text = self._review.overview(), search.text.strip().lower()
-        answered, flagged = ((rows[name] != "").to_numpy() for name in ("decision", "kind"))
+        decided, flagged = ((rows[name] != "").to_numpy() for name in ("decision", "kind"))
+        answered = decided | (rows["n_edits"] > 0).to_numpy()
         wanted = {"all": np.True_, "flagged": flagged, "open": ~answered, "answered": answered}[search.among]
         exact = self._named(rows, text)
         found = np.flatnonzero(wanted & (exact | self._holding(text)))
         doubt = np.nan_to_num(rows["p_wrong"].to_numpy(), nan=-1)
         # Every row has a likeliest other label. Accepting a page of those would spoil rows that are fine.
-        rows["suggestion"] = rows["suggestion"].where(~answered & (flagged | (doubt >= 0.5)), "")
+        rows["is_offered"] = ~decided & (flagged | (doubt >= 0.5))
         return rows.iloc[found[np.lexsort((-doubt[found], answered[found], ~exact[found]))]]
 
     def _named(self, rows: pd.DataFrame, text: str) -> Bools:
@@ -114,16 +127,18 @@ class RowList:
                 )
             return self._joined
 
-    def _telling(self, cells: dict[str, str], text: str) -> list[tuple[str, str, bool]]:
-        """A few cells, each with whether it matches the search. Those that do come first."""
+    def _telling(
+        self, cells: dict[str, str], text: str, suspect: Collection[str]
+    ) -> list[tuple[str, str, bool]]:
+        """A few cells, each with whether it matches the search. Those that do come first, then the suspect."""
         words, roles = text.split(), self._dataset.columns
         asked = text.partition("=")[0].strip()
         shown = [
             (name, cell, name.lower() == asked or any(word in cell.lower() for word in words))
             for name, cell in cells.items()
-            if cell and roles[name].role not in ("target", "id")
+            if cell and roles[name].role not in ("target", "id", "embedding")
         ]
-        return sorted(shown, key=lambda own: not own[2])[:_CELLS_SHOWN]
+        return sorted(shown, key=lambda own: (not own[2], own[0] not in suspect))[:_CELLS_SHOWN]
 
 
 def _joined(cells: pd.DataFrame) -> Any:

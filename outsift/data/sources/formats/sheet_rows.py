@@ -139,19 +139,9 @@ class SheetRows:
         return (cell.value, model) if cell.is_number else (cell.text, i)
 
 
-def write_text(sheet: Any, at: tuple[int, int], text: str, look: Any) -> None:
-    """XlsxWriter's `write` would make a formula of =1+1, and a link of an address."""
-    if text.startswith("<r>") and text.endswith(
-        "</r>"
-    ):  # which it takes for XML of its own, and does not escape
-        sheet.write_rich_string(*at, text[:1], text[1:2], text[2:], *[look] * bool(look))
-    else:
-        sheet.write_string(*at, text, look)
-
-
 def _write_cell(sheet: Any, at: tuple[int, int], value: Any, look: Any) -> None:
     if isinstance(value, str):
-        write_text(sheet, at, value, look)
+        sheet.write_string(*at, value, look)  # `write` would make a formula of =1+1, and a link of an address
     elif isinstance(value, float):
         sheet.write_number(*at, _AllDigits(value), look)
     elif isinstance(value, ErrorCell):

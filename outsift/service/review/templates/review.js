@@ -1,10 +1,11 @@
 // The server draws everything. This sends it the keys, and remembers what this tab did, for undo.
 const $ = (selector) => document.querySelector(selector);
 const all = (selector) => [...document.querySelectorAll(selector)];
-const [search, dialog] = [$("#search"), $("dialog")];
-const labels = all("dialog button");
+const [search, chooser, editor, fields] = [$("#search"), $("#classes"), $("#editor"), $("#editor form").elements];
+const labels = all("#classes button");
 const done = []; // per step: its changes, and the row to come back to
 const ticked = new Map(); // row → what the list showed of it
+let edited = null; // the cell in the editor, or null for the target
 let busy = false;
 let lastSearch = 0;
 
@@ -40,7 +41,7 @@ async function step(work) {
 function enable() {
   const rows = chosen();
   for (const button of all("footer button")) button.disabled = !rows.length;
-  $("[data-action=accept]").disabled = !rows.some((row) => row.suggested);
+  $("[data-action=accept]").disabled = !rows.some((row) => row.offer);
   $("[data-action=undo]").disabled = !done.length;
   for (const box of all("#found [data-row]")) box.checked = ticked.has(box.dataset.row);
 }
@@ -60,17 +61,55 @@ function tell({ refused }, otherwise) {
   say(`Not changed: ${which} answered elsewhere in the meantime. Find it under All rows to change that.`, true);
 }
 
-const answer = (stateFor) => step(async () => {
-  const rows = chosen().filter((row) => stateFor(row) !== undefined);
+function wordsFor(changes) {
+  const states = new Set(changes.map((own) => own.now));
+  const [state] = states;
+  const cells = changes.filter((own) => own.column != null).length;
+  if (states.size > 1 || cells > 1) return "changed as suggested";
+  if (cells) return `${$(`option[value="${changes[0].column}"]`).textContent} ${{ "": "is as it was", "=": "emptied" }[state] ?? `is now ${state.slice(1)}`}`;
+  return { keep: "kept", remove: "removed", "": "answer cleared" }[state] ?? `changed to ${labels[state]?.textContent ?? state.slice(1)}`;
+}
+
+// `changesFor` gives a chosen row's changes. With `stay`, the same row shows again, in case more of it is wrong.
+async function send(changesFor, stay = false) {
+  const rows = chosen().filter((row) => changesFor(row).length);
   const rest = chosen().length - rows.length;
-  const reply = await move({ changes: rows.map((row) => ({ row: row.row, was: row.state, now: stateFor(row) })) });
+  const changes = rows.flatMap(changesFor);
+  const reply = await move({ changes, show: stay ? rows[0].row : null });
   if (reply.made.length) done.push({ changes: reply.made, row: reply.made[0].row });
   ticked.clear();
-  const states = new Set(rows.map(stateFor));
-  const [state] = states;
-  const what = states.size > 1 ? "changed as suggested"
-    : { keep: "kept", remove: "removed", "": "answer cleared" }[state] ?? `changed to ${labels[state].textContent}`;
-  tell(reply, `${rows[0].name ?? count(rows.length)}: ${what}. Saved.${rest ? ` ${count(rest)} had no suggestion.` : ""}`);
+  const more = rest ? ` ${count(rest)} had no suggestion.` : stay ? " K keeps the row and goes on." : "";
+  const told = reply.made.length === 1 && changes.length === 1 ? reply.made : changes; // as the table writes it
+  tell(reply, `${rows[0].name ?? count(rows.length)}: ${wordsFor(told)}. Saved.${more}`);
+}
+const becoming = (now) => (row) => [{ row: row.row, was: row.state, now }];
+const answer = (now) => step(() => send(becoming(now)));
+
+function openEditor(cell, text, old) {
+  edited = cell;
+  fields.column.hidden = $("#on-columns").hidden = !cell;
+  $("#of-target").hidden = !!cell;
+  $("#problem").hidden = true;
+  $("#old").textContent = old;
+  if (cell) fields.column.value = cell.column;
+  fields.text.value = text;
+  if (!editor.open) editor.showModal();
+  fields.text.setSelectionRange(0, text.length);
+}
+
+async function editCell(column = null) {
+  const cell = await ask("cell", { row: chosen()[0].row, column });
+  openEditor(cell, cell.text, cell.old ? `The table has: ${cell.old}` : "It is empty in the table.");
+}
+
+// A value that the column cannot hold leaves the editor open, with the reason.
+const saveEditor = () => step(async () => {
+  const now = `=${fields.text.value}`;
+  const inCell = (row) => [{ row: row.row, column: edited.column, was: edited.was, now }];
+  await send(edited ? inCell : becoming(now), !!edited).then(
+    () => editor.close(),
+    (error) => Object.assign($("#problem"), { textContent: error.message, hidden: false }),
+  );
 });
 
 async function find(page = 0) {
@@ -100,16 +139,18 @@ function tick(rows, wanted) {
 }
 
 const actions = {
-  keep: () => answer(() => "keep"),
-  accept: () => answer((row) => row.suggested || undefined),
-  remove: () => answer(() => "remove"),
-  clear: () => answer(() => ""),
-  label() {
+  keep: () => answer("keep"),
+  accept: () => step(() => send((row) => JSON.parse(row.offer || "[]"))),
+  remove: () => answer("remove"),
+  clear: () => answer(""),
+  choose() {
     if (busy) return;
-    $("dialog input").value = "";
+    $("#classes input").value = "";
     offerLabels("");
-    dialog.showModal();
+    chooser.showModal();
   },
+  number: () => busy || openEditor(null, chosen()[0].suggestion ?? "", ""),
+  edit: (column) => step(() => editCell(column)),
   skip: () => step(async () => {
     const [{ row, name }] = chosen();
     await move({ skip: row });
@@ -137,12 +178,23 @@ function offerLabels(typed) {
     const name = button.textContent.toLowerCase();
     return [name === typed, name.startsWith(typed), name.includes(typed), true].indexOf(true);
   };
-  $("dialog div").replaceChildren(...labels.filter((own) => rank(own) < 3).sort((a, b) => rank(a) - rank(b)));
+  $("#classes div").replaceChildren(...labels.filter((own) => rank(own) < 3).sort((a, b) => rank(a) - rank(b)));
 }
 
-dialog.addEventListener("input", ({ target }) => offerLabels(target.value.trim().toLowerCase()));
-dialog.addEventListener("submit", (event) => (event.submitter ? answer(() => event.submitter.value) : event.preventDefault()));
-dialog.addEventListener("click", ({ target }) => target === dialog && dialog.close());
+chooser?.addEventListener("input", ({ target }) => offerLabels(target.value.trim().toLowerCase()));
+chooser?.addEventListener("submit", (event) => (event.submitter ? answer(event.submitter.value) : event.preventDefault()));
+for (const dialog of all("dialog")) dialog.addEventListener("mousedown", ({ target }) => target === dialog && dialog.close());
+fields.column.addEventListener("change", () => editCell(fields.column.value).catch(complain));
+editor.addEventListener("submit", (event) => { event.preventDefault(); saveEditor(); });
+fields.text.addEventListener("keydown", (event) => {
+  if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
+  event.preventDefault();
+  saveEditor();
+});
+$("#card").addEventListener("dblclick", ({ target }) => {
+  const cell = target.closest("button, [data-cell]")?.dataset.cell;
+  if (cell) actions.edit(cell);
+});
 search.addEventListener("input", () => { showList(true); find().catch(complain); });
 search.addEventListener("submit", async (event) => {
   event.preventDefault();
@@ -156,18 +208,21 @@ $("#found").addEventListener("change", ({ target }) => {
 
 document.addEventListener("click", ({ target, detail }) => {
   if (detail) target.closest("button")?.blur(); // or the space bar, meant to scroll, would press it again
-  const { action, open, whole, turn } = target.closest("button")?.dataset ?? {};
+  const { action, open, whole, turn, edit, accept } = target.closest("button")?.dataset ?? {};
   if (action) actions[action]();
+  if (edit) actions.edit(edit);
+  if (accept) step(() => send(() => JSON.parse(accept), true));
   if (turn) find(turn).catch(complain);
   if (open) step(async () => { showList(false); await move({ show: open, whole: whole !== undefined }); });
 });
 
 document.addEventListener("keydown", (event) => {
-  if (dialog.open) {
-    const stops = all("dialog input, dialog button");
+  if (editor.open) return;
+  if (chooser?.open) {
+    const stops = all("#classes input, #classes button");
     const by = { ArrowDown: 1, ArrowUp: -1 }[event.key];
     if (by) stops.at((stops.indexOf(document.activeElement) + by) % stops.length).focus();
-    if (event.key === "Escape") dialog.close();
+    if (event.key === "Escape") chooser.close();
     return;
   }
   const isTyping = event.target.matches("[type=search], select") && event.target.offsetParent && event.key !== "Escape";
