@@ -196,7 +196,7 @@ def test_a_sheet_may_be_sorted_rearranged_and_saved_by_another_program(week, nam
     [
         ({"decision": "delete"}, "row 3: the decision is 'delete'"),
         ({"decision": "relabel"}, "row 3: .* new_label is empty"),
-        ({"decision": "relabel", "new_label": "maybe"}, "row 3: new_label is 'maybe'.* 'no', 'yes'"),
+        ({"decision": "relabel", "new_label": "maybe"}, "row 3: The new label is 'maybe'.* 'no', 'yes'"),
         ({"decision": "keep", "new_label": "maybe"}, "Choose relabel, or empty"),
         ({"decision": "keep", "outsift_key": None}, "names no row"),
         ({"row_number": 9999}, "only some columns had been sorted"),
