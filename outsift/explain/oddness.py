@@ -41,7 +41,7 @@ class OddnessExplainer(Explainer):
         settled = (found["kind"].notna() & (found["kind"] != "outlier")).to_numpy(dtype=bool)
         candidates: list[list[int]] = [[] for _ in rows]
         for i, scores in zip(
-            np.flatnonzero(~settled), self.oddness.cell_scores(X.take(~settled)), strict=True
+            np.flatnonzero(~settled).tolist(), self.oddness.cell_scores(X.take(~settled)), strict=True
         ):
             candidates[i] = _candidates(scores)
         comparisons, neighbours = self._compare(X, rows, candidates), self.neighbours(X, rows, n_neighbours)
@@ -68,7 +68,7 @@ class OddnessExplainer(Explainer):
         alone = comparer.alone([(i, j) for i, own in enumerate(candidates) for j in own if j < n_plain])
         common = [cell for cell, comparison in alone.items() if not _is_rare(comparison)]
         columns = sorted({j for _, j in common})
-        partners = self.oddness.partners(self.data.X, np.array(columns, dtype=np.int64), _PARTNERS)
+        partners = self.oddness.partners(self.data.X, columns, _PARTNERS)
         beside = comparer.beside(
             common, {j: own[own < n_plain] for j, own in zip(columns, partners, strict=True)}
         )

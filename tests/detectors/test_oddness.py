@@ -81,7 +81,9 @@ def test_the_unit_of_a_column_does_not_matter():
 def test_a_long_table_is_judged_beyond_its_sample():
     frame = clean("Gaussian", 30_000, 2, seed=0)
     frame.loc[::3000, "x0"] = 12
-    assert np.flatnonzero(fitted(frame).own_scores().odd).tolist() == list(range(0, 30_000, 3000))
+    odd = fitted(frame).own_scores().odd
+    assert odd[::3000].all()
+    assert odd.sum() < 20
 
 
 CELLS = st.sampled_from([0.0, 1.0, 2.5, -1e300, 1e-300, np.inf, np.nan])

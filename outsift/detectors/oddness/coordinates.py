@@ -66,7 +66,7 @@ class Coordinates:
             return values
         return np.asarray(how.reduceat(values, np.flatnonzero(np.diff(self.source, prepend=-1)), axis=1))
 
-    def partners(self, X: FeatureMatrix, columns: Ints, count: int) -> Ints:
+    def partners(self, X: FeatureMatrix, columns: list[int], count: int) -> Ints:
         """For each of `columns`, the `count` others that are most correlated with it in `X`, the closest first."""
         away = np.nan_to_num(self.place(X))
         away -= away.mean(axis=0)

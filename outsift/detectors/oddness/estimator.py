@@ -79,7 +79,7 @@ class Oddness(Detector):
         coded = self._code(X)
         return self._in_blocks(self._standing.cell_scores, coded)
 
-    def partners(self, X: FeatureMatrix, columns: Ints, count: int) -> Ints:
+    def partners(self, X: FeatureMatrix, columns: list[int], count: int) -> Ints:
         """For each of `columns`, the `count` others that say most about it in the rows `X`."""
         step = -(-len(X) * width(X) // _SAMPLE_CELLS)
         return self._standing.coordinates.partners(X.take(slice(None, None, step)), columns, count)

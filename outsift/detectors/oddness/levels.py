@@ -56,8 +56,8 @@ class Levels:
         codings = [
             _Coding.fit(column, n > 0) for column, n in zip(X.values.T, X.schema.n_levels, strict=True)
         ]
-        judged = np.flatnonzero([coding.has_levels for coding in codings])
-        if not len(judged):
+        judged = [j for j, coding in enumerate(codings) if coding.has_levels]
+        if not judged:
             return cls(codings, {}, {})
         codes = [coding(column) for coding, column in zip(codings, X.values.T, strict=True)]
         pairs = {

@@ -47,4 +47,4 @@ class Ranking:
         misses = np.sqrt(self.coordinates.per_column((misfit.misses / self.relations.spread) ** 2))
         missed = misses.sum(axis=1) + _MEAN_MISS * np.isnan(rows.X.values).sum(axis=1)
         apart = self.company.distance(misfit.filled, rows) + self.near
-        return np.cbrt(np.sqrt(misfit.distance) * missed * apart)
+        return np.asarray(np.cbrt(np.sqrt(misfit.distance) * missed * apart))

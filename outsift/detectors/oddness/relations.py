@@ -85,7 +85,8 @@ def _filled(away: Floats, precision: Floats) -> Floats:
     free, tiny = np.isnan(away), 1e-30
     away = np.where(free, 0, away)
     slope = -(away @ precision) * free
-    direction, steepness = np.zeros(away.shape), np.ones(len(away))
+    direction = np.zeros(away.shape)
+    steepness: Floats = np.ones(len(away))
     for _ in range(min(_FILL_STEPS, free.sum(axis=1).max())):
         scaled = slope / precision.diagonal()
         steepness, before = _dots(slope, scaled) + tiny, steepness

@@ -80,6 +80,6 @@ class Standing:
 
 def _company_fence(apart: Floats, least_step: float) -> float:
     """Real faults often fill the stretch that would part them from the rest, so the few loneliest rows need none."""
-    remote = max(_REMOTE * (np.median(apart) + least_step), _REMOTE_UNITS)
-    loneliest = np.quantile(apart, 1 - _LONELIEST, method="higher")
-    return float(min(fence(apart, _MOST_ALONE, least_step), max(remote, loneliest)))
+    remote = max(_REMOTE * (float(np.median(apart)) + least_step), _REMOTE_UNITS)
+    loneliest = float(np.quantile(apart, 1 - _LONELIEST, method="higher"))
+    return min(fence(apart, _MOST_ALONE, least_step), max(remote, loneliest))
