@@ -28,7 +28,7 @@ from outsift.learners.forest import RandomForest, RegressionForest
         OnNumbers(LogisticRegression()),
         OutlierRemover("rfoex-leaf"),
         CleanClassifier(detector="rfoex-leaf"),
-        CleanRegressor(RegressionForest(10), "lof", "3%"),
+        CleanRegressor(RegressionForest(10, random_state=0), "lof", "3%"),
     ],
     ids=repr,
 )

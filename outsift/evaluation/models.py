@@ -63,11 +63,13 @@ def _own_model(classifier: Any, frame: pd.DataFrame, table: PreparedTable) -> Mo
     picked = [key for own in picks if not callable(own) for key in np.ravel(own).tolist()]
     roles = np.array([column.role for column in table.columns.values()])
     # Positions, slices and masks count all the columns beside the target, as in the caller's own X.
-    on_all = Model(classifier, frame.loc[:, roles != "target"])
+    on_all = Model(classifier, frame.loc[:, ~np.isin(roles, ("target", "prediction"))])
     if not all(isinstance(key, str) for key in picked):
         return on_all
     is_named = np.array([name in picked for name in frame]) & (roles != "target")
-    cells = frame.loc[:, (roles == "feature") | is_named]
+    # One that names its columns may pass the remainder on as it is, which text would break.
+    unasked = ("feature",) if picked else ("feature", "text", "embedding")
+    cells = frame.loc[:, np.isin(roles, unasked) | is_named]
     try:
         if not picks:
             _try(classifier, cells, table)

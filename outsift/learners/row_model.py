@@ -21,6 +21,5 @@ class RowModel:
 
     def predict(self, frame: pd.DataFrame) -> Array:
         """Columns that are no features, such as ids, may be there or not."""
-        coded = self.rows.schema.code(self.rows.encode(frame))
-        predicted = self.classifier.predict(coded)
+        predicted = self.classifier.predict(self.rows.code(frame))
         return np.asarray(np.array(self.classes)[predicted] if self.classes else predicted)

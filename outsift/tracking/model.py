@@ -14,6 +14,7 @@ from mlflow.store.artifact.artifact_repository_registry import get_artifact_repo
 from mlflow.types import ColSpec, Schema, TensorSpec
 from mlflow.types.schema import AnyType
 
+from outsift.data.columns.spec import ColumnSpec
 from outsift.learners.row_model import RowModel
 from outsift.tracking.run import Run
 from outsift.tracking.store import explained
@@ -35,8 +36,9 @@ _REQUIREMENTS = (
 
 def log_model(run: Run, model: RowModel, classifier: str, n_rows: int) -> None:
     """It loads as `runs:/RUN_ID/model`."""
+    assert isinstance(model.rows, ColumnSpec)  # `RawRows` is only ever read
     # With fixed types MLflow would refuse good rows: whole numbers in a column of floats, or a column of gaps.
-    inputs = Schema([ColSpec(AnyType(), name) for name in model.rows.schema.names])  # type: ignore[no-untyped-call]
+    inputs = Schema([ColSpec(AnyType(), name) for name in model.rows.inputs])  # type: ignore[no-untyped-call]
     labels = np.array(model.classes).dtype if model.classes else np.dtype(np.float64)
     outputs = Schema([TensorSpec(np.dtype(str) if labels.kind == "U" else labels, (-1,))])
     with _logged(run, {"classifier": classifier, "training_rows": str(n_rows)}) as (folder, identity):
