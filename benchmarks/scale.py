@@ -83,7 +83,7 @@ def _stages(path: Path) -> list[float]:
     find_outliers(table.frame[:3000], "label")
     scoring = seconds(lambda: find_outliers(table.frame, "label"))
     kept = np.flatnonzero(np.arange(len(table.frame)) % 20)
-    return [reading, scoring, seconds(lambda: table.original.write(path.with_stem("out"), kept, "label", {}))]
+    return [reading, scoring, seconds(lambda: table.original.write(path.with_stem("out"), kept))]
 
 
 def growth() -> None:

@@ -1,13 +1,21 @@
-"""Find the wrong rows of a labelled table, say why, and test whether removing them helped."""
+"""Find the wrong rows and cells of a table, say why, and test whether cleaning helped."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from outsift.api import audit, evaluate_cleaning, explain_rows, find_outliers
-    from outsift.estimators import CleanClassifier, OutlierRemover
+    from outsift.estimators import CleanClassifier, CleanRegressor, OutlierRemover
 
-__all__ = ["CleanClassifier", "OutlierRemover", "audit", "evaluate_cleaning", "explain_rows", "find_outliers"]
+__all__ = [
+    "CleanClassifier",
+    "CleanRegressor",
+    "OutlierRemover",
+    "audit",
+    "evaluate_cleaning",
+    "explain_rows",
+    "find_outliers",
+]
 
 
 def __getattr__(name: str) -> Any:

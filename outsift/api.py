@@ -14,9 +14,10 @@ from pandas.api.types import is_list_like
 from outsift.arrays import Ints
 from outsift.checks.cells import find_cells
 from outsift.config.clean import AuditConfig, CleanConfig
-from outsift.config.table import ColumnOptions
+from outsift.config.table import SEVERAL, ColumnOptions
 from outsift.data.estimator import seed_from
 from outsift.data.labelled_rows import LabelledRows
+from outsift.data.text.attached import Attached
 from outsift.errors import InputError
 from outsift.evaluation.models import make_models
 from outsift.evaluation.retraining import Models
@@ -24,11 +25,12 @@ from outsift.evaluation.verdict import Evaluation
 from outsift.explain.base import N_NEIGHBOURS
 from outsift.explain.explanations import Explanation, explanations
 from outsift.findings.reference import Reference
-from outsift.inputs import RunInput, load_with_any_target
+from outsift.inputs import RunInput
+from outsift.loading import load_run
 from outsift.loop.review import Review
 from outsift.naming import setting
 from outsift.pipeline import evaluate, run_pipeline
-from outsift.report.audit import Audit, check_share_flagged
+from outsift.report.audit import Audit
 from outsift.report.reopening import reopen
 from outsift.report.summary import summarise
 from outsift.review.learning.teaching import taught
@@ -47,9 +49,7 @@ def audit(table: Any, target: Any = None, detector: str = "consensus", **setting
         table = table.read_all()
     given, config, models = _prepare(table, target, detector, settings)
     outcome = run_pipeline(given, config, models=models)
-    result = Audit(outcome, summarise(outcome), None if config.source else table)
-    check_share_flagged(result.summary, config.fail_above, result.save(config.out) if config.out else None)
-    return result
+    return Audit(outcome, summarise(outcome), None if config.source else table).concluded()
 
 
 def find_outliers(
@@ -92,8 +92,8 @@ def evaluate_cleaning(
 ) -> Evaluation:
     """`audit(...).evaluation`, without the cost of explaining the rows: the verdict, with its gains."""
     given, config, models = _prepare(frame, target, detector, settings)
-    if config.no_target:
-        raise InputError(f"A verdict needs a column to predict: give {setting('target')}.")
+    if config.no_target or given.batch:
+        raise InputError(f"A verdict needs a column to predict, and no reference: give {setting('target')}.")
     reference = Reference.fit(LabelledRows.of(given.dataset), config)
     if (decisions := given.reviewed.matched).actions:
         reference = taught(
@@ -146,6 +146,7 @@ def _prepare(
         raise InputError(
             f"target is a {type(target).__name__}. Put the labels into the frame, and name that column."
         )
+    attached, settings = Attached.split(settings, table)
     if "random_state" in settings:
         settings = settings | {"seed": seed_from(settings.pop("random_state"))}
     is_source = isinstance(table, str | PathLike)
@@ -158,7 +159,10 @@ def _prepare(
     for key in values.keys() & ColumnOptions.model_fields.keys() - {
         "no_target"
     }:  # a frame's columns go by their text
-        values[key] = _as_text(values[key], several=key in ("ignore", "use"))
+        values[key] = _as_text(values[key], several=key in SEVERAL)
+    beside = {
+        key: values.pop(key) for key in ("reference", "test") if not isinstance(values.get(key, ""), str)
+    }
     classifiers = values.pop("classifiers", None)
     classifiers = (
         [classifiers] if isinstance(classifiers, str) or hasattr(classifiers, "fit") else classifiers
@@ -167,6 +171,15 @@ def _prepare(
         raise InputError("classifiers is empty. Name at least one, such as 'j48'.")
     values["classifiers"] = [own for own in classifiers or () if isinstance(own, str)] or None
     config: CleanConfig = AuditConfig.checked(**{key: own for key, own in values.items() if own is not None})
-    config, given = load_with_any_target(config, None if is_source else table)
+    reference, test = beside.get("reference"), beside.get("test")
+    config.check_other_tables(
+        bool(config.reference) or reference is not None, bool(config.test) or test is not None
+    )
+    given = load_run(config, None if is_source else table, reference, test, attached, target_is_optional=True)
+    if not (given.dataset.target or given.batch):
+        config = config.model_copy(update={"no_target": True})
     frame = table if isinstance(table, pd.DataFrame) else given.table.frame
+    if given.test:  # the caller's own Pipeline finds each row by its position
+        theirs = test if isinstance(test, pd.DataFrame) else given.test.table.frame
+        frame = pd.concat([frame, theirs.reindex(columns=frame.columns)], ignore_index=True)
     return given, config, make_models(classifiers or (), frame, given.dataset, config.seed)

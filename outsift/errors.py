@@ -1,6 +1,7 @@
 """Errors whose message is meant for the user, each with the exit code that the CLI gives it."""
 
 from pathlib import Path
+from typing import ClassVar
 
 
 class OutsiftError(Exception):
@@ -23,7 +24,20 @@ class FinishedBadlyError(OutsiftError):
         self.folder = folder
 
 
-class TooManyFlaggedError(FinishedBadlyError):
-    """The run finished and wrote its results, but flagged more rows than `fail_above` allows."""
+class LimitError(FinishedBadlyError):
+    """The run finished and wrote its results, but they are past a limit that the user set."""
 
     exit_code = 3
+    setting: ClassVar[str]
+
+
+class TooManyFlaggedError(LimitError):
+    """It flagged more rows than `fail_above` allows."""
+
+    setting = "fail_above"
+
+
+class DriftError(LimitError):
+    """Its rows differ as a whole from the reference."""
+
+    setting = "fail_on_drift"

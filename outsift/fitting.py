@@ -6,6 +6,7 @@ import pandas as pd
 
 from outsift.checks.cells import find_cells
 from outsift.checks.copies import copy_notes
+from outsift.checks.drift import Drift
 from outsift.config.clean import DetectOptions
 from outsift.data.labelled_rows import LabelledRows
 from outsift.data.prepared import PreparedTable
@@ -16,6 +17,7 @@ from outsift.explain.base import Explainer
 from outsift.explain.numbers import NumberExplainer
 from outsift.explain.oddness import OddnessExplainer
 from outsift.explain.reasons import ClassExplainer
+from outsift.findings.flags import Guesses
 from outsift.findings.patterns import Patterns, find_patterns
 from outsift.findings.reference import Reference, make_detector
 from outsift.steps import Steps
@@ -25,6 +27,7 @@ from outsift.steps import Steps
 class Fitted:
     """A review's answers change none of it, so it is kept from one round to the next."""
 
+    table: Table  # the rows that a reason can name: the run's own, and then a reference's
     reference: Reference  # for the labels as they were given
     rfoex: RFOEX  # gives every run its proximities and factors, whichever detector scores the rows
     factors: Factors
@@ -32,6 +35,8 @@ class Fitted:
     explainer: Explainer
     cells: pd.DataFrame
     notes: tuple[str, ...] = ()
+    drifts: tuple[Drift, ...] = ()
+    guesses: Guesses | None = None
 
 
 def fit_table(table: Table, dataset: PreparedTable, options: DetectOptions, step: Steps) -> Fitted:
@@ -43,7 +48,8 @@ def fit_table(table: Table, dataset: PreparedTable, options: DetectOptions, step
     )
     cells = step("check cells", find_cells, table, dataset)
     explainer = make_explainer(dataset, rows, rfoex, reference)
-    return Fitted(reference, rfoex, factors, patterns, explainer, cells, tuple(copy_notes(dataset, rows)))
+    notes = (*getattr(reference.detector, "notes_", ()), *copy_notes(dataset, rows))
+    return Fitted(table, reference, rfoex, factors, patterns, explainer, cells, notes)
 
 
 def fit_models(rows: LabelledRows, options: DetectOptions, step: Steps) -> tuple[RFOEX, Factors, Reference]:

@@ -1,8 +1,5 @@
-"""Reading and checking everything that `clean` is given, which needs neither Prefect nor MLflow."""
+"""Reading and checking one table and its decisions, which needs neither Prefect nor MLflow."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from contextvars import ContextVar
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
@@ -14,9 +11,16 @@ from outsift.data.prepared import PreparedTable
 from outsift.data.sources import load_table
 from outsift.data.sources.frames import table_from_frame
 from outsift.data.sources.table import Table
+from outsift.data.text.attached import Attached
+from outsift.errors import InputError
+from outsift.naming import setting
 
 if TYPE_CHECKING:
+    from outsift.batches.baseline import Baseline
+    from outsift.batches.reading import Batch
     from outsift.review.reviewing import SourceDecisions
+
+NOTHING_ATTACHED = Attached()
 
 
 @dataclass(frozen=True)
@@ -24,47 +28,80 @@ class RunInput:
     table: Table
     dataset: PreparedTable
     reviewed: "SourceDecisions"
+    batch: "Batch | None" = None  # if the rows are judged against a reference
+    test: "TestInput | None" = None
+    attached: Attached = NOTHING_ATTACHED
 
 
-_checked: ContextVar[tuple[CleanConfig, RunInput] | None] = ContextVar("checked", default=None)
+@dataclass(frozen=True)
+class TestInput:
+    """The table that `test` names, as the training table's columns read it."""
+
+    table: Table
+    dataset: PreparedTable
+    frame: Any = None  # the caller's own, if it came as one
 
 
-def load_input(config: CleanConfig, frame: Any = None) -> RunInput:
+def load_input(
+    config: CleanConfig,
+    frame: Any = None,
+    attached: Attached = NOTHING_ATTACHED,
+    *,
+    target_is_optional: bool = False,
+) -> RunInput:
     """Read the source, or take `frame`; give the columns roles; and find the rows that a reviewer decided on."""
-    if (checked := _checked.get()) and checked[0] == config:
-        return checked[1]
-    return _prepared(_table(config, frame), config, frame)
-
-
-def load_with_any_target(config: CleanConfig, frame: Any = None) -> tuple[CleanConfig, RunInput]:
-    """As Python takes a table: if neither the caller nor the source names a target, there is none."""
-    table = _table(config, frame)
-    if not (config.target or table.default_target or config.no_target):
+    table = load_table(config.source, config) if config.source else table_from_frame(frame, columns=config)
+    if target_is_optional and not (config.target or table.default_target):
         config = type(config).checked(**config.model_dump() | {"no_target": True})
-    return config, _prepared(table, config, frame)
+    dataset = infer_dataset(table.frame, config, table.default_target, attached)
+    _check_settings(dataset, config)
+    return replace(_with_decisions(table, dataset, config, frame), attached=attached)
 
 
-def _table(config: CleanConfig, frame: Any) -> Table:
-    return load_table(config.source, config) if config.source else table_from_frame(frame, columns=config)
+def load_batch(
+    config: CleanConfig,
+    baseline: "Baseline",
+    frame: Any = None,
+    attached: Attached = NOTHING_ATTACHED,
+    table: Table | None = None,
+) -> RunInput:
+    """The same for new rows, which take the baseline's conventions and roles. `table` is them, if read already."""
+    from outsift.batches.reading import load_like, read_batch
+
+    table = table or load_like(config.source or frame, config, baseline.dataset)
+    dataset, batch = read_batch(table, baseline, attached)
+    return replace(_with_decisions(table, dataset, config, frame), batch=batch, attached=attached)
 
 
-def _prepared(table: Table, config: CleanConfig, frame: Any) -> RunInput:
-    dataset = infer_dataset(table.frame, config, table.default_target)
+def with_test(given: RunInput, config: CleanConfig, frame: Any = None) -> RunInput:
+    """Add the test table that the settings name, or `frame`."""
+    from outsift.batches.reading import read_test
+
+    if not config.test and frame is None:
+        return given
+    reading = config.model_copy(update={"sheet": "", "query": ""})
+    return replace(given, test=TestInput(*read_test(config.test or frame, reading, given.dataset), frame))
+
+
+def _with_decisions(table: Table, dataset: PreparedTable, config: CleanConfig, frame: Any) -> RunInput:
+    # This brings in scikit-learn and numba, which a refusal of the table should not wait for.
+    from outsift.review.reviewing import load_decisions
+
     if not config.source:
         dataset = replace(
             dataset, index=frame.index if isinstance(frame, pd.DataFrame) else table.frame.index
         )
-    # This brings in scikit-learn and numba, which a refusal of the table should not wait for.
-    from outsift.review.reviewing import load_decisions
-
     return RunInput(table, dataset, load_decisions(table, dataset, config))
 
 
-@contextmanager
-def checked_input(config: CleanConfig) -> Iterator[None]:
-    """Refuse bad input now, before any server starts. Inside the block, `load_input` does not read it again."""
-    token = _checked.set((config, load_input(config)))
-    try:
-        yield
-    finally:
-        _checked.reset(token)
+def _check_settings(dataset: PreparedTable, config: CleanConfig) -> None:
+    """Those that only some kinds of target take."""
+    kind = dataset.kind
+    holds = f"{dataset.target!r} holds {kind.task}" if dataset.target else "the table has no target"
+    if config.metric not in ("auto", *kind.metrics):
+        remedy = f"Choose {' or '.join(kind.metrics)}." if kind.metrics else "Leave it out."
+        raise InputError(f"{setting('metric', config.metric)} does not fit, because {holds}. {remedy}")
+    if config.per_class and not dataset.classes:
+        raise InputError(f"{setting('per_class')} needs classes, but {holds}. Leave it out.")
+    if config.labels != "auto" and not dataset.target:
+        raise InputError(f"{setting('labels')} is about the target, but {holds}. Leave it out.")

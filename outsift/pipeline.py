@@ -1,19 +1,26 @@
 """The steps of cleaning, in their order. The flow runs them as Prefect tasks, and Python as plain calls."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
+import pandas as pd
+
+from outsift.batches.baseline import Baseline
+from outsift.batches.growing import baseline_of
+from outsift.batches.held_out import shared_rows, training_and_test
+from outsift.batches.yardstick import Yardstick
 from outsift.blas import serial_blas
 from outsift.config.clean import CleanConfig
+from outsift.data.labelled_rows import LabelledRows
 from outsift.evaluation.models import make_models
-from outsift.evaluation.plan import plan_folds
+from outsift.evaluation.plan import plan_folds, plan_test
 from outsift.evaluation.retraining import ARMS, Models, retrain_fold
 from outsift.evaluation.verdict import Evaluation, read_verdict
 from outsift.explain.base import Explainer, with_reasons
-from outsift.findings.flags import Checks, Findings, flag_rows
-from outsift.findings.patterns import Patterns
+from outsift.findings.flags import Checks, Findings, flag_rows, with_guesses
 from outsift.findings.reference import Reference
 from outsift.fitting import Fitted, fit_table
-from outsift.inputs import RunInput
+from outsift.inputs import RunInput, TestInput, load_batch
 from outsift.review.decisions import decide
 from outsift.review.learning.teaching import open_conflicts, taught
 from outsift.steps import PLAIN_CALLS, Steps
@@ -33,18 +40,31 @@ class Outcome:
     flags: Findings  # before the reasons, the verdict's veto and the decisions on single rows
     findings: Findings
     evaluation: Evaluation
+    test: "Tested | None" = None
+
+    @cached_property
+    def baseline(self) -> Baseline:
+        """What later rows can be judged against."""
+        given = self.given
+        return baseline_of(
+            given.table, given.dataset, self.findings, self.reference.labels, given.batch, given.attached
+        )
 
     @property
     def unreviewed(self) -> Reference:
         return self.fitted.reference
 
     @property
-    def patterns(self) -> Patterns:
-        return self.fitted.patterns
-
-    @property
     def explainer(self) -> Explainer:
         return self.fitted.explainer
+
+
+@dataclass(frozen=True)
+class Tested:
+    """A test table, judged against the cleaned training table."""
+
+    outcome: Outcome
+    shared: pd.DataFrame  # the columns of shared_rows.csv
 
 
 def run_pipeline(
@@ -59,7 +79,7 @@ def run_pipeline(
     `earlier` is an outcome for the same table and settings with other decisions, whose fits still hold.
     """
     table, decisions = given.dataset, given.reviewed.matched
-    fitted = earlier.fitted if earlier else fit_table(given.table, table, config, step)
+    fitted = earlier.fitted if earlier else _fit(given, config, step)
     first = fitted.reference
     reference = (
         step("learn from decisions", taught, first, table, decisions, config, fitted.cells)
@@ -68,6 +88,7 @@ def run_pipeline(
     )
     checks = Checks(open_conflicts(table, first, decisions), fitted.patterns, fitted.cells, fitted.notes)
     flags = step("remove", flag_rows, table, reference, fitted.factors, config, checks, decisions.actions)
+    flags = with_guesses(flags, fitted.guesses)
     findings = step("explain", with_reasons, flags, fitted.explainer)
     if earlier and earlier.config == config and earlier.reference.removes == reference.removes:
         evaluation = earlier.evaluation
@@ -76,7 +97,34 @@ def run_pipeline(
     if evaluation.verdict == "hurts" and config.remove == "auto":  # a rate that the user typed stands
         findings = findings.keeping_all(_VETO)
     findings = decide(findings, decisions, table)
-    return Outcome(given, config, models, fitted, reference, flags, findings, evaluation)
+    outcome = Outcome(given, config, models, fitted, reference, flags, findings, evaluation)
+    return (
+        replace(outcome, test=step("check the test table", _test, outcome, given.test))
+        if given.test
+        else outcome
+    )
+
+
+def _fit(given: RunInput, config: CleanConfig, step: Steps) -> Fitted:
+    if given.batch is None:
+        return fit_table(given.table, given.dataset, config, step)
+    yardstick = Yardstick.fit(given.batch.usable, bool(given.dataset.target), config, step)
+    return yardstick.judge(
+        given.table, given.dataset, given.batch, config.labels == "auto" and not config.rate, step
+    )
+
+
+def _test(trained: Outcome, test: TestInput) -> Tested:
+    """None of its rows goes: a test table without its hard rows would flatter every model."""
+    own = {"source": trained.config.test, "remove": "none"}
+    config = trained.config.model_copy(
+        update=own | dict.fromkeys(("test", "decisions", "sheet", "query"), "")
+    )
+    given = load_batch(config, trained.baseline, test.frame, table=test.table)
+    return Tested(
+        run_pipeline(given, config),
+        shared_rows(trained.given.dataset, replace(test.dataset, index=given.dataset.index)),
+    )
 
 
 def evaluate(
@@ -88,10 +136,22 @@ def evaluate(
     """
     if reference.rows.target.task == "none":
         return Evaluation("not_evaluated", "Without a target there is nothing to retrain, and so no verdict.")
+    if given.batch:
+        return Evaluation(
+            "not_evaluated", "Not evaluated: new rows are judged against their reference, and train no model."
+        )
+    if given.dataset.spec.schema.only_predictions:
+        return Evaluation(
+            "not_evaluated", "Not evaluated: the table has no column to retrain on but the predictions."
+        )
     if not config.evaluate:
         return Evaluation("not_evaluated", "Not evaluated, as asked: no classifier was retrained.")
     models = models or make_models(config.classifiers, given.table.frame, given.dataset, config.seed)
-    plan = plan_folds(reference.rows, config, config.seed)
+    if given.test:
+        rows = LabelledRows.of(training_and_test(given.dataset, given.test.dataset))
+        plan = plan_test(rows, rows.positions >= len(given.dataset.labels), config, config.seed)
+    else:
+        plan = plan_folds(reference.rows, config, config.seed)
     # Whether labels can be wrong is settled once, on all rows, as the columns' roles are.
     options = config.model_copy(update={"labels": "judged"}) if reference.removes else None
     with serial_blas():  # the folds fill the cores already
@@ -99,4 +159,5 @@ def evaluate(
             "retrain", lambda fold: retrain_fold(plan.rows, fold, options, models), plan.folds
         )
     arms = ARMS[1:] if reference.scores.has_chances else ARMS[1:-1]  # only chances come with suggestions
-    return read_verdict(plan, results, list(models), config.metric, arms)
+    metric = next(iter(plan.rows.target.metrics)) if config.metric == "auto" else config.metric
+    return read_verdict(plan, results, list(models), metric, arms)

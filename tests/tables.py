@@ -39,3 +39,16 @@ def one_way_exceptions(seed=0, n=1000):
     frame = pd.DataFrame({"spent": rng.lognormal(3, 0.4, n).round(2), "items": rng.integers(1, 9, n)})
     points = np.where(member & (rng.random(n) > 1 / 7), frame.spent * rng.uniform(1, 2, n), 0)
     return frame.assign(points=points.round(1), label=np.where(member, "member", "guest"))
+
+
+def prices(n=400, noise=0.0, seed=0):
+    """Prices that follow from the area and the district. Returns the table, and the rows with a slip of ten."""
+    rng = np.random.default_rng(seed)
+    frame = pd.DataFrame(
+        {"area": rng.uniform(30, 200, n).round(1), "district": rng.choice(["east", "west"], n)}
+    )
+    frame["age"] = rng.integers(1, 90, n)
+    price = frame.area * np.where(frame.district == "west", 4100, 2500) * rng.lognormal(0, 0.08, n)
+    slipped = np.sort(rng.choice(n, round(noise * n), replace=False))
+    price[slipped] *= rng.choice([0.1, 10], len(slipped))
+    return frame.assign(price=price.round()), slipped

@@ -33,7 +33,7 @@ def find_misspellings(table: PreparedTable, rows: LabelledRows, forest: RandomFo
     near &= sizes >= _RARER * sizes[rare, None]
     found = []
     for label, candidates in zip(rare, near, strict=True):
-        if candidates.sum() != 1 or not _is_slip(names[label], names[meant := int(candidates.argmax())]):
+        if candidates.sum() != 1 or not is_slip(names[label], names[meant := int(candidates.argmax())]):
             continue
         places = np.flatnonzero(rows.labels == label)
         votes = impartial_votes(forest, rows.X.take(places), places).mean(axis=0)
@@ -46,7 +46,7 @@ def find_misspellings(table: PreparedTable, rows: LabelledRows, forest: RandomFo
     return found
 
 
-def _is_slip(written: str, meant: str) -> bool:
+def is_slip(written: str, meant: str) -> bool:
     """Whether they have the same digits, and differ in more than a word as short as a code."""
     differing = set(re.findall(r"[^\W_]+", written)) ^ set(re.findall(r"[^\W_]+", meant))
     return re.findall(r"\d+", written) == re.findall(r"\d+", meant) and (

@@ -23,6 +23,8 @@ _METAVARS = {
     "fail_above": "5%",
     "labels": "auto|judged|observed",
     "metric": "NAME",
+    "reference": "RESULTS|TABLE|last",
+    "test": "TABLE",
     "remove": "auto|5%|none",
     "scheduler": "ADDRESS",
     "task": "auto|classes|numbers",

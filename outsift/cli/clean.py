@@ -5,9 +5,9 @@ from pathlib import Path
 
 from outsift.cli.running import progress_bar, run_flow
 from outsift.config.clean import AuditConfig, CleanCommand, CleanConfig
-from outsift.errors import TooManyFlaggedError
+from outsift.errors import LimitError
 from outsift.files import check_out
-from outsift.inputs import checked_input, load_input
+from outsift.loading import checked_input, load_run
 
 
 def run(command: CleanCommand) -> None:
@@ -17,7 +17,7 @@ def run(command: CleanCommand) -> None:
     try:
         with progress_bar(), checked_input(config):
             folder = run_flow("clean_flow", config).folder if command.track else _run_untracked(config)
-    except TooManyFlaggedError as error:
+    except LimitError as error:
         if error.folder:
             _print_summary(error.folder)
         raise
@@ -26,15 +26,16 @@ def run(command: CleanCommand) -> None:
 
 def _run_untracked(config: CleanConfig) -> Path:
     from outsift.pipeline import run_pipeline
-    from outsift.report.audit import Audit, check_share_flagged
+    from outsift.report.audit import Audit
+    from outsift.report.limits import conclude
     from outsift.report.summary import summarise
 
-    given = load_input(config)
+    given = load_run(config)
     given.reviewed.store()
     outcome = run_pipeline(given, config)
     audit = Audit(outcome, summarise(outcome))
     folder = audit.save(config.out)
-    check_share_flagged(audit.summary, config.fail_above, folder)
+    conclude(audit.summary, config, folder)
     return folder
 
 

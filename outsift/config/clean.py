@@ -52,6 +52,11 @@ ResultsFolder = Annotated[
     str,
     Field(title="Results folder", description="By default, a new folder under outsift-results for each run."),
 ]
+MetricName = Annotated[
+    Literal["auto", "accuracy", "balanced_accuracy", "roc_auc", "mae", "mse", "spearman"],
+    BeforeValidator(lowered),
+]
+LAST_RUN = "last"
 Labels = Literal["auto", "judged", "observed"]
 WeightsText = Annotated[str, BeforeValidator(_weights)]
 
@@ -115,8 +120,10 @@ class EvaluateOptions(Settings):
         title="Classifiers",
         description="The verdict averages their gains.",
     )
-    metric: Annotated[Literal["accuracy", "balanced_accuracy", "roc_auc"], BeforeValidator(lowered)] = Field(
-        "accuracy", title="Metric", description="The gain that decides the verdict. All are reported."
+    metric: MetricName = Field(
+        "auto",
+        title="Metric",
+        description="The gain that decides the verdict. auto: accuracy, or mae for numbers.",
     )
     folds: Folds = 5
     repeats: int = Field(
@@ -128,6 +135,10 @@ class EvaluateOptions(Settings):
         title="Rows to judge on",
         description="A larger table is judged on a sample of this size.",
     )
+
+
+class TableOptions(ReadOptions, ColumnOptions):
+    """All that decides how a table is read."""
 
 
 class _Source(Settings):
@@ -150,6 +161,22 @@ class CleanConfig(ReadOptions, EvaluateOptions, DetectOptions, ColumnOptions, _S
     decisions: str = Field(
         "", title="Review sheet", description="A filled-in review.xlsx to apply and remember."
     )
+    reference: str = Field(
+        "",
+        title="Reference",
+        description="Judge the rows against an earlier results folder or a table. "
+        f"{LAST_RUN}: against the last run on this source that did not fail.",
+    )
+    test: str = Field(
+        "",
+        title="Test table",
+        description="Reach the verdict on this table, flag its doubtful labels, and list the rows that both hold.",
+    )
+    fail_on_drift: bool = Field(
+        False,
+        title="Fail on drift",
+        description="Fail the run if the rows differ as a whole from the reference.",
+    )
     fail_above: Annotated[str, AfterValidator(_optional_share)] = Field(
         "",
         title="Fail above",
@@ -170,6 +197,20 @@ class CleanConfig(ReadOptions, EvaluateOptions, DetectOptions, ColumnOptions, _S
         description="Also send the report, the scores and the model, which hold cells of the table, "
         "to the server in MLFLOW_TRACKING_URI.",
     )
+
+    @model_validator(mode="after")
+    def _one_other_table(self) -> Self:
+        self.check_other_tables(bool(self.reference), bool(self.test))
+        return self
+
+    def check_other_tables(self, has_reference: bool, has_test: bool) -> None:
+        """In Python they can also be in memory, and then the settings do not name them."""
+        if has_reference and has_test:
+            raise InputError(f"Give {setting('reference')} or {setting('test')}, not both.")
+        if self.reference == LAST_RUN and not self.source:
+            raise InputError(
+                f"{setting('reference', LAST_RUN)} needs a source. Give the earlier result itself."
+            )
 
 
 class CleanCommand(CleanConfig):

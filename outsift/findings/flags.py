@@ -65,6 +65,36 @@ class Findings:
 
 
 @dataclass(frozen=True)
+class Guesses:
+    """What a reference says of new rows that have no label."""
+
+    positions: Ints
+    kind: Target  # the reference's
+    scores: Scores  # whose `rival` is the likeliest label
+    oddness: Scores | None  # None where all rows lack a label, and so have their oddness already
+
+
+def with_guesses(findings: Findings, guesses: Guesses | None) -> Findings:
+    """Give each such row a suggested label, and its oddness for a score."""
+    if guesses is None:
+        return findings
+    rows, at, kind = findings.rows.copy(deep=False), guesses.positions, guesses.kind
+    suggested = kind.column(_spread(len(rows), at, guesses.scores.rival, kind.blank))
+    own = pd.Series(suggested)
+    rows["suggested_label"] = own.fillna(rows["suggested_label"]) if guesses.oddness else own
+    for name, values in expectations(guesses.scores, kind).items():
+        rows.loc[at, name] = values
+    if guesses.oddness and guesses.oddness.odd is not None:
+        rows.loc[at, "score"] = guesses.oddness.score
+        rows.loc[at, "reason"] = rows.loc[at, "reason"].str.replace(
+            "so it was not scored", "so its score is its oddness"
+        )
+        odd = at[guesses.oddness.odd]
+        rows.loc[odd, ["flagged", "kind"]] = True, "outlier"
+    return replace(findings, rows=rows)
+
+
+@dataclass(frozen=True)
 class Checks:
     """What was found without the detector."""
 

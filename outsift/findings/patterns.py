@@ -9,7 +9,6 @@ from outsift.arrays import Array, Ints
 from outsift.checks.slices import Slice, find_slices
 from outsift.checks.spellings import Misspelling, find_misspellings
 from outsift.config.clean import DetectOptions
-from outsift.data.encoding import FeatureMatrix
 from outsift.data.prepared import PreparedTable
 from outsift.detectors.base import Scores
 from outsift.findings.reference import Reference, make_detector
@@ -88,9 +87,7 @@ def _without_culprits(reference: Reference, slices: list[Slice], options: Detect
         return reference.scores
     values = rows.X.values.copy()
     values[:, np.array([own.axis.feature for own in culprits])] = 0
-    blind = (
-        make_detector(options).fit_rows(replace(rows, X=FeatureMatrix(values, rows.X.schema))).own_scores()
-    )
+    blind = make_detector(options).fit_rows(replace(rows, X=replace(rows.X, values=values))).own_scores()
     inside = np.isin(np.arange(len(rows)), np.concatenate([own.inside for own in culprits]))
     per_row = ("score", "p_wrong", "suggested", "rival")
     mixed = {

@@ -36,6 +36,7 @@ class Reference:
     removes: bool  # whether they do go
     settled: str = ""  # a sentence on how a reviewer's answers have decided that
     spared: Bools | None = None  # rows that are for review, however wrong they look
+    beside: LabelledRows | None = None  # the rows that the detector was fitted to, if `rows` are new
 
     @classmethod
     def fit(cls, rows: LabelledRows, options: DetectOptions, fitted: Detector | None = None) -> "Reference":
@@ -54,7 +55,12 @@ class Reference:
 
     @classmethod
     def choosing(
-        cls, rows: LabelledRows, detector: Detector, scores: Scores, options: DetectOptions
+        cls,
+        rows: LabelledRows,
+        detector: Detector,
+        scores: Scores,
+        options: DetectOptions,
+        beside: LabelledRows | None = None,
     ) -> "Reference":
         """Choose among rows that have their scores. Without a target, rows go only at a rate that the user gives."""
         if not scores.has_chances:
@@ -66,7 +72,13 @@ class Reference:
         removes = labels == "judged" or not _needs_evidence(rows, detector, options)
         if rows.target.task == "none":
             removes = options.rate is not None
-        return cls(rows, detector, scores, labels, rate, select(rows, scores, rate), removes)
+        return cls(
+            rows, detector, scores, labels, rate, select(rows, scores, rate, beside), removes, beside=beside
+        )
+
+    def select(self, scores: Scores) -> Bools:
+        """The rows that other scores would choose, by the same rule."""
+        return select(self.rows, scores, self.rate, self.beside)
 
     @property
     def removed(self) -> Bools:

@@ -10,25 +10,31 @@ from outsift.detectors.base import Scores, count_at, ranking
 DEFAULT_RATE = 0.03  # for a detector that only ranks
 
 
-def select(rows: LabelledRows, scores: Scores, rate: float | None) -> Bools:
-    """The top `rate` of the rows, or without one those more likely wrong than right; both within the target's caps."""
+def select(
+    rows: LabelledRows, scores: Scores, rate: float | None, beside: LabelledRows | None = None
+) -> Bools:
+    """The top `rate` of the rows, or without one those more likely wrong than right; both within the target's caps.
+
+    The rows `beside` them are a reference's, which count towards the size of each class.
+    """
     if rate is None and scores.odd is not None:
         return scores.odd
     if rate is None:
-        order = _removable(rows, scores.p_wrong, rate)
+        order = _removable(rows, scores.p_wrong, rate, beside)
         order = order[scores.p_wrong[order] > 0.5]
     else:
-        order = _removable(rows, scores.score, rate)[: count_at(rate, len(rows))]
+        order = _removable(rows, scores.score, rate, beside)[: count_at(rate, len(rows))]
     chosen = np.zeros(len(rows), dtype=bool)
     chosen[order] = True
     return chosen
 
 
-def _removable(rows: LabelledRows, score: Floats, rate: float | None) -> Ints:
+def _removable(rows: LabelledRows, score: Floats, rate: float | None, beside: LabelledRows | None) -> Ints:
     """The rows that may go, oddest first. Of several equal rows, one stays."""
     order = ranking(score)
     sets = pd.Series(rows.equal[order])
     order = order[sets.duplicated(keep="last") | ~sets.duplicated(keep=False)]
-    strata = rows.strata[order]
+    labels = rows.labels if beside is None else np.concatenate([rows.labels, beside.labels])
+    strata = rows.target.strata(labels)[order]
     place_in_stratum = pd.Series(order).groupby(strata).cumcount().to_numpy()
-    return np.asarray(order[place_in_stratum < rows.target.caps(rows.labels, rate)[strata]])
+    return np.asarray(order[place_in_stratum < rows.target.caps(labels, rate)[strata]])

@@ -11,11 +11,12 @@ from prefect.task_runners import ThreadPoolTaskRunner
 from outsift.config.clean import CleanConfig
 from outsift.data.sources.source import Source
 from outsift.files import check_out
-from outsift.inputs import load_input
+from outsift.loading import load_run
 from outsift.naming import setting
 from outsift.pipeline import Outcome, run_pipeline
 from outsift.report import history
-from outsift.report.audit import Audit, check_share_flagged
+from outsift.report.audit import Audit
+from outsift.report.limits import conclude
 from outsift.report.markdown import overview
 from outsift.report.summary import Summary, now, summarise
 from outsift.tasks import publish
@@ -50,14 +51,14 @@ def _run_name() -> str:
     persist_result=False,
 )
 def clean_flow(config: Annotated[CleanConfig, checked_as_a_form(CleanConfig)]) -> CleanResult:
-    """Find the wrong rows of a labelled table, remove them, and test whether that helped."""
+    """Find the wrong rows and cells of a table, remove wrong rows, and test whether that helped."""
     with tracked_run(config) as run:
         step = TaskSteps(Progress())
         check_out(config.out)
-        given = step("load", load_input, config)
+        given = step("load", lambda: load_run(config, schedule=firing_schedule()))
         if config.decisions:
             step("store decisions", given.reviewed.store)
-        inputs = history.Inputs.of(given.table, given.reviewed.matched.digest, config)
+        inputs = history.Inputs.of(given, config)
         last = history.last_run(config, firing_schedule())
         if last and (earlier := _repeatable(last, inputs, config, run)):
             result = _repeat(last, earlier, config, run, step)
@@ -68,7 +69,7 @@ def clean_flow(config: Annotated[CleanConfig, checked_as_a_form(CleanConfig)]) -
                 "log to MLflow", log_outcome, run, result.summary, result.folder, _may_hold_rows(run, config)
             )
         step.progress(1, "Done")
-        check_share_flagged(result.summary, config.fail_above, result.folder)
+        conclude(result.summary, config, result.folder, firing_schedule())
     return result
 
 

@@ -8,12 +8,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from outsift.config.clean import CleanConfig
+from outsift.config.clean import LAST_RUN, CleanConfig
 from outsift.data.names import folded
 from outsift.findings.notes import ANSWERS, ask
 from outsift.naming import as_flag
 from outsift.report.summary import Summary
-from outsift.report.wording import count, joined, kind_counts
+from outsift.report.wording import count, joined, kind_counts, test_facts
 
 _COLUMNS_NAMED = 8
 _NOT_REPEATED = ("source", "out", "decisions", "skip_unchanged")
@@ -45,6 +45,7 @@ def advice(summary: Summary) -> Advice:
         _still_wrong(summary),
         _suspect_cells(summary),
         _columns_sentence(summary, aside),
+        *test_facts(summary),
     )
     question = ask(summary.target, summary.noun) if summary.question else ""
     return Advice(tuple(filter(None, facts)), question, tuple(_steps(summary, aside)))
@@ -133,7 +134,7 @@ def _steps(summary: Summary, aside: list[str]) -> Iterator[NextStep]:
         yield NextStep(when, _line(["outsift", "review", _as_path(_typed_folder(summary))]))
         sheet = str(Path(_typed_folder(summary), "review.xlsx"))
         yield NextStep("Or fill in review.xlsx, and then:", _command(summary, decisions=sheet))
-    if aside and not _is_useless(summary, aside[0]):
+    if aside and not summary.reference and not _is_useless(summary, aside[0]):
         when = f"If {aside[0]} is an honest feature, learn from it (likewise for any other column):"
         yield NextStep(when, _command(summary, use=[*summary.settings["use"], aside[0]]))
 
@@ -146,8 +147,12 @@ def _command(summary: Summary, **changes: Any) -> str:
         for key, value in summary.settings.items()
         if key in fields and key not in _NOT_REPEATED and value != fields[key].default
     } | changes
+    if settings.get("reference") == LAST_RUN and summary.reference_path:  # by now that would be this very run
+        settings["reference"] = summary.reference_path
     if not source:
-        return f"outsift.audit(table, {', '.join(f'{key}={value!r}' for key, value in settings.items())})"
+        words = [f"{key}={value!r}" for key, value in settings.items()]
+        words += ["reference=reference"] * bool(summary.reference and "reference" not in settings)
+        return f"outsift.audit(table, {', '.join(words)})"
     words = ["outsift", "clean", _as_path(source)]
     for key, value in (settings | ({} if summary.mlflow.run_id else {"track": False})).items():
         words += _flags(key, value)

@@ -2,22 +2,25 @@
 
 from dataclasses import replace
 from html import escape
-from os import PathLike
+from os import PathLike, fspath
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from outsift.config.clean import CleanConfig
-from outsift.config.values import parse_share
-from outsift.errors import InputError, TooManyFlaggedError
+from outsift.config.clean import AuditConfig, CleanConfig, DetectOptions
+from outsift.data.text.attached import Attached
+from outsift.errors import InputError
 from outsift.evaluation.verdict import Evaluation, Verdict
 from outsift.files import check_out, results_folder
+from outsift.inputs import load_batch
 from outsift.loop.review import Review
-from outsift.pipeline import Outcome
+from outsift.pipeline import Outcome, run_pipeline
+from outsift.report.limits import conclude
 from outsift.report.summary import Summary, summarise
 from outsift.report.wording import headline
+from outsift.review.changes import ChangedTable
 
 
 class Audit:
@@ -61,16 +64,10 @@ class Audit:
 
     @property
     def cleaned(self) -> Any:
-        """The rows that stay, with a reviewer's labels, in the type of table that was given."""
-        table, findings = self.outcome.given.dataset, self.outcome.findings
-        kept = np.flatnonzero(~findings.rows["removed"])
-        if not findings.relabels:
-            return _take(self._table, kept)
-        donors = np.arange(len(table.labels))
-        for row, label in findings.relabels.items():
-            donors[row] = np.argmax(table.labels == label)
-        place = list(table.columns).index(table.target)
-        return _with_column(_take(self._table, kept), _take(self._table, donors[kept]), place)
+        """The rows that stay, with a reviewer's changes, in the type of table that was given."""
+        given, findings = self.outcome.given, self.outcome.findings
+        changed = ChangedTable(given.table, given.dataset, findings).frame(self.frame)
+        return _take(changed, np.flatnonzero(~findings.rows["removed"]))
 
     @property
     def removed(self) -> Any:
@@ -90,6 +87,39 @@ class Audit:
     def evaluation(self) -> Evaluation:
         """The gains behind the verdict."""
         return self.summary.evaluation
+
+    @property
+    def test(self) -> "Audit | None":
+        """Of the table that was given as `test`. It has lost no row."""
+        tested, given = self.outcome.test, self.outcome.given.test
+        return Audit(tested.outcome, summarise(tested.outcome), given.frame) if tested and given else None
+
+    @property
+    def shared(self) -> pd.DataFrame | None:
+        """The columns of shared_rows.csv: the test rows that copy a training row."""
+        return self.outcome.test.shared if self.outcome.test else None
+
+    def check(self, new_rows: Any, **settings: Any) -> "Audit":
+        """Judge a table or a source against this one's cleaned rows. `settings` are laid over this run's."""
+        own = self.outcome.config.model_dump(include=set(DetectOptions.model_fields), exclude_defaults=True)
+        attached, settings = Attached.split(settings, new_rows)
+        source = fspath(new_rows) if isinstance(new_rows, str | PathLike) else ""
+        named = {
+            key: fspath(value) if isinstance(value, PathLike) else value for key, value in settings.items()
+        }
+        config = AuditConfig.checked(**own | named | {"source": source})
+        config.check_other_tables(True, bool(config.test))
+        frame = None if source else new_rows
+        outcome = run_pipeline(
+            load_batch(config, self.outcome.baseline.agreeing(config).bounded(), frame, attached), config
+        )
+        return Audit(outcome, summarise(outcome), frame).concluded()
+
+    def concluded(self) -> "Audit":
+        """Write the results if the settings name a folder, and raise if they are past a limit."""
+        config = self.outcome.config
+        conclude(self.summary, config, self.save(config.out) if config.out else None)
+        return self
 
     def review(self, file: str | PathLike[str] | None = None, *, background: bool = False) -> Review:
         """Decide on rows one by one, with a detector that learns from each answer.
@@ -115,7 +145,7 @@ class Audit:
         outcome.given.reviewed.store()  # first, because the results say that the decisions are stored
         with results_folder(str(folder), self.summary.name, own_folder) as draft:
             summary = replace(self.summary, folder=str(draft.final))
-            write_results(draft.path, outcome.given, outcome.reference.rows, outcome.findings, summary)
+            write_results(draft.path, outcome, summary)
         return draft.path
 
     @property
@@ -129,21 +159,10 @@ class Audit:
         """In a frame of its own, so that the page's style and scripts leave the notebook alone."""
         from outsift.report.page import report_page
 
-        outcome = self.outcome
-        page = report_page(outcome.given, outcome.reference.rows, outcome.findings, self.summary)
+        page = report_page(self.outcome, self.summary)
         return (
             f'<iframe title="outsift report" sandbox="allow-scripts" srcdoc="{escape(page)}" '
             'style="width: 100%; height: 44rem; border: 0"></iframe>'
-        )
-
-
-def check_share_flagged(summary: Summary, limit: str, folder: Path | None) -> None:
-    """Raise if the run flagged more than `fail_above` allows."""
-    if limit and summary.n_alarming > round(parse_share(limit) * summary.n_rows, 9):
-        raise TooManyFlaggedError(
-            f"{summary.n_alarming:,} of {summary.n_rows:,} rows ({summary.n_alarming / summary.n_rows:.1%}) are "
-            f"flagged, which is over the limit of {limit}." + f" The results are in {folder}." * bool(folder),
-            folder,
         )
 
 
@@ -158,13 +177,3 @@ def _own_file(config: CleanConfig, file: str | PathLike[str] | None) -> Path | N
 
 def _take(table: Any, rows: Any) -> Any:
     return table.take(rows) if hasattr(table, "take") else table[rows]  # pandas and Arrow; polars
-
-
-def _with_column(table: Any, donor: Any, place: int) -> Any:
-    """`table`, with its column at `place` taken from `donor`."""
-    if isinstance(table, pd.DataFrame):
-        table.isetitem(place, donor.iloc[:, place].array)
-        return table
-    if hasattr(table, "set_column"):
-        return table.set_column(place, donor.schema.field(place), donor.column(place))
-    return table.replace_column(place, donor.to_series(place))

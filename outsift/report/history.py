@@ -3,6 +3,7 @@
 import hashlib
 import io
 import json
+import os
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -12,17 +13,19 @@ import numpy as np
 import pandas as pd
 
 from outsift.arrays import Array, Bools
-from outsift.config.clean import CleanConfig
+from outsift.config.clean import LAST_RUN, CleanConfig
 from outsift.data.sources.source import Source
 from outsift.data.sources.table import Table
 from outsift.files import replace_file
 from outsift.home import home
+from outsift.inputs import RunInput
 from outsift.report.series import undated
 from outsift.report.summary import Summary
 from outsift.report.wording import count
 from outsift.version import code_fingerprint
 
 FORMAT_VERSION = 1
+_GOOD = ".good"
 
 # These decide where a result goes and what happens afterwards, not what it is.
 _NOT_IN_THE_RESULT = {
@@ -33,6 +36,7 @@ _NOT_IN_THE_RESULT = {
     "upload_rows",
     "skip_unchanged",
     "fail_above",
+    "fail_on_drift",
     "decisions",
 }
 
@@ -47,10 +51,13 @@ class Inputs:
     settings: dict[str, Any]
 
     @classmethod
-    def of(cls, table: Table, decisions: str, config: CleanConfig) -> "Inputs":
-        """`decisions` is a digest of the reviewer's decisions on this source."""
+    def of(cls, given: RunInput, config: CleanConfig) -> "Inputs":
         settings = config.model_dump(mode="json", exclude=_NOT_IN_THE_RESULT)
-        return cls(table.digest, decisions, code_fingerprint(), settings)
+        if given.batch and config.reference != LAST_RUN:  # which is another in every run
+            settings["reference"] = given.batch.baseline.digest
+        if given.test:
+            settings["test"] = given.test.table.digest
+        return cls(given.table.digest, given.reviewed.matched.digest, code_fingerprint(), settings)
 
 
 @dataclass(frozen=True)
@@ -115,6 +122,18 @@ def remember(config: CleanConfig, schedule: str, record: Record) -> None:
         replace_file(path, content.getvalue())
 
 
+def last_good(config: CleanConfig, schedule: str) -> str | None:
+    """The results of the last run on this source that was within its limits, if they are still there."""
+    record = next(filter(Path.exists, (path.with_suffix(_GOOD) for path in _paths(config, schedule))), None)
+    folder = os.fsdecode(record.read_bytes()) if record else None
+    return folder if folder and Path(folder, "summary.json").exists() else None
+
+
+def remember_good(config: CleanConfig, schedule: str, folder: Path) -> None:
+    for path in _paths(config, schedule):
+        replace_file(path.with_suffix(_GOOD), os.fsencode(folder))
+
+
 def changes_since(
     last: Record | None, config: CleanConfig, inputs: Inputs, verdict: str, rows: Array, flagged: Bools
 ) -> tuple[str, ...]:
@@ -168,7 +187,7 @@ def _paths(config: CleanConfig, schedule: str) -> list[Path]:
 
 def _digests(folder: Path) -> dict[str, str]:
     digests = {}
-    for path in filter(Path.is_file, folder.glob("*")):
+    for path in filter(Path.is_file, folder.rglob("*")):
         with path.open("rb") as file:
-            digests[path.name] = hashlib.file_digest(file, "sha256").hexdigest()
+            digests[path.relative_to(folder).as_posix()] = hashlib.file_digest(file, "sha256").hexdigest()
     return digests

@@ -2,11 +2,10 @@
 
 from typing import Any
 
-from outsift.data.labelled_rows import LabelledRows
-from outsift.data.prepared import PreparedTable
+import pandas as pd
+
 from outsift.explain.base import NEAREST
-from outsift.findings.flags import Findings
-from outsift.inputs import RunInput
+from outsift.pipeline import Outcome, Tested
 from outsift.report import number_plots, plots, wording
 from outsift.report.advice import advice
 from outsift.report.html import render
@@ -15,12 +14,14 @@ from outsift.report.summary import Summary
 
 MAX_ROWS = 300
 _MAX_DECIDED = 2000
+_MAX_TEST_ROWS = 50
 _MAX_CELLS = 30  # per row
 _MAX_ENTRIES = 200  # in each other table
 
 
-def report_page(loaded: RunInput, data: LabelledRows, findings: Findings, summary: Summary) -> str:
+def report_page(outcome: Outcome, summary: Summary) -> str:
     """The page. It shows no server's address, which can hold a password."""
+    loaded, data, findings = outcome.given, outcome.reference.rows, outcome.findings
     table, dataset = loaded.table, loaded.dataset
     columns = telling_columns(dataset, _MAX_CELLS)
     return render(
@@ -34,9 +35,10 @@ def report_page(loaded: RunInput, data: LabelledRows, findings: Findings, summar
         if summary.evaluation.gains and summary.evaluation.removes_rows
         else None,
         histogram=plots.histogram(findings.rows.iloc[data.positions]),
-        **_of_the_target(dataset, data, findings, summary),
+        **_of_the_target(outcome, summary),
         cells=cell_listing(dataset, findings, MAX_ROWS),
         listed=listing(table, dataset, findings, MAX_ROWS, columns),
+        test=outcome.test and _of_the_test_table(outcome.test),
         has_ids=dataset.ids is not None,
         decided=decided_listing(table, dataset, findings, _MAX_DECIDED),
         decisions=findings.decided,
@@ -48,9 +50,8 @@ def report_page(loaded: RunInput, data: LabelledRows, findings: Findings, summar
     )
 
 
-def _of_the_target(
-    dataset: PreparedTable, data: LabelledRows, findings: Findings, summary: Summary
-) -> dict[str, Any]:
+def _of_the_target(outcome: Outcome, summary: Summary) -> dict[str, Any]:
+    dataset, data, findings = outcome.given.dataset, outcome.reference.rows, outcome.findings
     seed = summary.settings["seed"]
     if summary.task == "numbers":
         return {
@@ -62,5 +63,13 @@ def _of_the_target(
     return {
         "classes": sorted(summary.classes.items(), key=lambda pair: -pair[1].removed / max(pair[1].rows, 1)),
         "confusions": plots.confusions(dataset, findings),
-        "map": plots.proximity_map(dataset, data, findings, seed),
+        "map": None if outcome.given.batch else plots.proximity_map(dataset, data, findings, seed),
+    }
+
+
+def _of_the_test_table(tested: Tested) -> dict[str, Any]:
+    given = tested.outcome.given
+    return {
+        "listed": listing(given.table, given.dataset, tested.outcome.findings, _MAX_TEST_ROWS, []),
+        "shared": tested.shared.head(_MAX_ENTRIES).astype(object).where(pd.notna, "").to_dict("records"),
     }

@@ -94,7 +94,8 @@ def gain_plot(evaluation: Evaluation) -> GainPlot:
     for gain in sorted(
         evaluation.gains, key=lambda own: (own.classifier != MEAN, own.metric != evaluation.metric)
     ):
-        if gain.classifier == MEAN or gain.metric == evaluation.metric:
+        # Slips among the test values make the squared error's interval so wide that it would flatten the others.
+        if (gain.classifier == MEAN and gain.metric != "mse") or gain.metric == evaluation.metric:
             rows.setdefault((gain.classifier, gain.metric), []).append(gain)
     ends = [100 * end for gains in rows.values() for gain in gains for end in (gain.low, gain.high)]
     return GainPlot(Axis.over(min(0, *ends), max(0, *ends)), list(rows.values()))

@@ -10,13 +10,14 @@ import pandas as pd
 from pydantic import TypeAdapter
 
 from outsift.arrays import Array, Floats
+from outsift.checks.drift import Drift
 from outsift.config.clean import Labels
 from outsift.data.prepared import PreparedTable, Role
 from outsift.data.sources.source import Source
 from outsift.evaluation.verdict import Evaluation, Verdict
 from outsift.findings.flags import KINDS, Findings
 from outsift.findings.patterns import SliceCounts
-from outsift.pipeline import Outcome
+from outsift.pipeline import Outcome, Tested
 from outsift.targets import TARGETS, Target, Task
 from outsift.version import VERSION
 
@@ -32,6 +33,15 @@ class ClassCounts:
 
 
 @dataclass(frozen=True)
+class TestCounts:
+    name: str
+    file: str  # "" if it is none
+    n_rows: int
+    n_doubtful: int  # for their label
+    n_shared: int  # that copy or nearly copy a training row
+
+
+@dataclass(frozen=True)
 class Links:
     """Where the run was logged. An address is "" where no server shows it."""
 
@@ -44,7 +54,7 @@ class Links:
 
 @dataclass(frozen=True)
 class Summary:
-    """`notes`, `column_notes` and `slices` can quote cells. Everything else is a setting or an aggregate."""
+    """`notes`, `column_notes`, `slices` and the sentences of `drifts` can quote cells, and nothing else can."""
 
     format_version: int
     outsift_version: str
@@ -90,6 +100,10 @@ class Summary:
     means: tuple[float, float] | None = None  # of a numeric target: as given, and in the cleaned table
     suspect_cells: dict[str, int] = field(default_factory=dict)  # by column, of those that are still open
     n_edited: int = 0  # the cells that a reviewer has changed
+    reference: str = ""  # the name of the table that the rows were judged against
+    reference_path: str = ""  # of that table or its results, if it has one
+    drifts: tuple[Drift, ...] = ()
+    test: TestCounts | None = None
 
     @property
     def target_kind(self) -> type[Target]:
@@ -113,7 +127,8 @@ class Summary:
 
     def without_cells(self) -> "Summary":
         """What may go to a server on another machine."""
-        return replace(self, notes=(), column_notes={}, slices=())
+        drifts = tuple(replace(own, sentence="") for own in self.drifts)
+        return replace(self, notes=(), column_notes={}, slices=(), drifts=drifts)
 
 
 def now() -> str:
@@ -127,7 +142,7 @@ def summarise(outcome: Outcome) -> Summary:
     table, dataset, rows = loaded.table, loaded.dataset, findings.rows
     reference, undecided, relabelled = outcome.reference, rows.iloc[findings.undecided], dataset.labels.copy()
     relabelled[list(findings.relabels)] = list(findings.relabels.values())
-    file = Source.parse(config.source).path if config.source else None
+    can_have_verdict = dataset.target and not loaded.batch
     cleaned = relabelled[~rows["removed"].to_numpy()]
     return Summary(
         format_version=FORMAT_VERSION,
@@ -152,8 +167,8 @@ def summarise(outcome: Outcome) -> Summary:
         verdict=evaluation.verdict,
         evaluation=evaluation,
         estimated=outcome.fitted.factors.estimated,
-        notes=(*table.notes, *dataset.notes, *findings.notes),
-        skipped=(evaluation.method,) if evaluation.verdict == "not_evaluated" else (),
+        notes=(*table.notes, *dataset.notes, *findings.notes, *_test_notes(outcome.test)),
+        skipped=(evaluation.method,) if evaluation.verdict == "not_evaluated" and can_have_verdict else (),
         changes=(),
         settings=config.model_dump(mode="json"),
         mlflow=Links(),
@@ -170,8 +185,12 @@ def summarise(outcome: Outcome) -> Summary:
         means=_means(dataset.labels, cleaned) if dataset.kind.task == "numbers" else None,
         suspect_cells=findings.cells["column"].value_counts().to_dict(),
         n_edited=len(findings.edits),
+        reference=loaded.batch.baseline.name if loaded.batch else "",
+        reference_path=loaded.batch.baseline.path if loaded.batch else "",
+        drifts=outcome.fitted.drifts,
+        test=_test_counts(outcome.test) if outcome.test else None,
         suffix=table.original.suffix,
-        source_file=str(file.absolute()) if file else "",
+        source_file=_file_of(config.source),
         decisions_file=str(loaded.reviewed.path or "") if loaded.reviewed.matched.digest else "",
     )
 
@@ -194,6 +213,24 @@ def _class_counts(dataset: PreparedTable, findings: Findings, cleaned: Array) ->
         if dataset.classes
         else {}
     )
+
+
+def _file_of(source: str) -> str:
+    path = Source.parse(source).path if source else None
+    return str(path.absolute()) if path else ""
+
+
+def _test_counts(tested: Tested) -> TestCounts:
+    own, kinds = tested.outcome, tested.outcome.findings.rows["kind"]
+    n_doubtful, n_shared = (
+        int((kinds.notna() & (kinds != "odd_value")).sum()),
+        tested.shared["test_row"].nunique(),
+    )
+    return TestCounts(own.given.table.name, _file_of(own.config.source), len(kinds), n_doubtful, n_shared)
+
+
+def _test_notes(tested: Tested | None) -> list[str]:
+    return [f"In the test table: {own.sentence}" for own in tested.outcome.fitted.drifts] if tested else []
 
 
 def _means(given: Floats, cleaned: Floats) -> tuple[float, float]:

@@ -3,7 +3,7 @@
 from outsift.evaluation.verdict import MEAN, Evaluation, Gain
 from outsift.findings.notes import barely_predicted
 from outsift.report.summary import Summary
-from outsift.targets import Classes
+from outsift.targets import TARGETS
 
 _KIND_NOUNS = {
     "wrong_label": "likely wrong {}",
@@ -40,6 +40,8 @@ CLASSIFIER_WORDS = {
     "smo": "Support vectors (SMO)",
     "logistic": "Logistic regression",
     "forest": "Random forest",
+    "tree": "Regression tree",
+    "linear": "Linear regression",
 }
 VERDICT_WORDS = {
     "helps": "Removing the suspect rows helps.",
@@ -47,7 +49,9 @@ VERDICT_WORDS = {
     "hurts": "Removing the suspect rows hurts.",
     "not_evaluated": "Whether removing rows helps was not evaluated.",
 }
-METRIC_WORDS = {name: metric.words for name, metric in Classes.metrics.items()}
+_METRICS = {name: metric for kind in TARGETS.values() for name, metric in kind.metrics.items()}
+METRIC_WORDS = {name: metric.words for name, metric in _METRICS.items()}
+_SECOND_GAINS = {"classes": ("balanced_accuracy", "Balanced gain"), "numbers": ("spearman", "Gain in order")}
 _SHARES_NAMED = 3
 
 
@@ -69,6 +73,19 @@ def points(share: float) -> str:
 def with_interval(gain: Gain) -> str:
     """Such as "+1.20 (+0.10 to +2.30)"."""
     return f"{points(gain.gain)} ({points(gain.low)} to {points(gain.high)})"
+
+
+def level(gain: Gain, value: float, decimals: int = 2) -> str:
+    """One of the gain's two values, in its metric's own form."""
+    return figure(value) if gain.is_error or gain.metric == "spearman" else f"{value:.{decimals}%}"
+
+
+def unit_of(gain: Gain) -> str:
+    return "per cent saved" if gain.is_error else "points"
+
+
+def models_of(summary: Summary) -> str:
+    return "regressors" if summary.task == "numbers" else "classifiers"
 
 
 def joined(parts: list[str]) -> str:
@@ -101,9 +118,6 @@ def kind_nouns(noun: str) -> dict[str, str]:
 
 def kind_meanings(noun: str) -> dict[str, str]:
     return {kind: words.format(noun) for kind, words in _KIND_MEANINGS.items()}
-
-
-KIND_NOUNS, KIND_MEANINGS = kind_nouns("label"), kind_meanings("label")
 
 
 def headline(summary: Summary) -> str:
@@ -147,6 +161,24 @@ def _verb(stem: str, n: int) -> str:
     return f"{stem}s" if n == 1 else stem
 
 
+def test_facts(summary: Summary) -> list[str]:
+    """What was found in the test table, if there is one."""
+    if not (test := summary.test):
+        return []
+    report, pairs = (
+        ("test/report.html", "shared_rows.csv") if summary.folder else ("the result's `test`", "`shared`")
+    )
+    shared = (
+        f"{test.n_shared:,} of its rows {_verb('repeat', test.n_shared)} a training row, exactly or nearly, "
+        f"which flatters any model: see {pairs}."
+        if test.n_shared
+        else "None of its rows repeats a training row."
+    )
+    verb = "is" if test.n_doubtful == 1 else "are"
+    doubtful = f"{test.n_doubtful:,} of the {test.n_rows:,} rows of the test table {verb} in doubt"
+    return [f"{doubtful}, and none was removed: see {report}.", shared]
+
+
 def remarks(summary: Summary) -> list[str]:
     """The notes and the changes, less what the headline and the advice have said."""
     return [
@@ -158,26 +190,29 @@ def remarks(summary: Summary) -> list[str]:
 
 def verdict_sentences(summary: Summary) -> list[str]:
     """The verdict, then the figures behind it."""
-    evaluation = summary.evaluation
+    evaluation, models = summary.evaluation, models_of(summary)
     if not evaluation.gains:
         return [VERDICT_WORDS[summary.verdict]]
     means = [gain for gain in evaluation.gains if (gain.arm, gain.classifier) == ("cleaned", MEAN)]
     if not evaluation.removes_rows:
-        levels = joined([f"{METRIC_WORDS[gain.metric]} {gain.untouched:.1%}" for gain in means])
-        where = " from the classifiers' training rows" * bool(summary.n_removed)
+        levels = joined([f"{METRIC_WORDS[gain.metric]} {level(gain, gain.untouched, 1)}" for gain in means])
+        where = f" from the {models}' training rows" * bool(summary.n_removed)
         first = f"No row was removed{where}, so there is no gain to measure."
-        return [first, f"As the table stands, classifiers reach {levels}.", evaluation.method]
+        return [first, f"As the table stands, {models} reach {levels}.", evaluation.method]
     main = evaluation.gain()
     others = "; ".join(
         f"{METRIC_WORDS[gain.metric]} {with_interval(gain)}" for gain in means if gain is not main
     )
     arms = f"Removing as many rows at random: {points(evaluation.gain('random').gain)}."
     if any(gain.arm == "relabelled" for gain in evaluation.gains):
-        arms += f" Giving the suspects their suggested labels instead: {points(evaluation.gain('relabelled').gain)}."
+        mended = points(evaluation.gain("relabelled").gain)
+        arms += f" Giving the suspects their suggested {summary.noun}s instead: {mended}."
     return [
-        _verdict_words(evaluation),
-        f"The classifiers' {METRIC_WORDS[main.metric]} goes from {main.untouched:.2%} to {main.value:.2%}: "
-        f"{with_interval(main)} points, with a 95% interval. The other gains: {others}.",
+        _verdict_words(evaluation).replace("classifiers", models),
+        *filter(None, [evaluation.withheld]),
+        f"The {models}' {METRIC_WORDS[main.metric]} goes from {level(main, main.untouched)} "
+        f"to {level(main, main.value)}: {with_interval(main)} {unit_of(main)}, with a 95% interval. "
+        f"The other gains: {others}.",
         arms,
         *_shares_moved(evaluation),
         evaluation.method,
@@ -187,14 +222,21 @@ def verdict_sentences(summary: Summary) -> list[str]:
 def _verdict_words(evaluation: Evaluation) -> str:
     """Name any metric whose interval tells another story than the verdict, since the plot shows them all."""
     means = [gain for gain in evaluation.gains if (gain.arm, gain.classifier) == ("cleaned", MEAN)]
+    better, worse = (
+        ("improves", "worsens")
+        if evaluation.gain().is_error or evaluation.metric == "spearman"
+        else ("raises", "lowers")
+    )
     up = joined([METRIC_WORDS[gain.metric] for gain in means if gain.low > 0])
     down = joined([METRIC_WORDS[gain.metric] for gain in means if gain.high < 0])
-    moves = joined([f"raises {up}"] * bool(up) + [f"lowers {down}"] * bool(down))
+    moves = joined([f"{better} {up}"] * bool(up) + [f"{worse} {down}"] * bool(down))
     if not moves:
         return VERDICT_WORDS[evaluation.verdict]
     if evaluation.verdict != "no_evidence":
         return f"{VERDICT_WORDS[evaluation.verdict][:-1]}: on average over the classifiers, it {moves}."
-    guard = Classes.metrics[evaluation.metric].guard
+    if evaluation.withheld:
+        return f"Removing the suspect rows {moves}, but that does not show that it helps."
+    guard = _METRICS[evaluation.metric].guard
     but = (
         f"{METRIC_WORDS[guard]} does not keep up"
         if evaluation.gain().low > 0
@@ -214,30 +256,29 @@ def _shares_moved(evaluation: Evaluation) -> list[str]:
 
 
 def gain_table(summary: Summary) -> list[list[str]]:
-    """A header, then a row per classifier; nothing where there is no gain to show."""
+    """A header, then a row per model; nothing where there is no gain to show."""
     evaluation = summary.evaluation
-    rows = [
-        [
-            name,
-            f"{evaluation.gain(classifier=name).untouched:.2%}",
-            with_interval(evaluation.gain(classifier=name)),
-            points(evaluation.gain("random", name).gain),
-            points(evaluation.gain(classifier=name, metric="balanced_accuracy").gain),
-        ]
-        for name in dict.fromkeys(gain.classifier for gain in evaluation.gains)
-        if name != MEAN and evaluation.removes_rows
+    if not (evaluation.gains and evaluation.removes_rows):
+        return []
+    second, its_title = _SECOND_GAINS[summary.task]
+    header = [
+        models_of(summary)[:-1].capitalize(),
+        f"Untouched {METRIC_WORDS[evaluation.metric]}",
+        "Per cent saved" if evaluation.gain().is_error else "Gain in points",
+        "At random",
+        its_title,
     ]
-    return (
-        [
-            [
-                "Classifier",
-                f"Untouched {METRIC_WORDS[evaluation.metric]}",
-                "Gain in points",
-                "At random",
-                "Balanced gain",
-            ],
-            *rows,
-        ]
-        if rows
-        else []
+    gains = (
+        evaluation.gain(classifier=name) for name in dict.fromkeys(own.classifier for own in evaluation.gains)
     )
+    return [header] + [
+        [
+            own.classifier,
+            level(own, own.untouched),
+            with_interval(own),
+            points(evaluation.gain("random", own.classifier).gain),
+            points(evaluation.gain(classifier=own.classifier, metric=second).gain),
+        ]
+        for own in gains
+        if own.classifier != MEAN
+    ]

@@ -25,6 +25,7 @@ def write_again(last: Record, earlier: Summary, summary: Summary, config: CleanC
     with results_folder(config.out, summary.name, from_deployment()) as folder:
         summary = replace(summary, folder=str(folder.final))
         for name in last.files:
+            (folder.path / name).parent.mkdir(exist_ok=True)
             shutil.copyfile(Path(last.folder, name), folder.path / name)
         (folder.path / "summary.json").write_bytes(summary.to_json())
         report = folder.path / "report.html"

@@ -1,10 +1,13 @@
 """What a `clean` run logs. The names are the same in every run, so that MLflow can compare any two."""
 
+import re
+from collections import Counter
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from mlflow.exceptions import MlflowException
 
+from outsift.checks.drift import KINDS as DRIFT_KINDS
 from outsift.environment import set_defaults
 from outsift.evaluation.verdict import MEAN
 from outsift.report.summary import Summary
@@ -13,6 +16,7 @@ from outsift.tracking.run import Run
 from outsift.tracking.store import explained
 
 _FILES_WITH_CELLS = ("report.html", "rows.parquet", "cells.parquet")
+_MAX_DRIFTS = 100
 HEAT_MAP = "proximity.png"
 
 
@@ -65,6 +69,14 @@ def metrics_of(summary: Summary) -> dict[str, float]:
         **dict(zip(("target_mean", "target_mean_cleaned"), summary.means or (), strict=False)),
         **{f"n_{kind}": n for kind, n in summary.kinds.items()},
     }
+    if summary.reference:  # a zero too, so that a schedule's runs make a line
+        kinds = Counter(own.kind for own in summary.drifts)
+        metrics |= {"n_drifts": len(summary.drifts), **{f"drift.{kind}": kinds[kind] for kind in DRIFT_KINDS}}
+        metrics |= {
+            f"drift.{own.kind}.{_as_key(own.column)}": own.size for own in summary.drifts[:_MAX_DRIFTS]
+        }
+    if summary.test:
+        metrics |= {"test.n_doubtful": summary.test.n_doubtful, "test.n_shared": summary.test.n_shared}
     for gain in summary.evaluation.gains:
         name = ".".join(
             part for part in (gain.classifier, gain.arm, gain.metric) if part not in (MEAN, "cleaned")
@@ -74,3 +86,8 @@ def metrics_of(summary: Summary) -> dict[str, float]:
             metrics |= {f"{name}_untouched": gain.untouched, f"{name}_cleaned": gain.value}
             metrics |= {f"{name}_gain_low": gain.low, f"{name}_gain_high": gain.high}
     return metrics
+
+
+def _as_key(column: str) -> str:
+    """MLflow takes only some characters in a metric's name, and at most 250."""
+    return re.sub(r"[^\w-]+", "_", column)[:100]

@@ -11,7 +11,7 @@ from typing import Any
 
 from mlflow.entities import Dataset, DatasetInput, InputTag, Metric, Param, RunInfo, RunTag
 
-from outsift.errors import OutsiftError, TooManyFlaggedError
+from outsift.errors import LimitError, OutsiftError
 from outsift.tracking.store import AS_MODEL_TRAINING, Store, explained, is_local_file, open_store
 
 _MAX_TAG_LENGTH = 8000  # MLflow's
@@ -120,7 +120,7 @@ def start_run(experiment: str, name: str, flow_run_id: str) -> Iterator[Run]:
         yield run
     except BaseException as error:
         with suppress(OutsiftError):  # the first error is the one to report
-            cause = "fail_above" if isinstance(error, TooManyFlaggedError) else type(error).__name__
+            cause = error.setting if isinstance(error, LimitError) else type(error).__name__
             run.log(tags={"failure": cause})
             run.end("FAILED" if isinstance(error, Exception) else "KILLED")
         raise

@@ -1,0 +1,185 @@
+"""A detector that is fitted to a baseline, and what it says of new rows."""
+
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from outsift.arrays import Array, Bools, Ints
+from outsift.batches.baseline import Baseline
+from outsift.batches.calibration import at_own_rate
+from outsift.batches.reading import Batch, side
+from outsift.batches.stacking import stacked, stacked_table
+from outsift.checks.cells import find_cells
+from outsift.checks.drift import Drift, find_drift
+from outsift.config.clean import DetectOptions
+from outsift.data.equal_rows import first_equal_row
+from outsift.data.labelled_rows import LabelledRows
+from outsift.data.names import listing
+from outsift.data.prepared import PreparedTable
+from outsift.data.sources.table import Table
+from outsift.detectors import RFOEX, Oddness
+from outsift.detectors.base import Detector, Scores
+from outsift.findings.flags import Guesses
+from outsift.findings.patterns import Patterns
+from outsift.findings.reference import Reference, make_detector
+from outsift.fitting import Fitted, fit_models, make_explainer
+from outsift.naming import setting
+from outsift.steps import Steps
+from outsift.targets import NoTarget
+
+_MOVES = ("shift", "target_shift")
+_HELD = "The batch has moved away from the reference, so right rows can look wrong, and none is removed automatically."
+
+
+@dataclass(frozen=True)
+class Yardstick:
+    """It is fitted once, however many batches it judges. A batch without labels needs one without a target."""
+
+    baseline: Baseline
+    known: PreparedTable  # the baseline's rows
+    reference: Reference  # of those that were not removed
+    rfoex: RFOEX
+    options: DetectOptions
+
+    @classmethod
+    def fit(cls, baseline: Baseline, has_target: bool, options: DetectOptions, step: Steps) -> "Yardstick":
+        known = baseline.dataset
+        if known.target and not has_target:
+            known = replace(
+                known, target="", labels=np.zeros(len(known.labels), dtype=np.int64), kind=NoTarget()
+            )
+        if options.labels == "auto":
+            options = options.model_copy(update={"labels": baseline.labels})
+        rfoex, _, reference = fit_models(_kept_rows(baseline, known), options, step)
+        return cls(baseline, known, reference, rfoex, options)
+
+    def judge(
+        self, table: Table, dataset: PreparedTable, batch: Batch, may_hold: bool, step: Steps
+    ) -> Fitted:
+        """With `may_hold`, a batch that has moved as a whole loses no row."""
+        rows = LabelledRows.of(dataset)
+        scores, factors = step("score new rows", lambda: (self._scores(rows), self.rfoex.row_factors(rows)))
+        reference = Reference.choosing(
+            rows, self.reference.detector, scores, self.options, self.reference.rows
+        )
+        drifts = (*batch.drifts, *self._more_wrong(dataset, scores))
+        notes = [self._against(dataset, batch), *self.baseline.notes, *(own.sentence for own in drifts)]
+        if may_hold and reference.removed.any() and any(_has_moved(own, dataset.target) for own in drifts):
+            reference = replace(reference, removes=False, labels="auto")
+            notes.append(f"{_HELD} To remove them all the same, give {setting('labels', 'judged')}.")
+        both = stacked(dataset, self.known, "the reference", self.known)
+        both_cells = stacked_table(table, dataset, self.baseline.table)
+        cells = step("check cells", find_cells, both_cells, both)
+        usable = dataset.columns.keys() - set(batch.broken)
+        cells = cells[(cells["row"] < len(dataset.labels)) & cells["column"].isin(usable)]
+        earlier = self.reference.rows
+        earlier = replace(earlier, positions=earlier.positions + len(dataset.labels), target=both.kind)
+        return Fitted(
+            both_cells,
+            reference,
+            self.rfoex,
+            factors,
+            Patterns(),
+            make_explainer(both, earlier, self.rfoex, reference),
+            cells.reset_index(drop=True).infer_objects(),
+            tuple(notes),
+            drifts,
+            self._guesses(dataset),
+        )
+
+    def _scores(self, rows: LabelledRows) -> Scores:
+        """A copy of one of the baseline's rows keeps that row's held-out scores, or it would vouch for itself."""
+        usual, earlier = self.reference.scores, self.reference.rows
+        scores, twins = self.reference.detector.score_rows(rows), _twins(rows, earlier)
+        scores = replace(_with_own(scores, usual, twins), shows_errors=usual.shows_errors, weak=usual.weak)
+        if usual.has_chances and not usual.weak:
+            scores = at_own_rate(scores, _classes(rows), usual.score, _classes(earlier), rows.target)
+        if usual.has_chances:  # a class that the reference lacks has no chance, and is in doubt
+            scores = replace(scores, ambiguous=scores.ambiguous | np.isnan(scores.p_wrong))
+        settled = (twins >= 0) & self.baseline.marks["confirmed"].to_numpy()[earlier.positions[twins]]
+        return _believed(scores, settled, rows)
+
+    def _more_wrong(self, dataset: PreparedTable, scores: Scores) -> list[Drift]:
+        if not scores.has_chances or self.options.labels == "observed":
+            return []
+        counts = int(self.baseline.marks["wrong"].sum()), int((scores.p_wrong > 0.5).sum())
+        sides = (side(pd.DataFrame(), own, n) for own, n in zip((self.known, dataset), counts, strict=True))
+        return [own for own in find_drift(*sides) if own.kind == "wrong_labels"]
+
+    def _against(self, dataset: PreparedTable, batch: Batch) -> str:
+        unlabelled = f" They have no {self.baseline.dataset.target}, so each gets a suggested one."
+        aside = f" Nothing is learnt from {listing(batch.broken)}, which the batch does not have as they do."
+        return (
+            f"The rows are judged against {len(self.reference.rows):,} cleaned rows of {self.baseline.name}."
+            + aside * bool(batch.broken)
+            + unlabelled * (self.baseline.dataset.target != dataset.target)
+        )
+
+    def _guesses(self, dataset: PreparedTable) -> Guesses | None:
+        """The oddness and the likeliest label of each row that has none."""
+        kind = self.baseline.dataset.kind
+        labels = dataset.labels if dataset.target else np.full(len(dataset.labels), kind.blank)
+        blank = np.flatnonzero(~kind.known(labels))
+        if kind.task == "none" or not len(blank):
+            return None
+        rows = LabelledRows.of(replace(dataset, labels=labels, kind=kind), blank)
+        oddness = self._oddness.score_rows(rows) if dataset.target else None
+        return Guesses(blank, kind, self._guesser.score_rows(rows), oddness)
+
+    @cached_property
+    def _guesser(self) -> Detector:
+        if self.known.target and self.reference.scores.has_chances:
+            return self.reference.detector
+        known = self.baseline.dataset
+        default = make_detector(DetectOptions.checked(seed=self.options.seed), known.kind.task)
+        return default.fit_rows(_kept_rows(self.baseline, known))
+
+    @cached_property
+    def _oddness(self) -> Detector:
+        return Oddness(random_state=self.options.seed).fit_rows(self.reference.rows)
+
+
+def _kept_rows(baseline: Baseline, known: PreparedTable) -> LabelledRows:
+    return LabelledRows.of(known, np.flatnonzero(known.kind.known(known.labels) & ~baseline.marks["removed"]))
+
+
+def _has_moved(drift: Drift, target: str) -> bool:
+    return drift.kind in _MOVES or (
+        drift.column == target and drift.kind not in ("wrong_labels", "class_shares")
+    )
+
+
+def _classes(rows: LabelledRows) -> Ints:
+    return rows.labels if rows.target.names else np.zeros(len(rows), dtype=np.int64)
+
+
+def _twins(rows: LabelledRows, earlier: LabelledRows) -> Ints:
+    """For each row, the place of an earlier one with the same features and label, or −1."""
+    both = np.concatenate([np.column_stack([own.X.values, own.labels]) for own in (earlier, rows)])
+    first = first_equal_row(both)[len(earlier) :]
+    return np.where(first < len(earlier), first, -1)
+
+
+def _with_own(new: Scores, usual: Scores, twins: Ints) -> Scores:
+    mixed: dict[str, Array] = {}
+    for field in fields(Scores):
+        if (
+            isinstance(own := getattr(new, field.name), np.ndarray)
+            and (old := getattr(usual, field.name)) is not None
+        ):
+            mixed[field.name] = own.copy()
+            mixed[field.name][twins >= 0] = old[twins[twins >= 0]]
+    return replace(new, **mixed)  # type: ignore[arg-type]
+
+
+def _believed(scores: Scores, settled: Bools, rows: LabelledRows) -> Scores:
+    """A reviewer has kept these very rows before."""
+    return replace(
+        scores,
+        p_wrong=scores.p_wrong * ~settled,
+        suggested=np.where(settled, rows.target.blank, scores.suggested),
+        ambiguous=scores.ambiguous & ~settled,
+        odd=None if scores.odd is None else scores.odd & ~settled,
+    )

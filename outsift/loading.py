@@ -1,0 +1,43 @@
+"""Everything that a run is given: its table, and the reference or the test table beside it."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import Any
+
+from outsift.config.clean import CleanConfig
+from outsift.data.text.attached import Attached
+from outsift.inputs import NOTHING_ATTACHED, RunInput, load_batch, load_input, with_test
+
+_checked: ContextVar[tuple[CleanConfig, RunInput] | None] = ContextVar("checked", default=None)
+
+
+def load_run(
+    config: CleanConfig,
+    frame: Any = None,
+    reference: Any = None,
+    test: Any = None,
+    attached: Attached = NOTHING_ATTACHED,
+    *,
+    schedule: str = "",
+    target_is_optional: bool = False,
+) -> RunInput:
+    """`frame`, `reference` and `test` are tables in memory, which stand in for the settings' paths."""
+    if (checked := _checked.get()) and checked[0] == config:
+        return checked[1]
+    if config.reference or reference is not None:
+        from outsift.report.references import find_baseline  # which may have to clean a table
+
+        if baseline := find_baseline(config, reference, schedule, target_is_optional):
+            return load_batch(config, baseline, frame, attached)
+    return with_test(load_input(config, frame, attached, target_is_optional=target_is_optional), config, test)
+
+
+@contextmanager
+def checked_input(config: CleanConfig) -> Iterator[None]:
+    """Refuse bad input now, before any server starts. Inside the block, `load_run` does not read it again."""
+    token = _checked.set((config, load_run(config)))
+    try:
+        yield
+    finally:
+        _checked.reset(token)
