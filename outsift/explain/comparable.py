@@ -16,12 +16,10 @@ from outsift.threads import blocks, in_threads
 _SAMPLE = 6000
 _BANDS = 24  # per column of numbers
 _MAX_COLUMNS = 3  # in one comparison
-_MIN_ROWS = 8
-_DOUBT = (
-    10.0  # so many ordinary rows are added to each side, so that a condition for few rows must be a good one
-)
-_WORTH_IT = 0.9  # a further condition must leave at most this share of the distance
-_LEFT_OUT = 0.05  # of the rows, at each end of the quoted range
+_MIN_ROWS = 10
+_DOUBT = 15.0  # ordinary rows that count as inside every window, so that a narrow one must be a good one
+_WORTH_IT = 0.85  # a further condition must leave at most this share of the distance
+_LEFT_OUT = 0.1  # of the rows, at each end of the quoted range
 
 
 class Comparison(NamedTuple):
@@ -46,6 +44,8 @@ class Comparer:
 
     def compare(self, binned: Array, expected: Floats, places: Ints) -> list[Comparison]:
         """For some rows, which are at `places` in the table, or −1."""
+        if not len(places):
+            return []
         own = np.take_along_axis(self._bands, binned.T, axis=1).T.copy()
         aims, windows = (
             np.searchsorted(self._ordered, expected) / len(self._ordered),
@@ -76,7 +76,7 @@ class Comparer:
         for place in places:
             inside = place >= 0 and place in members
             others = np.delete(values, values.searchsorted(self.values[place])) if inside else values
-            low, high = (others[cut], others[-1 - cut]) if len(others) else (np.nan, np.nan)
+            low, high = _widened(others[cut], others[-1 - cut]) if len(others) else (np.nan, np.nan)
             within = int(others.searchsorted(high, "right") - others.searchsorted(low))
             comparisons.append(
                 Comparison(words, tuple(windows[:, 0].tolist()), len(others), within, low, high)
@@ -130,6 +130,15 @@ class Comparer:
     def _sample(self) -> tuple[Array, Floats]:
         ranks = np.searchsorted(self._ordered, self.expected[self._rows]) / len(self._rows)
         return self._columns.take(self._rows, axis=1), ranks
+
+
+def _widened(low: float, high: float) -> tuple[float, float]:
+    """To round numbers, by at most a hundredth of the range at each end."""
+    if not 0 < high - low < np.inf:
+        return low, high
+    step = 10.0 ** np.floor(np.log10(high - low) - 2)
+    ends = np.floor(round(low / step, 6)) * step, np.ceil(round(high / step, 6)) * step
+    return float(f"{ends[0]:.12g}"), float(f"{ends[1]:.12g}")
 
 
 @kernel

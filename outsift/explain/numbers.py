@@ -10,7 +10,7 @@ from outsift.data.encoding import FeatureMatrix
 from outsift.detectors.base import Detector
 from outsift.detectors.residuals.shape import Shape
 from outsift.detectors.residuals.slips import FACTORS, Swaps
-from outsift.explain.base import N_NEIGHBOURS, Explainer, Neighbour, Reason, neighbour_words
+from outsift.explain.base import N_NEIGHBOURS, Explainer, Reason, neighbour_words
 from outsift.explain.comparable import Comparer, Comparison
 from outsift.findings.flags import Findings
 
@@ -34,23 +34,28 @@ class NumberExplainer(Explainer):
         swapped = self._undo_swaps(X, values, suggested)
         neighbours = self.neighbours(X, rows, n_neighbours)
         aims = np.where(swapped >= 0, suggested, expected)
-        aims = np.where(
-            np.isnan(aims), [_middle(own, value) for own, value in zip(neighbours, values, strict=True)], aims
-        )
-        binned = self.conditions.bins.transform(X)[:, : self._n_plain]
-        comparisons = self._comparer.compare(binned, aims, self.places[rows])
-        kinds, said = found["kind"].fillna("").tolist(), found["reason"].fillna("").tolist()
+        for i in np.flatnonzero(np.isnan(aims)).tolist():  # a detector that only ranks expects nothing
+            aims[i] = np.median([near.label for near in neighbours[i]] or [values[i]])
+        # A row that is flagged for one of its cells alone needs no word on its value.
+        judged = np.flatnonzero((found["kind"].fillna("") != "odd_value").to_numpy() | (swapped >= 0))
+        binned = self.conditions.bins.transform(X.take(judged))[:, : X.schema.n_plain]
+        compared = self._comparer.compare(binned, aims[judged], self.places[rows[judged]])
+        comparisons = dict(zip(judged.tolist(), compared, strict=True))
         reasons = []
-        for i, comparison in enumerate(comparisons):
-            finding = self._slip_words(values[i], suggested[i], swapped[i]) or self._value_words(
-                values[i], expected[i]
-            )
-            parts = [finding, self._comparison_words(comparison)]
-            # What the row is flagged for comes first.
-            parts.insert(len(parts) if kinds[i] in ("wrong_label", "outlier") else 0, said[i])
+        for i, said in enumerate(found["reason"].fillna("").tolist()):
+            parts, columns = [said], [swapped[i]]
+            if i in comparisons:
+                slip = self._slip_words(values[i], suggested[i], swapped[i])
+                parts = [
+                    slip or self._value_words(values[i], expected[i]),
+                    self._comparison_words(comparisons[i]),
+                ]
+                parts += [said] * int(swapped[i] < 0)  # which would tell of the swap again
+                columns += comparisons[i].columns
             text = " ".join(filter(None, [*parts, neighbour_words(neighbours[i])]))
-            named = dict.fromkeys(X.schema.names[j] for j in (swapped[i], *comparison.columns) if j >= 0)
-            reasons.append(Reason(text, neighbours[i], tuple(named)))
+            reasons.append(
+                Reason(text, neighbours[i], tuple({X.schema.names[j]: None for j in columns if j >= 0}))
+            )
         return reasons
 
     def _undo_swaps(self, X: FeatureMatrix, values: Floats, suggested: Floats) -> Ints:
@@ -102,16 +107,15 @@ class NumberExplainer(Explainer):
         return self.dataset.kind.text(value)
 
     @cached_property
-    def _n_plain(self) -> int:
-        return self.dataset.features.shape[1]
-
-    @cached_property
     def _comparer(self) -> Comparer:
         """For a detector that expects nothing, the given values stand in."""
         values, expected = self.data.labels, self.detector.own_scores().rival
         known = len(expected) == len(values) and not np.isnan(expected).any()
         return Comparer(
-            self.conditions, self.binned[:, : self._n_plain], values, expected if known else values
+            self.conditions,
+            self.binned[:, : self.data.X.schema.n_plain],
+            values,
+            expected if known else values,
         )
 
     @cached_property
@@ -121,7 +125,3 @@ class NumberExplainer(Explainer):
     @cached_property
     def _swaps(self) -> Swaps:
         return Swaps.of(self.data.X, self.data.labels)
-
-
-def _middle(neighbours: tuple[Neighbour, ...], otherwise: float) -> float:
-    return float(np.median([near.label for near in neighbours])) if neighbours else otherwise

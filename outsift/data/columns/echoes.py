@@ -7,7 +7,7 @@ made earlier, or measured apart, disagrees just there, and is the best evidence 
 import numpy as np
 import pandas as pd
 
-from outsift.arrays import Floats, Ints
+from outsift.arrays import Floats
 from outsift.data.columns.probe import at_most
 from outsift.data.encoding import FeatureMatrix
 
@@ -47,16 +47,16 @@ def _is_in_step(cells: Floats, y: Floats, is_nominal: bool) -> bool:
     return bool(np.median(gaps) < _TOUCHING * np.median(high - low))
 
 
-def find_close_echoes(X: FeatureMatrix, y: Floats) -> Ints:
+def find_close_echoes(X: FeatureMatrix, y: Floats) -> tuple[int, ...]:
     """The columns of numbers that alone give most values nearly exactly, whatever their exceptions."""
     values, counts = np.unique(y[at_most(np.arange(len(y)), _SAMPLE)], return_counts=True)
     rows = at_most(
         np.flatnonzero(y != values[counts.argmax()]), _SAMPLE
     )  # the commonest value may be most rows
     if len(values) < _MANY:
-        return np.empty(0, dtype=np.int64)
+        return ()
     rows = np.random.default_rng(0).permutation(rows)
     ranks, cells = np.searchsorted(np.sort(y[rows]), y[rows]), X.values[rows]
     steps = np.abs(np.diff(ranks[np.argsort(cells, axis=0, kind="stable")], axis=0))
     close = np.median(steps, axis=0) <= max(_CLOSE * np.median(np.abs(np.diff(ranks))), 1)
-    return np.flatnonzero(close & (X.schema.n_levels == 0))
+    return tuple(np.flatnonzero(close & (X.schema.n_levels == 0) & ~X.schema.derived).tolist())

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtr
 
-from outsift.arrays import Floats
+from outsift.arrays import Array, Floats, Ints
 from outsift.data.columns.probe import at_most
 from outsift.data.dense import DenseEncoder
 from outsift.data.encoding import FeatureMatrix
@@ -49,7 +49,7 @@ def _points(sample: pd.DataFrame) -> Floats:
     return DenseEncoder.fit(X, max_indicators=_MAX_LEVELS).transform(X)
 
 
-def _has_trend(centres: Floats, weights: Floats) -> bool:
+def _has_trend(centres: Floats, weights: Ints) -> bool:
     """A t-test of the feature whose means correlate best with the values' ranks, allowing for the choice."""
     ranks = np.arange(len(centres)) - np.average(np.arange(len(centres)), weights=weights)
     products = np.square((weights * ranks) @ centres)
@@ -59,7 +59,7 @@ def _has_trend(centres: Floats, weights: Floats) -> bool:
     return bool(2 * centres.shape[1] * stdtr(freedom, -t) < _BY_CHANCE)
 
 
-def _has_clusters(centres: Floats, squares: Floats, sizes: Floats, weights: Floats) -> bool:
+def _has_clusters(centres: Floats, squares: Array, sizes: Ints, weights: Ints) -> bool:
     """Likeness is the mean dot product of two different rows. `squares` sums each value's rows' own."""
     shared = sizes > 1
     if shared.sum() < 3:

@@ -136,7 +136,7 @@ def _of_numbers(column: pd.Series, read: Feature | None, why: str) -> TargetColu
         raise InputError(f"The target {name!r} {found} in every row. Choose another {setting('target')}.")
     notes = []
     if blank := len(values) - len(known):
-        bad = [str(cell) for cell in column.iloc[list(read.faults)].unique()]
+        bad = [cell for cell in column[np.isnan(values)].dropna().astype("str").unique() if cell.strip()]
         such = f", such as {listing(bad, 3)}" if bad else ""
         notes.append(f"{name!r} has no number in {count_of_rows(blank)}{such}: kept, and not scored.")
-    return TargetColumn(name, Numbers(), values, why, tuple(notes), read.faults)
+    return TargetColumn(name, Numbers(), values, why, tuple(notes))

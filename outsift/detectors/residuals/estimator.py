@@ -31,6 +31,7 @@ class NumberConsensus(Detector):
 
     `member_weights_` maps each model to its share of the pool. `p_wrong_` supposes that values can be wrong at all:
     `shows_errors_` says whether the table itself bears that out, and `weak_` that its columns barely predict them.
+    `notes_` are sentences for the user.
     """
 
     def __init__(
@@ -52,15 +53,13 @@ class NumberConsensus(Detector):
         return self._fit(replace(rows, labels=self._code_numbers(rows.labels, len(rows))))
 
     def _fit(self, rows: LabelledRows) -> Self:
-        firsts, back = rows.without_exact_copies()
         with serial_blas():
-            self._views, own = Views.fit(rows, firsts, seed_from(self.random_state), self.n_jobs)
-        judge = self._judge = self._views.whole
+            self._views, own = Views.fit(rows, seed_from(self.random_state), self.n_jobs)
+        self.outlier_scores_, self.p_wrong_, self.ambiguous_ = own.score, own.p_wrong, own.ambiguous
+        self.expected_, self.usual_, self.suggested_ = own.rival, own.usual, own.suggested
+        self.shows_errors_, self.weak_, self.notes_ = own.shows_errors, own.weak, self._views.notes
+        judge = self._views.informed or self._views.whole
         weights = judge.noise.weights
-        assert own.usual is not None
-        self.outlier_scores_, self.p_wrong_ = own.score[back], own.p_wrong[back]
-        self.expected_, self.usual_, self.suggested_ = own.rival[back], own.usual[back], own.suggested[back]
-        self.ambiguous_, self.shows_errors_, self.weak_ = own.ambiguous[back], own.shows_errors, own.weak
         shares = (weights / (weights.sum() or 1)).tolist()
         self.member_weights_ = dict(zip(judge.forecaster.names, shares, strict=True))
         return self

@@ -16,6 +16,7 @@ _MISFIT_PER_SLIP = 0.5  # nats
 _MISFIT_PER_ROW = 0.002
 # A long tail has rows at these multiples of the forecast as well. Slips gather at the powers of 10 between them.
 _DECOYS = np.array([*10 ** np.arange(-3.5, 4), -0.1, -0.3, -3, -10])
+_MIN_ROWS = 20
 _ROUNDS = 30
 
 
@@ -38,4 +39,4 @@ def proven_ways(noise: Noise, belief: Belief, y: Floats, table: Floats, weights:
     # Nature's exceptions run one way, as a house is done up later than expected. Other rows' values fall on both sides.
     sides = np.bincount(noise.scale(y) > belief.centre, gains(ways == STRAY), 2)
     proven[STRAY] = sides.min() > _ENOUGH / 2 + _MISFIT_PER_ROW * weights.sum()
-    return proven[:N_WAYS]
+    return np.asarray(proven[:N_WAYS] & (len(y) >= _MIN_ROWS))

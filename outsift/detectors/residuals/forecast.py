@@ -11,10 +11,11 @@ from outsift.arrays import Array, Floats
 from outsift.data.columns.probe import at_most
 from outsift.data.encoding import FeatureMatrix
 from outsift.detectors.consensus.lesson import Member
+from outsift.detectors.consensus.members import relevance
 from outsift.detectors.residuals.boosting import Boosted, Effort, boost
 from outsift.detectors.residuals.lesson import Lesson
 from outsift.detectors.residuals.shape import Scale, Shape
-from outsift.detectors.residuals.smooth import kernel_member, linear_member
+from outsift.detectors.residuals.smooth import kernel_member, linear_member, wide_member
 
 _ROUGH = Effort(rounds=40, rate=0.25, n_folds=5)
 _FINE = Effort(rounds=120, rate=0.12, n_folds=5)
@@ -22,6 +23,8 @@ _CLUE = Effort(rounds=24, rate=0.12, n_folds=2)
 _MAX_KERNEL_ROWS = 20_000
 _SAMPLE = 20_000
 _DOUBTED = 4.0  # deviations, at which a row is half trusted
+_WILD = 3  # times the bulk's range: a value so far past it has no say in the scale
+_DISTRUSTED = 0.05  # a row that is trusted less is taught as what the first look expects of it
 _LEAST_NOISE = 0.003
 
 
@@ -46,6 +49,7 @@ class Forecaster:
     smooth: dict[str, Member]
     roughness: Boosted
     piles: tuple[Boosted, ...]
+    n_given: int = 0  # the user's own predictions that join the members
 
     @classmethod
     def fit(cls, lesson: Lesson) -> "Forecaster":
@@ -58,7 +62,7 @@ class Forecaster:
         scale = Scale.fit(y[some], expected[some], shape.step)
         z, rough = scale(y), scale(expected)
         trust = plain * _trust(z - rough, plain)
-        taught = replace(lesson, z=np.where(trust > 0.05, z, rough), trust=trust)
+        taught = replace(lesson, z=np.where(trust > _DISTRUSTED, z, rough), trust=trust)
         trees = boost(taught, _FINE)
         noise = np.average(np.square(taught.z - trees.held_out[:, 1]), weights=trust)
         smooth = _smooth_members(taught, gains, float(noise))
@@ -73,17 +77,24 @@ class Forecaster:
 
     @property
     def names(self) -> list[str]:
-        return ["short_boosting", "boosting", *self.smooth]
+        return [
+            "short_boosting",
+            "boosting",
+            *self.smooth,
+            *(f"predictions_{i + 1}" for i in range(self.n_given)),
+        ]
 
-    def forecast(self, X: FeatureMatrix | None = None) -> Forecast:
-        """For new rows, or else for the lesson's own, each without the values of its unit."""
+    def forecast(self, X: FeatureMatrix, held_out: bool = False) -> Forecast:
+        """For new rows, or else for all the lesson's own, each without the values of its unit."""
 
         def ask(model: Boosted | Member) -> Floats:
-            return model.held_out if X is None else model.predict(X)
+            return model.held_out if held_out else model.predict(X)
 
-        roughness = ask(self.roughness)[:, 1]
-        piles = np.array([ask(own)[:, 1] for own in self.piles]).reshape(len(self.piles), len(roughness)).T
-        return Forecast(np.column_stack([ask(self.trees), *map(ask, self.smooth.values())]), roughness, piles)
+        members = [ask(self.trees), *map(ask, self.smooth.values())]
+        if self.n_given and X.predicted is not None:
+            members.append(self.scale(X.predicted))
+        piles = np.array([ask(own)[:, 1] for own in self.piles]).reshape(len(self.piles), len(X)).T
+        return Forecast(np.column_stack(members), ask(self.roughness)[:, 1], piles)
 
 
 def _first_look(lesson: Lesson) -> tuple[Floats, Floats, Floats]:
@@ -94,7 +105,7 @@ def _first_look(lesson: Lesson) -> tuple[Floats, Floats, Floats]:
     order = np.flatnonzero(plain)[np.argsort(y[plain])]
     expected = np.interp(trees.held_out[:, 1], z[order], y[order])
     low, high = np.quantile(y[plain], [0.05, 0.95])
-    wild = (y < low - 3 * (high - low)) | (y > high + 3 * (high - low))
+    wild = np.abs(y - np.clip(y, low, high)) > _WILD * (high - low)
     return expected, plain * ~wild * _trust(z - trees.held_out[:, 1], plain), trees.gains
 
 
@@ -113,8 +124,8 @@ def _smooth_members(lesson: Lesson, gains: Floats, noise: float) -> dict[str, Me
     values = lesson.features.by_value()
     members = {"linear": linear_member(lesson, values.narrowed(), 1 + noise * len(values.source))}
     if len(lesson.z) <= _MAX_KERNEL_ROWS:
-        # The gains have seen every value, so on a wide table the stretch fades away: see `consensus.members`.
-        power = 0.4 * min(1, lesson.holdout.weights.sum() / (10 * len(gains)))
-        relevant = values.weighted((gains / (gains.mean() + 1e-12) + 0.01) ** power)
-        members["kernel"] = kernel_member(lesson, relevant, 1.0, max(0.5 * noise, _LEAST_NOISE))
-    return members
+        relevant = values.weighted(relevance(gains, lesson.holdout.weights.sum()))
+        members["kernel"] = kernel_member(lesson, relevant, sharpness=1.0, noise=max(noise / 2, _LEAST_NOISE))
+    return members | {
+        f"wide_{place + 1}": wide_member(lesson, place) for place in range(len(lesson.X.vectors))
+    }

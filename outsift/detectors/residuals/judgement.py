@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import stdtrit
 
-from outsift.arrays import Floats, Ints
+from outsift.arrays import Bools, Floats, Ints
 from outsift.data.columns.probe import at_most
 from outsift.data.encoding import FeatureMatrix
 from outsift.detectors.base import Scores
@@ -18,14 +18,18 @@ from outsift.detectors.residuals.slips import FACTORS, FIRST_FACTOR, RIGHT, SENT
 from outsift.threads import blocks, in_threads
 
 _SAMPLE = 20_000
+_MIN_PLAIN = 100  # rows of the sample that are in no pile, however few the table has
 _ROWS_PER_CALL = 20_000
 _USUAL = 0.95  # the share of right values that lie in their usual range
 _DOUBTFUL = 1 / 3  # the probability from which a row is worth a look
 _UNPROVEN = 3  # times its prior: the highest rate of a way that the table does not bear out
 _RANKING_RATE = 0.03
+# Where the columns share an error, as when a whole device drifts, only the rarity of the value tells of it. Rare values
+# are mostly true, so this counts in the ranking alone, and never towards a flag.
 _UNSEEN_RATE = 0.0012
 _MAX_RARITY = 15
 _WEAK = 0.03  # the nats per row that the columns must tell of the value to say anything about a row
+_OVERFIT = 5.0  # nats that the fit gains on any target
 
 
 class _Weighed(NamedTuple):
@@ -46,11 +50,10 @@ class Judge:
     weak: bool = False
 
     @classmethod
-    def fit(cls, lesson: Lesson) -> tuple["Judge", Scores]:
-        """`lesson.z` is the target as given. Also scores the lesson's own rows, held out."""
-        forecaster = Forecaster.fit(lesson)
-        forecast, plain = forecaster.forecast(), np.flatnonzero(forecaster.shape.is_plain(lesson.z))
-        some = np.union1d(at_most(np.arange(len(lesson.z)), _SAMPLE), at_most(plain, 10))
+    def fit(cls, forecaster: Forecaster, lesson: Lesson, forecast: Forecast, rows: Ints) -> "Judge":
+        """Learn from those `rows` of the lesson, whose `z` is the target as given, and of its held-out `forecast`."""
+        plain = rows[forecaster.shape.is_plain(lesson.z[rows])]
+        some = np.union1d(at_most(rows, _SAMPLE), at_most(plain, _MIN_PLAIN))
         y, weights = lesson.z[some], lesson.holdout.weights[some]
         noise, rates = fit_noise(forecast.take(some), y, forecaster.shape, forecaster.scale)
         judge = cls(forecaster, noise, Swaps.of(lesson.X, lesson.z), rates, rates)
@@ -58,15 +61,14 @@ class Judge:
         rates, proven = fit_rates(table, weights, rates, 10), proven_ways(noise, belief, y, table, weights)
         believed = np.where(proven | (PRIOR == 0), rates, np.minimum(rates, _UNPROVEN * PRIOR))
         right = believed[RIGHT] * table[:, RIGHT] >= 0.5 * (table @ believed)
-        judge = replace(
+        return replace(
             judge,
             rates=rates,
             believed=believed,
             limits=(y[right].min(initial=np.median(y)), y[right].max(initial=np.median(y))),
             shows_errors=bool(proven.any()),
-            weak=_information(noise, belief, y, table, right) < _WEAK + 5 / len(y),
+            weak=_information(noise, y, table, right) < _WEAK + _OVERFIT / len(y),
         )
-        return judge, judge.score(lesson.X, lesson.z, lesson.n_jobs, forecast)
 
     def score(
         self, X: FeatureMatrix, y: Floats, n_jobs: int | None, forecast: Forecast | None = None
@@ -132,7 +134,7 @@ class Judge:
         return low, middle, high
 
 
-def _information(noise: Noise, belief: Belief, y: Floats, table: Floats, right: Floats) -> float:
+def _information(noise: Noise, y: Floats, table: Floats, right: Bools) -> float:
     """The nats per row by which the right values are likelier for their own rows than for a row drawn at random."""
     gains = np.log(table[right, RIGHT] / (noise.marginal(y[right]) + 1e-300))
     return float(np.clip(gains, -3, 3).sum() / len(y))

@@ -16,6 +16,7 @@ _COMMON = 0.2  # of the rows: a value that so many have is a pile anywhere, and 
 _MIN_ROWS = 10  # in a pile, and outside all piles
 _BEYOND_CHANCE = 3.0  # standard errors
 _MAX_DECIMALS = 8
+_MAX_LOG = 700  # of a float
 _TRIED = 2.0 ** np.array([-7, -4, -2, -1, 0, 1, 6])  # bends, as multiples of the typical size
 
 
@@ -31,7 +32,9 @@ class Shape:
     @classmethod
     def of(cls, y: Floats) -> "Shape":
         values, counts = np.unique(y, return_counts=True)
-        sentinels = np.setdiff1d(_far_codes(values, counts), values[counts >= _COMMON * len(y)])
+        codes = _far_codes(values, counts)
+        too_many = counts[np.isin(values, codes)].sum() >= _COMMON * len(y)
+        sentinels = np.setdiff1d(codes, values) if too_many else codes
         kept = ~np.isin(values, sentinels)
         values, counts = values[kept], counts[kept]
         piles = _piles(values, counts)
@@ -60,26 +63,31 @@ class Shape:
 
     def rounded(self, values: Floats) -> Floats:
         """As the column writes its values."""
-        return values if self.decimals is None else np.round(values, self.decimals) + 0.0
+        return values if self.decimals is None else np.asarray(np.round(values, self.decimals) + 0.0)
 
 
 def _far_codes(values: Floats, counts: Ints) -> Floats:
-    """Those that lie past the bulk of the other values by more than that spreads, or alone below 0."""
+    """Those that lie past the bulk of the other values by more than that spreads, or out of place below 0."""
     others = ~np.isin(values, _CODES)
     if np.count_nonzero(others) < _MIN_ROWS:
         return _CODES[np.abs(_CODES) > _MIN_ROWS * np.abs(values[others]).max(initial=1)]
     low, high = np.quantile(values[others], [0.05, 0.95], weights=counts[others], method="inverted_cdf")
-    alone = (_CODES < 0) & (values[others][0] >= 0) & (low > 0)
-    return np.asarray(_CODES[(2 * low - high > _CODES) | (2 * high - low < _CODES) | alone])
+    repeated = values[_towering(counts, np.flatnonzero(~others))]
+    below = (values[others][0] >= 0) | (np.isin(_CODES, repeated) & (low > 0))
+    return np.asarray(_CODES[(2 * low - high > _CODES) | (2 * high - low < _CODES) | (below & (_CODES < 0))])
 
 
 def _piles(values: Floats, counts: Ints) -> Floats:
     is_edge = np.isin(values, [0, values[0], values[-1]])
     least = np.maximum(np.where(is_edge, _MIN_PILE, _COMMON) * counts.sum(), _MIN_ROWS)
-    places = np.flatnonzero(counts >= least)
-    around = np.pad(counts, _NEAR)[places[:, None] + np.delete(np.arange(2 * _NEAR + 1), _NEAR)]
-    places = places[counts[places] >= _PILE_RATIO * around.max(axis=1)]
+    places = _towering(counts, np.flatnonzero(counts >= least))
     return np.asarray(values[places] if counts.sum() - counts[places].sum() >= _MIN_ROWS else values[:0])
+
+
+def _towering(counts: Ints, places: Ints) -> Ints:
+    """Those of the places whose value has far more rows than any near it."""
+    around = np.pad(counts, _NEAR)[places[:, None] + np.delete(np.arange(2 * _NEAR + 1), _NEAR)]
+    return np.asarray(places[counts[places] >= _PILE_RATIO * around.max(axis=1)])
 
 
 def _decimals(y: Floats) -> int | None:
@@ -119,4 +127,5 @@ class Scale:
         return np.asarray(1 / (self.width * np.hypot(y, self.bend)))
 
     def back(self, z: Floats) -> Floats:
-        return np.asarray(self.bend * np.sinh(np.clip(z * self.width + self.centre, -300, 300)))
+        most = _MAX_LOG - np.log(max(self.bend, 1))
+        return np.asarray(self.bend * np.sinh(np.clip(z * self.width + self.centre, -most, most)))

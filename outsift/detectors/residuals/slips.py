@@ -33,7 +33,12 @@ class Swaps:
         places = np.outer([0.1, 0.5, 0.9], (~np.isnan(values)).sum(axis=0)).astype(int)
         low, centres, high = np.take_along_axis(values, places, axis=0)
         widths = (high - low) / 2.5
-        usable = (X.schema.n_levels == 0) & (low[:-1] < centres[:-1]) & (centres[:-1] < high[:-1])
+        usable = (
+            (X.schema.n_levels == 0)
+            & ~X.schema.derived
+            & (low[:-1] < centres[:-1])
+            & (centres[:-1] < high[:-1])
+        )
         columns = np.flatnonzero(usable & (widths[-1] > 0))
         return cls(columns, centres[[*columns, -1]], widths[[*columns, -1]])
 

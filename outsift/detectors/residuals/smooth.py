@@ -10,6 +10,7 @@ from scipy.spatial.distance import cdist
 from outsift.arrays import Floats, Ints
 from outsift.data.columns.probe import at_most
 from outsift.data.encoding import FeatureMatrix
+from outsift.data.text.ridge import out_of_fold_ridge
 from outsift.detectors.consensus.features import Embedding
 from outsift.detectors.consensus.holdout import N_FOLDS
 from outsift.detectors.consensus.kernel_ridge import cut_into_regions, leave_out, matern, spread
@@ -47,6 +48,19 @@ def _on_plane(embedding: Embedding, slopes: Floats, rows: Ints) -> Floats:
 
 def _linear_predictions(embedding: Embedding, slopes: Floats, X: FeatureMatrix) -> Floats:
     return _on_plane(embedding.of_rows(X), slopes, np.arange(len(X)))
+
+
+def wide_member(lesson: Lesson, place: int) -> Member:
+    """Ridge regression on all the terms of a text, or all the numbers of an embedding."""
+    mean = float(lesson.z.mean())
+    held_out, slopes = out_of_fold_ridge(
+        lesson.X.vectors[place], (lesson.z - mean)[:, None], lesson.holdout.folds, lesson.n_jobs
+    )
+    return Member(mean + held_out[:, 0], partial(_wide_predictions, place, slopes[:, 0], mean))
+
+
+def _wide_predictions(place: int, slopes: Floats, mean: float, X: FeatureMatrix) -> Floats:
+    return np.asarray(mean + X.vectors[place] @ slopes)
 
 
 def kernel_member(lesson: Lesson, embedding: Embedding, sharpness: float, noise: float) -> Member:
