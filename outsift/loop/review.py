@@ -101,17 +101,11 @@ class Review:
         )
 
     def accept(self, rows: Rows, column: Any = None) -> None:
-        """Take the rows' `suggestions`, or with a column the suggestion for their suspect cell in it."""
-        wanted = self._positions(rows)
-        offers: Mapping[int, Mapping[str, str | None]] = self.suggestions(wanted)
+        """Take all of the rows' `suggestions`, or only those for one column."""
+        offers = self.suggestions(rows)
         if column is not None:
-            name, suspects = self._column(column), self._viewer.suspects(wanted, self.decisions)
-            offers = {
-                row: {own.column: own.suggested for own in suspects[row]} | {**offers[row]} for row in wanted
-            }
-            offers = {
-                row: {name: own[name]} if own.get(name) is not None else {} for row, own in offers.items()
-            }
+            name = self._column(column)
+            offers = {row: {name: own[name]} if name in own else {} for row, own in offers.items()}
         if lacking := [row for row, own in offers.items() if not own]:
             raise InputError(f"There is no such suggestion for row {lacking[0]}. Give the value with `edit`.")
         self.take({(row, name): ("edit", text) for row, own in offers.items() for name, text in own.items()})
@@ -155,7 +149,7 @@ class Review:
         return self._viewer.view(self._positions([row])[0], self._outlook(), self.decisions)
 
     def suggestions(self, rows: Rows) -> dict[int, dict[str, str]]:
-        """For each row, by column, the text that `accept` would put there: a label or value, or else cells."""
+        """For each row, by column, the text that `accept` would put there."""
         return self._viewer.suggestions(self._positions(rows), self._outlook(), self.decisions)
 
     def cells(self, rows: Rows) -> pd.DataFrame:

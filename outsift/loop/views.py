@@ -89,18 +89,16 @@ class Viewer:
     def suggestions(
         self, rows: Sequence[int], outlook: Outlook, now: RowDecisions
     ) -> dict[int, dict[str, str]]:
-        """For each row, the text by column. It is for its suspect cells if they are all that is in doubt."""
+        """For each row, the text by column: for its suspect cells and, unless only they are in doubt, its target."""
         target, suspects, found = self._dataset.target, self.suspects(rows, now), {}
         for row, kind in zip(rows, self._outcome.flags.rows["kind"].iloc[list(rows)].tolist(), strict=True):
-            if target and kind != "odd_value":
-                label = self._typed.label_text(outlook.rival[row])
-                found[row] = {target: label} if label else {}
-            else:
-                found[row] = {
-                    cell.column: cell.suggested
-                    for cell in suspects[row]
-                    if cell.suggested is not None and (cell.suggested or cell.column != target)
-                }
+            found[row] = {
+                cell.column: cell.suggested
+                for cell in suspects[row]
+                if cell.suggested is not None and (cell.suggested or cell.column != target)
+            }
+            if kind != "odd_value" and (label := self._typed.label_text(outlook.rival[row])):
+                found[row][target] = label
         return found
 
     def overview(self, outlook: Outlook, now: RowDecisions) -> pd.DataFrame:
@@ -126,7 +124,7 @@ class Viewer:
         flags, dataset = self._outcome.flags, self._dataset
         reasons = self._outcome.explainer.explain(flags, np.array(rows))
         shown = sorted({*rows, *(near.row for reason in reasons for near in reason.neighbours)})
-        texts = self._outcome.given.table.original.cells(np.array(shown))
+        texts = self._outcome.fitted.table.original.cells(np.array(shown))
         cells = dict(zip(shown, texts.to_dict("records"), strict=True))
         suspects, kinds = self.suspects(rows, RowDecisions()), flags.rows["kind"].iloc[rows].fillna("")
         views = []

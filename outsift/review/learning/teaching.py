@@ -12,7 +12,6 @@ from outsift.config.clean import DetectOptions
 from outsift.data.prepared import PreparedTable
 from outsift.detectors.base import Scores, ranking
 from outsift.findings.reference import Reference
-from outsift.findings.removal import select
 from outsift.review.decisions import RowDecisions
 from outsift.review.learning.answers import Answers, with_odd_features
 from outsift.review.learning.learner import Belief, Learner
@@ -47,7 +46,7 @@ def taught(
     open_scores = replace(
         scores, score=np.where(is_open, scores.score, -np.inf), p_wrong=scores.p_wrong * is_open
     )
-    chosen = select(rows, open_scores, first.rate) & is_open
+    chosen = first.select(open_scores) & is_open
     if first.rate is not None:  # or each row that a reviewer keeps would send another in its place
         order = ranking(open_scores.score)
         chosen[order[chosen[order]][(first.chosen & is_open).sum() :]] = False

@@ -61,13 +61,10 @@ function tell({ refused }, otherwise) {
   say(`Not changed: ${which} answered elsewhere in the meantime. Find it under All rows to change that.`, true);
 }
 
-function wordsFor(changes) {
-  const states = new Set(changes.map((own) => own.now));
-  const [state] = states;
-  const cells = changes.filter((own) => own.column != null).length;
-  if (states.size > 1 || cells > 1) return "changed as suggested";
-  if (cells) return `${$(`option[value="${changes[0].column}"]`).textContent} ${{ "": "is as it was", "=": "emptied" }[state] ?? `is now ${state.slice(1)}`}`;
-  return { keep: "kept", remove: "removed", "": "answer cleared" }[state] ?? `changed to ${labels[state]?.textContent ?? state.slice(1)}`;
+function wordsFor({ column, now }) {
+  const value = labels[now]?.textContent ?? now.slice(1);
+  if (column == null) return { keep: "kept", remove: "removed", "": "answer cleared" }[now] ?? `changed to ${value}`;
+  return `${$(`#editor [value="${column}"]`).textContent} ${{ "": "is as it was", "=": "emptied" }[now] ?? `is now ${value}`}`;
 }
 
 // `changesFor` gives a chosen row's changes. With `stay`, the same row shows again, in case more of it is wrong.
@@ -78,9 +75,12 @@ async function send(changesFor, stay = false) {
   const reply = await move({ changes, show: stay ? rows[0].row : null });
   if (reply.made.length) done.push({ changes: reply.made, row: reply.made[0].row });
   ticked.clear();
-  const more = rest ? ` ${count(rest)} had no suggestion.` : stay ? " K keeps the row and goes on." : "";
-  const told = reply.made.length === 1 && changes.length === 1 ? reply.made : changes; // as the table writes it
-  tell(reply, `${rows[0].name ?? count(rows.length)}: ${wordsFor(told)}. Saved.${more}`);
+  const isOpen = stay && !chosen()[0].state;
+  const more = rest ? ` ${count(rest)} had no suggestion.` : isOpen ? " K keeps the rest as it is." : "";
+  const isOne = rows.length === 1;
+  const words = [...new Set((isOne && reply.made.length ? reply.made : changes).map(wordsFor))];
+  const what = isOne || words.length === 1 ? words.join("; ") : "changed as suggested";
+  tell(reply, `${rows[0].name ?? count(rows.length)}: ${what}. Saved.${more}`);
 }
 const becoming = (now) => (row) => [{ row: row.row, was: row.state, now }];
 const answer = (now) => step(() => send(becoming(now)));
