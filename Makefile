@@ -18,7 +18,7 @@ install: $(INSTALLED)
 test: $(INSTALLED)
 	$(BIN)/pytest -n 2 --dist loadfile
 
-# Real servers and a real browser: needs `chromium` on PATH.
+# Real servers and a real browser: needs `chromium` on PATH, and PostgreSQL's server. Without either, its tests fail.
 test-e2e: $(INSTALLED)
 	$(BIN)/pytest -m e2e
 

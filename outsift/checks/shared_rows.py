@@ -161,7 +161,7 @@ def _blurred_pairs(
 
 def _nearest_pairs(both: _Both, originals: Ints, tested: Ints) -> pd.DataFrame:
     """Test rows that lie much nearer to one training row than to the next, by a jump that training rows seldom show."""
-    chosen, nearest = np.zeros(len(tested), dtype=bool), np.zeros(len(tested), dtype=np.int64)
+    chosen, nearest = np.zeros(len(tested), dtype=bool), tested
     if len(originals) > _CANDIDATES + 1 and len(tested):
         probes = at_most(originals, _PROBES)
         nearest, jumps = _nearest(both, originals, np.concatenate([probes, both.n_train + tested]))

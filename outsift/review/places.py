@@ -29,12 +29,21 @@ class Place:
         """Beside a file, under its name less any date, so that each week's export finds them.
 
         A source that is no file, or lies in a read-only folder, has them under OUTSIFT_HOME. Rights change and
-        differ between people, so both folders are always read.
+        differ between people, so both folders are always read. Parts have them beside their folder, which the next
+        export may replace. A database has a file for each query.
         """
+        if source.kind == "database":
+            return cls(
+                (home() / "decisions",), f"{_as_name(source.name)[:60]}-{folder_digest(source.identity)}"
+            )
         if source.path is None:
             return cls((home() / "decisions",), _as_name(str(source)))
-        stem = Path(re.sub(r"\.(gz|bz2|xz|zip|zst)$", "", source.path.name, flags=re.IGNORECASE)).stem
-        beside = source.path.absolute().parent.resolve()
+        if parts := source.folder_and_pattern():
+            folder, pattern = parts[0].resolve(), _as_name(parts[1].rpartition(".")[0] or parts[1])
+            beside, stem = folder.parent, f"{folder.name}-{pattern.strip('-_.')}"
+        else:
+            stem = Path(re.sub(r"\.(gz|bz2|xz|zip|zst)$", "", source.path.name, flags=re.IGNORECASE)).stem
+            beside = source.path.absolute().parent.resolve()
         folders = beside, home() / "decisions" / folder_digest(beside)
         return cls(
             folders if os.access(beside, os.W_OK) else folders[::-1],
@@ -47,7 +56,7 @@ class Place:
         return [folder / f"{name}{SUFFIX}" for folder in self.folders]
 
 
-def folder_digest(folder: Path) -> str:
+def folder_digest(folder: Path | str) -> str:
     """Tells files of one name apart, without giving away where they are."""
     return hashlib.sha256(os.fsencode(folder)).hexdigest()[:12]
 

@@ -10,6 +10,7 @@ from outsift.config.table import ColumnOptions, ReadOptions
 from outsift.data import limits
 from outsift.data.columns.roles import infer_dataset
 from outsift.data.sources import load_table
+from outsift.data.sources.formats.new_cells import NewCell
 from outsift.errors import InputError
 
 HEADER = "size,seen,town,label\n"
@@ -51,7 +52,7 @@ def load(tmp_path, content, name="t.csv", target="", **options):
 def test_each_form_reads_as_the_clean_file_and_is_written_back_byte_for_byte(tmp_path, form, encoding):
     table = load(tmp_path, FORMS[form].encode(encoding))
     pd.testing.assert_frame_equal(table.frame, EXPECTED, check_dtype=False)
-    table.original.write(tmp_path / "out.csv", np.arange(4), "label", {})
+    table.original.write(tmp_path / "out.csv", np.arange(4))
     assert (tmp_path / "out.csv").read_bytes() == FORMS[form].encode(encoding)
 
 
@@ -73,7 +74,7 @@ def test_look_alikes_of_separators_and_units_are_data(tmp_path):
 def test_a_code_page_is_named_and_kept(tmp_path):
     data = CLEAN.replace("Hill", "Müller").encode("cp1252")
     table = load(tmp_path, data)
-    table.original.write(tmp_path / "out.csv", np.arange(4), "label", {})
+    table.original.write(tmp_path / "out.csv", np.arange(4))
     assert (table.frame.town[0], (tmp_path / "out.csv").read_bytes()) == ("Müller", data)
     assert "`encoding`" in table.notes[0]
 
@@ -186,7 +187,9 @@ def test_arff_forms(tmp_path):
         ["0.0", "", "?", "z"],
         ["", "", "", "z"],
     ]
-    table.original.write(tmp_path / "out.arff", np.arange(3), "class", {1: 0, 2: 0})
+    table.original.write(
+        tmp_path / "out.arff", np.arange(3), {(row, "class"): NewCell(like=0) for row in (1, 2)}
+    )
     assert (tmp_path / "out.arff").read_text().endswith("{2 '?',3 'y, y'}\n?,?,?,'y, y',{2}\n")
 
 
