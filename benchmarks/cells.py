@@ -106,7 +106,7 @@ def print_speed(_: Path | None) -> None:
         table = table_from_frame(frame := mixed(n, d))
         dataset = infer_dataset(table.frame, ColumnOptions(target="y"))
         own = seconds(lambda: find_cells(table, dataset), 2)  # noqa: B023
-        whole = seconds(lambda: find_outliers(frame, "y"), 2) if n * d <= 2_000_000 else None  # noqa: B023
+        whole = seconds(lambda: find_outliers(frame, "y"), 2) if n * d <= 2_000_000 else None
         rows.append([f"{n:,} × {d:,}", f"{own:.2f}", f"{own / (whole - own):.0%}" if whole else ""])
     print_table("Checking cells", ["Table", "Seconds", "Added to find_outliers"], rows)
 

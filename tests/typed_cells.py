@@ -8,9 +8,11 @@ import numpy as np
 import pandas as pd
 from hypothesis import strategies as st
 
+from outsift.checks.cells import find_cells
 from outsift.config import CleanConfig
 from outsift.data.columns.roles import infer_dataset
 from outsift.data.sources import load_table
+from outsift.data.sources.frames import table_from_frame
 
 N = 60
 DAY = 86_400
@@ -31,6 +33,12 @@ def from_file(frame, sep=";", **options):
         frame.to_csv(path := Path(folder, "t.csv"), sep=sep, index=False)
         config = CleanConfig(source=str(path), target="label", **options)
         return infer_dataset(load_table(config.source, config).frame, config)
+
+
+def unreadable(frame, dataset):
+    """By row, why its cell breaks its column's format."""
+    cells = find_cells(table_from_frame(frame), dataset).query("kind == 'format'")
+    return dict(zip(cells.row, cells.reason, strict=True))
 
 
 def commas(text):

@@ -14,12 +14,11 @@ from numpy.testing import assert_allclose
 from pandas.testing import assert_frame_equal
 
 import outsift
-from outsift.checks.odd_values import find_odd_values
 from outsift.data.encoding import FeatureMatrix
 from outsift.data.sources import load_table
 from outsift.errors import InputError
 from tests.tables import blobs
-from tests.typed_cells import STYLES, N, column, day, from_file, from_frame, table, tables
+from tests.typed_cells import STYLES, N, column, day, from_file, from_frame, table, tables, unreadable
 
 
 def numbers(dataset, name="x"):
@@ -40,7 +39,7 @@ def test_a_measurement_as_people_type_it_is_a_feature_with_its_value(read, style
     cells, values = column(style)
     dataset = read(table(x=cells))
     assert_allclose(numbers(dataset), values)
-    assert not dataset.unreadable
+    assert not unreadable(table(x=cells), dataset)
 
 
 @given(tables, st.sampled_from(",;\t"), st.lists(st.sampled_from([*BAD, "", "NA", "-"]), max_size=3))
@@ -50,7 +49,7 @@ def test_a_file_and_its_text_as_a_frame_give_the_same_features(drawn, sep, cells
     frame.iloc[5 : 5 + len(cells), 0] = cells
     by_file, by_frame = from_file(frame, sep), from_frame(frame)
     assert_frame_equal(by_file.features, by_frame.features)
-    assert (by_file.columns, by_file.unreadable) == (by_frame.columns, by_frame.unreadable)
+    assert by_file.columns == by_frame.columns
 
 
 @both_ways
@@ -64,8 +63,9 @@ def test_one_bad_cell_is_flagged_and_changes_no_other_value(read, drawn, row, ba
     for style, (_, values) in cells.items():
         is_bad = (np.arange(N) == row) & (style == styles[0])
         assert_allclose(numbers(dataset, style), np.where(is_bad, np.nan, values))
-    assert list(dataset.unreadable) == [row]
-    assert f"{styles[0]} is {bad!r}" in find_odd_values(dataset)[row]
+    reasons = unreadable(frame, dataset)
+    assert list(reasons) == [row]
+    assert f"{styles[0]} is {bad!r}" in reasons[row]
 
 
 THOUSANDS = [f"{1 + k % 7}.{101 + 13 * k}" for k in range(N)]
@@ -106,7 +106,7 @@ def test_a_semicolon_file_has_no_standard_mark_with_or_without_a_unit(form):
 def test_a_stray_comma_does_not_multiply_its_column_by_a_thousand(read):
     frame = table(x=[*THOUSANDS[:-1], "2,5"])
     dataset = from_frame(frame) if read is from_frame else from_file(frame, ",")
-    assert (numbers(dataset)[0], list(dataset.unreadable)) == (1.101, [N - 1])
+    assert (numbers(dataset)[0], list(unreadable(frame, dataset))) == (1.101, [N - 1])
 
 
 @both_ways
@@ -125,7 +125,10 @@ def test_a_float_beside_text_keeps_its_value_under_decimal_commas():
 def test_a_bad_cell_beside_a_common_placeholder_is_the_only_one_flagged(read):
     cells = ["pending" if k % 4 == 0 else f"{k / 2}" for k in range(N)]
     cells[7] = "3..5"
-    assert read(table(x=cells)).unreadable == {7: "x is '3..5', where the other rows have numbers."}
+    frame = table(x=cells)
+    assert unreadable(frame, read(frame)) == {
+        7: f"x is '3..5', where {N * 3 // 4 - 1} other rows have numbers."
+    }
 
 
 @both_ways
@@ -168,8 +171,8 @@ def test_an_offset_holds_for_its_own_cell_alone():
 
 def test_a_bad_cell_of_the_time_column_is_flagged():
     cells, days = column("iso")
-    dataset = from_file(table(x=["2023-02-29", *cells[1:]]), time="x")
-    assert (list(dataset.unreadable), dataset.times[1:].tolist()) == ([0], list(days[1:]))
+    dataset = from_file(frame := table(x=["2023-02-29", *cells[1:]]), time="x")
+    assert (list(unreadable(frame, dataset)), dataset.times[1:].tolist()) == ([0], list(days[1:]))
 
 
 def test_censored_values_still_tell_the_classes_apart():

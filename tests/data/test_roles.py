@@ -3,17 +3,22 @@ import pandas as pd
 import pytest
 from sklearn import datasets
 
+from outsift.checks.cells import find_cells
 from outsift.checks.conflicts import find_conflicts
-from outsift.checks.odd_values import find_odd_values
 from outsift.config.table import ColumnOptions
 from outsift.data.columns.roles import as_given, infer_dataset
 from outsift.data.labelled_rows import LabelledRows
 from outsift.data.sources import load_table
+from outsift.data.sources.frames import table_from_frame
 from outsift.errors import InputError
 
 
 def infer(frame, **options):
     return infer_dataset(frame, ColumnOptions(**{"target": "label"} | options))
+
+
+def odd_rows(frame, dataset):
+    return set(find_cells(table_from_frame(frame), dataset).row)
 
 
 def aside(dataset):
@@ -65,18 +70,18 @@ def test_generated_exports(loader, seed, row, person):
         *range(200, 210),
         *range(450, 460),
     }
-    assert set(find_odd_values(dataset)) == set(range(100, 110))
+    assert odd_rows(frame, dataset) == set(range(100, 110))
 
 
 def test_the_clinic_export(shared):
-    dataset = infer(load_table(str(shared / "cases/clinic_export.csv")).frame)
+    dataset = infer(frame := load_table(str(shared / "cases/clinic_export.csv")).frame)
     faults = pd.read_csv(shared / "cases/clinic_export_truth.csv").fault
     assert aside(dataset) == {"row_id": "id", "patient_id": "group", "billing_code": "leak"}
     assert dataset.classes == ("Borderline", "No", "Yes")
     assert set(np.flatnonzero(faults == "dup_conflict")) <= set(
         find_conflicts(dataset, LabelledRows.of(dataset)).reasons
     )
-    assert set(np.flatnonzero(faults.isin(["unit", "sentinel"]))) == set(find_odd_values(dataset))
+    assert set(np.flatnonzero(faults.isin(["unit", "sentinel"]))) == odd_rows(frame, dataset)
 
 
 @pytest.mark.parametrize(("name", "classes"), [("vowel", 11), ("mushroom", 2), ("vote", 2), ("iris", 3)])
@@ -123,7 +128,7 @@ def test_every_kind_of_column_is_used_or_set_aside_with_a_word():
     assert not dataset.ids_are_stable
     assert (dataset.features.seen.dtype.kind, dataset.features.mass.dtype.kind) == ("M", "f")
     assert all(own.why for name, own in dataset.columns.items() if name != "label")
-    assert sorted(find_odd_values(dataset)) == [0, 99]
+    assert odd_rows(frame, dataset) == {0, 99}
     stated = infer(frame, use=["line"], ignore=["a"], time="seen", group="shop_id", id="note")
     assert "line" in stated.features
     assert [stated.columns[name].role for name in ("a", "seen", "shop_id", "note")] == [

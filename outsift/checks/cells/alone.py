@@ -12,13 +12,15 @@ from outsift.checks.cells.tails import MIN_VALUES
 from outsift.checks.cells.units import Slip, decimal_slips, find_signs, find_slips
 from outsift.checks.cells.wild import without_wild
 
+_HUGE = 1e100  # counts as infinite, so that no square overflows
+_MAX_HUGE = 0.25  # such values for each other one
 _CODE_SCORE, _ZERO_SCORE, _UNIT_SCORE = 0.95, 0.85, 0.9
 
 
 def check_alone(column: Measures, n_columns: int) -> tuple[Usual | None, list[Suspect]]:
     """The column's usual values, if it has enough to tell, and the cells outside them."""
     values = column.values
-    ordered = np.sort(values[np.isfinite(values)])
+    ordered = np.sort(values[np.abs(values) < _HUGE])
     if len(ordered) < MIN_VALUES:
         return None, []
     codes, ordered = find_gap_codes(ordered)
@@ -29,8 +31,9 @@ def check_alone(column: Measures, n_columns: int) -> tuple[Usual | None, list[Su
     ordered = ordered if column.is_key else without_wild(ordered, n_columns)
     usual = Usual(column, percentiles(ordered))
     rows = np.flatnonzero((values < ordered[0]) | (values > ordered[-1]))
-    if np.isinf(values[rows]).sum() > len(ordered) / 4:  # the column's own way to say "no limit"
-        rows = rows[np.isfinite(values[rows])]
+    is_huge = np.abs(values[rows]) >= _HUGE
+    if is_huge.sum() > _MAX_HUGE * len(ordered):  # the column's own way to say "no limit"
+        rows = rows[~is_huge]
     if len(rows) and column.is_number:
         slips += decimal_slips(ordered)
     return usual, [_suspect(usual, own, codes, slips) for own in grouped(rows, values[rows])]

@@ -14,6 +14,7 @@ from outsift.data.cells.notation import Text
 from outsift.data.encoding import FeatureMatrix
 
 _MAX_QUOTED = 60  # characters
+_DAY = 86_400  # seconds
 
 
 @dataclass(frozen=True)
@@ -40,10 +41,15 @@ class Measures:
         if self.is_number:
             return f"{value:.7g}" if abs(value) < 1e7 else f"{value:.15g}"
         if self.typed.dtype.kind == "m":
-            return str(pd.Timedelta(seconds=round(value * 86_400, 3))).removeprefix("0 days ")
-        time = pd.Timestamp(np.datetime64(round(value * 86_400), "s"))
-        zone = self.typed.dt.tz
-        return str((time.tz_localize("UTC").tz_convert(zone) if zone else time).date())
+            return (
+                str(pd.Timedelta(np.timedelta64(round(value * _DAY * 1000), "ms")))
+                .removeprefix("0 days ")
+                .removesuffix("000")
+            )
+        time = pd.Timestamp(np.datetime64(round(value * _DAY), "s"))
+        if zone := self.typed.dt.tz:
+            time = time.tz_localize("UTC").tz_convert(zone).tz_localize(None)
+        return str(time).removesuffix(" 00:00:00")
 
     def span(self, low: float, high: float) -> str:
         return self.show(low) if low == high else f"{self.show(low)} to {self.show(high)}"

@@ -1,6 +1,7 @@
 """Breaks in a near-exact dependency between two columns, such as a ZIP code and its city."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from rapidfuzz.distance import OSA
@@ -31,22 +32,31 @@ def find_breaks(
     )
     # A broken row differs from both its neighbours, hence the 2.
     likely = (by_key <= 2 * allowed[:, None] + _SAMPLING_SLACK) & (by_key < 0.75 * by_chance)
-    found, borne_out = [], {}
+    breaks, borne_out = [], {}
     for j, column in enumerate(columns):
         keys = np.flatnonzero(likely[:, j])
-        tried = (
-            Votes.of(columns[k], column)
-            for k in keys[np.argsort(by_key[keys, j], kind="stable")][:_KEYS_TRIED]
-        )
-        if holding := [votes for votes in tried if _holds(votes)]:
-            borne_out[column.name] = confirmed = np.zeros(len(column.codes), bool)
-            for votes in holding:
-                confirmed[votes.rows[(votes.own > 1) & (2 * votes.own > votes.size)]] = True
-            for votes in holding:
-                outvoted = (votes.most >= _MAJORITY * votes.own) & (2 * votes.most > votes.size)
-                variant = (votes.own >= _VARIANT_ROWS) & (votes.own > _VARIANT_SHARE * votes.size)
-                found += votes.suspects(outvoted & ~variant & ~confirmed[votes.rows], trust=1)
-    return found, borne_out
+        best = keys[np.argsort(by_key[keys, j], kind="stable")][:_KEYS_TRIED]
+        for votes in filter(_holds, (Votes.of(columns[k], column) for k in best)):
+            confirmed = borne_out.setdefault(column.name, np.zeros(len(column.codes), bool))
+            confirmed[votes.rows[(votes.own > 1) & (2 * votes.own > votes.size)]] = True
+            outvoted = (votes.most >= _MAJORITY * votes.own) & (2 * votes.most > votes.size)
+            variant = (votes.own >= _VARIANT_ROWS) & (votes.own > _VARIANT_SHARE * votes.size)
+            breaks.append(votes.only(outvoted & ~variant))
+    return _blamed(breaks, borne_out), borne_out
+
+
+def _blamed(breaks: Sequence[Votes], borne_out: Mapping[str, Bools]) -> list[Suspect]:
+    """A wrong key puts its row in the wrong group, where it seems to break every column that depends on the key."""
+    as_key = Counter((votes.key.name, row) for votes in breaks for row in votes.rows.tolist())
+    doubted = {(votes.column.name, row) for votes in breaks for row in votes.rows.tolist()}
+    found: list[Suspect] = []
+    for votes in breaks:
+        key, name = votes.key.name, votes.column.name
+        key_is_worse = [
+            (key, row) in doubted and as_key[key, row] > as_key[name, row] for row in votes.rows.tolist()
+        ]
+        found += votes.only(~np.array(key_is_worse, bool) & ~borne_out[name][votes.rows]).suspects(trust=1)
+    return found
 
 
 def _allowed(n_keys: int) -> float:

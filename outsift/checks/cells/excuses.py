@@ -63,7 +63,9 @@ def _form_a_cluster(rows: Ints, columns: Sequence[Usual], n_passed_over: int) ->
     """Whether the rows differ from the rest, in one column or over all, by Kolmogorov and Smirnov's statistic."""
     if len(rows) < _MIN_CLUSTER or len(columns) <= n_passed_over:
         return False
-    least = _MIN_DISTANCE * (1 - len(rows) / len(columns[0].column.values))  # the percentiles include the rows
+    least = _MIN_DISTANCE * (
+        1 - len(rows) / len(columns[0].column.values)
+    )  # the percentiles include the rows
     rows = rows[:: len(rows) // _SAMPLE + 1]
     distances = np.sort([_distance(own.column.values[rows], own.marks) for own in columns])[::-1][
         n_passed_over:

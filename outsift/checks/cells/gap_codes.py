@@ -3,9 +3,10 @@
 import numpy as np
 
 from outsift.arrays import Bools, Floats, Ints
+from outsift.data.sentinels import CUSTOMARY
 
-_NINES = [*(10.0**digits - 1 for digits in range(2, 10)), 99.9, 99.99, 999.9, 999.99, 9999.9]
-_CUSTOMARY = frozenset([0, -1, -9, -888, -8888, *_NINES, *(-nines for nines in _NINES)])
+_DATES = np.array(["0001-01-01", "1753-01-01", "1899-12-30", "1900-01-01", "9999-12-31"], "datetime64[D]")
+_CUSTOMARY = CUSTOMARY | set(_DATES.astype(np.int64).tolist())  # dates come as days
 _MAX_SHARE = 0.2  # beyond it, the code is the column's convention
 _MAX_CODES = 3  # at one end, as in 97, 98 and 99
 _MIN_REPEATS = 5  # of a code that is not customary
@@ -15,6 +16,7 @@ _CHANCE = 2e-4  # that the other values keep so far from a code; a few tiers of 
 _MOAT, _MOAT_OF_CUSTOMARY = 0.5, 0.2
 _MOAT_OF_ZERO = 1 / 3  # which is enough however many values lie behind it, as with ages from 18
 _STEPS_BELOW_ZERO = 5
+_PLAINLY_NEGATIVE = -99  # however coarse the column's steps are
 _OUTERMOST = 30  # distinct values
 
 
@@ -75,5 +77,6 @@ def _is_lone_negative(values: Floats, counts: Ints) -> bool:
         return False
     apart = values[1] - values[0] > _STEPS_BELOW_ZERO * np.median(np.diff(values[1:_OUTERMOST]))
     return bool(
-        (_are_customary(values[:1])[0] or counts[0] >= _MIN_REPEATS) and (apart or values[0] <= -_NINES[0])
+        (_are_customary(values[:1])[0] or counts[0] >= _MIN_REPEATS)
+        and (apart or values[0] <= _PLAINLY_NEGATIVE)
     )

@@ -29,8 +29,8 @@ class Votes:
     @classmethod
     def of(cls, key: Levels, column: Levels) -> "Votes":
         rows = np.flatnonzero((key.codes >= 0) & (column.codes >= 0))
-        keys = key.codes[rows].astype(np.int64)
-        pairs, distinct = pd.factorize(keys * len(column.distinct) + column.codes[rows])
+        keys = key.codes[rows]
+        pairs, distinct = pd.factorize(pairs_of(key, column, rows))
         counts, holder = np.bincount(pairs), np.empty(len(distinct), np.int64)
         holder[pairs] = rows
         best, order = np.zeros(len(key.distinct), np.int64), np.argsort(counts, kind="stable")
@@ -43,14 +43,14 @@ class Votes:
     def agrees(self) -> Bools:
         return np.asarray(self.own == self.most)
 
-    def suspects(self, chosen: Bools, trust: float) -> Iterator[Suspect]:
-        """The chosen rows as breaks of the dependency, which is itself right with about the chance `trust`."""
-        key, column, places = self.key, self.column, np.flatnonzero(chosen)
-        pairs = (
-            key.codes[self.rows[places]].astype(np.int64) * len(column.distinct)
-            + column.codes[self.rows[places]]
-        )
-        for own in grouped(places, pairs):
+    def only(self, chosen: Bools) -> "Votes":
+        arrays = (self.rows, self.size, self.own, self.most, self.leader)
+        return Votes(self.key, self.column, *(each[chosen] for each in arrays))
+
+    def suspects(self, trust: float) -> Iterator[Suspect]:
+        """The rows as breaks of the dependency, which is itself right with about the chance `trust`."""
+        key, column = self.key, self.column
+        for own in grouped(np.arange(len(self.rows)), pairs_of(key, column, self.rows)):
             row, leader, most, size = (
                 int(each[own[0]]) for each in (self.rows, self.leader, self.most, self.size)
             )
@@ -60,6 +60,11 @@ class Votes:
             )
             score = 0.5 + 0.5 * trust * most / (size + 1)
             yield Suspect(column.name, self.rows[own], "dependency", score, reason, Cell(leader, column.name))
+
+
+def pairs_of(one: Levels, other: Levels, rows: Ints) -> Ints:
+    """One number for each pair of values, of rows that have both."""
+    return np.asarray(one.codes[rows].astype(np.int64) * len(other.distinct) + other.codes[rows])
 
 
 def disagreements(columns: Sequence[Levels]) -> tuple[Floats, Floats]:

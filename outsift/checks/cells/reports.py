@@ -11,7 +11,7 @@ import pandas as pd
 from outsift.arrays import Floats
 from outsift.checks.cells.columns import Levels
 from outsift.checks.cells.dependencies import MANY_KEYS
-from outsift.checks.cells.groups import MIN_GROUP, Votes
+from outsift.checks.cells.groups import MIN_GROUP, Votes, pairs_of
 from outsift.checks.cells.suspect import Suspect
 
 _MIN_SOURCES = 5
@@ -27,29 +27,25 @@ def find_outvoted(columns: Sequence[Levels], by_key: Floats, by_chance: Floats) 
     reported = (by_key <= _MAX_DISAGREEMENT) & (by_chance >= _MIN_VARIETY)
     for k in np.flatnonzero(reported.sum(axis=1) >= _MIN_COLUMNS):
         key = columns[k]
-        if np.count_nonzero(key.counts >= _MIN_SOURCES) < MANY_KEYS:
-            continue
-        for source in (columns[s] for s in np.flatnonzero(by_key[k] == 1)):
-            if not _reports_once(source, key):
-                continue
+        sources = (columns[j] for j in np.flatnonzero(by_key[k] == 1))
+        if source := next((own for own in sources if _reports_once(own, key)), None):
             ballots = (Votes.of(key, columns[j]) for j in np.flatnonzero(reported[k]))
             uneven = [votes for votes in ballots if _explained_by(source, votes) >= _MIN_BY_SOURCE]
             if len(uneven) >= _MIN_COLUMNS:
-                return [
-                    own
-                    for votes in uneven
-                    for own in votes.suspects(~votes.agrees & (votes.most >= MIN_GROUP), _TRUST)
-                ]
+                outvoted = (votes.only(~votes.agrees & (votes.most >= MIN_GROUP)) for votes in uneven)
+                return [suspect for votes in outvoted for suspect in votes.suspects(_TRUST)]
     return []
 
 
 def _reports_once(source: Levels, key: Levels) -> bool:
-    """Whether each of several sources has many things, and none of them twice."""
-    if not _MIN_SOURCES <= len(source.distinct) <= len(source.codes) / MANY_KEYS:
+    """Whether many things have several sources each, and none of them twice."""
+    if (
+        min(np.count_nonzero(key.counts >= _MIN_SOURCES), len(source.codes) / len(source.distinct))
+        < MANY_KEYS
+    ):
         return False
-    return bool(
-        pd.Index((key.codes + 1).astype(np.int64) * (len(source.distinct) + 1) + source.codes).is_unique
-    )
+    rows = np.flatnonzero((key.codes >= 0) & (source.codes >= 0))
+    return bool(pd.Index(pairs_of(key, source, rows)).is_unique)
 
 
 def _explained_by(source: Levels, votes: Votes) -> float:

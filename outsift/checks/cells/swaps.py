@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from outsift.arrays import Bools, Floats
+from outsift.arrays import Bools, Floats, Ints
 from outsift.checks.cells.columns import Usual
 from outsift.checks.cells.suspect import Cell, Suspect
 
@@ -19,20 +19,25 @@ def find_swaps(columns: Sequence[Usual], suspects: Sequence[Suspect]) -> list[Su
     for suspect in suspects:
         if suspect.kind != "gap_code":
             doubted[suspect.column].append(suspect.rows)
-    found = []
+    found = {}
     for one in (own for own in columns if own.name in doubted):
-        rows = np.concatenate(doubted[one.name])
-        rows = rows[_is_far(one.column.values[rows], one)]
-        others = [own for own in columns if _are_apart(one, own)]
-        fits = np.zeros((len(others), len(rows)), bool)
-        for fit, other in zip(fits, others, strict=True):
-            mine, theirs = one.column.values[rows], other.column.values[rows]
-            fit[:] = _is_central(mine, other) & _is_central(theirs, one) & _is_far(theirs, other)
-        for place, row in zip(*np.nonzero(fits & (fits.sum(axis=0) == 1)), strict=True):
-            found += [
-                _suspect(int(rows[row]), *pair) for pair in ((one, others[place]), (others[place], one))
-            ]
-    return found
+        for row, other in _partners(one, np.concatenate(doubted[one.name]), columns):
+            found[row, one.name], found[row, other.name] = (
+                _suspect(row, one, other),
+                _suspect(row, other, one),
+            )
+    return list(found.values())
+
+
+def _partners(one: Usual, rows: Ints, columns: Sequence[Usual]) -> list[tuple[int, Usual]]:
+    """The rows in which just one other column fits, each with that column."""
+    rows = rows[_is_far(one.column.values[rows], one)]
+    others = [own for own in columns if _are_apart(one, own)]
+    fits = np.zeros((len(others), len(rows)), bool)
+    for fit, other in zip(fits, others, strict=True):
+        mine, theirs = one.column.values[rows], other.column.values[rows]
+        fit[:] = _is_central(mine, other) & _is_central(theirs, one) & _is_far(theirs, other)
+    return [(int(rows[i]), others[k]) for k, i in np.argwhere(fits & (fits.sum(axis=0) == 1))]
 
 
 def _is_central(values: Floats, usual: Usual) -> Bools:

@@ -97,7 +97,7 @@ def find_slips(ordered: Floats) -> tuple[list[Slip], Floats]:
     n_slipped = sum(len(ordered[_within(ordered, slip.low, slip.high)]) for slip in slips)
     if len(ordered) - len(rest) > min((1 + _MAX_STRAYS) * n_slipped, _MAX_SHARE * len(ordered)):
         return [], ordered
-    return slips, rest
+    return [scale.slip(own.factor, _REST_REACH) for own in slips], rest
 
 
 def find_signs(ordered: Floats) -> tuple[list[Slip], Floats]:
