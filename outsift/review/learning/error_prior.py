@@ -1,11 +1,13 @@
 """What a table's errors may look like, before any answer: a Gaussian process on the log-odds of a wrong label."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
 from outsift.arrays import Floats, Ints
 from outsift.review.learning.opinions import Opinion
+from outsift.targets import Task
 
 
 @dataclass(frozen=True)
@@ -24,12 +26,30 @@ class Cause:
     of_boundary: (
         float  # similar rows, for which one class is likelier than was thought, whichever label they have
     )
+    odds: float = 1.0  # against the other accounts, until the answers tell them apart
 
 
 # Slips strike at random, which is what the detector supposes, so its score is nearly all there is to know.
 SLIPS = Cause(12.0, (-0.8, 0.9), (1.0, 0.25), (0.0, 0.15), (0.3, 0.3), 0.8, 0.5, 0.1, 0.1)
 # Habits mislabel similar rows alike. These vouch for each other, and so hide from the detector.
 HABITS = Cause(5.0, (0.5, 1.5), (0.75, 0.2), (0.0, 0.15), (1.25, 0.3), 0.6, 1.2, 0.3, 0.6)
+
+_UNUSED = (0.0, 0.0)
+CAUSES: Mapping[Task, tuple[Cause, ...]] = {
+    "classes": (SLIPS, HABITS),
+    "numbers": (
+        Cause(12.0, (-0.5, 0.9), (1.0, 0.2), _UNUSED, _UNUSED, 0.4, 0.4, 0.3, 0.1),  # slips
+        Cause(
+            12.0, (0.0, 1.3), (1.0, 0.25), _UNUSED, _UNUSED, 0.6, 1.0, 1.0, 0.6
+        ),  # a faulty source of like rows
+    ),
+    "none": (
+        Cause(
+            12.0, (-4.0, 1.5), (1.5, 0.4), _UNUSED, _UNUSED, 1.0, 1.0, 1.0, 0.0, 2.0
+        ),  # a few stray rows at most
+        Cause(12.0, (0.0, 2.0), (1.5, 0.5), _UNUSED, _UNUSED, 1.0, 1.0, 3.0, 0.0),  # whole clusters of them
+    ),
+}
 
 
 @dataclass(frozen=True)

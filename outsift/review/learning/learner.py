@@ -12,12 +12,11 @@ from outsift.blas import serial_blas
 from outsift.data.labelled_rows import LabelledRows
 from outsift.detectors.base import Scores, ranking
 from outsift.review.learning.answers import Answers
-from outsift.review.learning.error_prior import HABITS, SLIPS, ErrorPrior
+from outsift.review.learning.error_prior import CAUSES, ErrorPrior
 from outsift.review.learning.likeness import coordinates
 from outsift.review.learning.opinions import opinions_on
 from outsift.review.learning.propagation import Posterior, propagate
 
-_CAUSES = (SLIPS, HABITS)  # equally likely, until the answers tell them apart
 _MAX_ANSWERS = 1000  # for the error model, whose cost is cubic. The refit uses them all.
 _STAND_INS = 300
 _SIMULATIONS = 1000
@@ -40,7 +39,7 @@ class Learner:
 
     def __init__(self, rows: LabelledRows, scores: Scores, seed: int, cells: pd.DataFrame) -> None:
         """`scores` are those of a detector that has seen no answer. `cells` are the suspect ones."""
-        self._seed = seed
+        self._seed, self._causes = seed, CAUSES[rows.target.task]
         with serial_blas():
             self._coordinates = coordinates(rows, np.random.default_rng(seed))
             self._opinions = opinions_on(rows, scores, cells, self._coordinates)
@@ -51,9 +50,11 @@ class Learner:
         seen = answers.at_most(_MAX_ANSWERS, rng)
         with serial_blas():
             opinion = self._opinions(answers)
-            priors = (ErrorPrior.of(cause, opinion, self._coordinates) for cause in _CAUSES)
+            priors = (ErrorPrior.of(cause, opinion, self._coordinates) for cause in self._causes)
             fits = [_fit(prior, seen, open_rows, rng) for prior in priors]
-        weights = softmax([fit.posterior.log_evidence for fit in fits])
+        weights = softmax(
+            np.log([cause.odds for cause in self._causes]) + [fit.posterior.log_evidence for fit in fits]
+        )
         totals = np.array([fit.totals for fit in fits])
         return Belief(
             weights @ [fit.log_odds for fit in fits],

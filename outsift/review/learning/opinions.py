@@ -15,9 +15,8 @@ from outsift.review.learning.answers import Answers
 from outsift.review.learning.refit import Refit
 
 _DETECTORS_SAY = 1.5  # nats, for its own rival
-_NATS_PER_RANK = 1.0  # lost each time a row's rank grows e-fold
-_LEAST_ODD = 1.0  # the rank at which the odds are even, where the detector picks fewer rows
-_SUSPECT_CELL = 1.0  # the log-odds that a row with one is faulty
+_TOP = 0.02  # without a target, the share of the rows whose score is above 0
+_FLAGGED = 2.0  # and the least score of a row that stands out or has a suspect cell
 _MAX_GROUPS = 30  # each costs a number for every row
 
 
@@ -25,7 +24,7 @@ _MAX_GROUPS = 30  # each costs a number for every row
 class Opinion:
     """Arrays have one entry per labelled row."""
 
-    score: Floats  # the detector's log-odds that the row is wrong
+    score: Floats  # the detector's, in nats
     first_doubt: Floats  # a refitted model's, before any answer
     doubt: Floats  # and after them
     groups: Ints  # rows of one group tend to be wrong together
@@ -75,14 +74,14 @@ def _on_numbers(rows: LabelledRows, scores: Scores) -> Opinion:
 
 
 def _on_whole_rows(scores: Scores, cells: pd.DataFrame) -> Opinion:
-    """A score counts by its rank, with even odds where the detector draws its line.
+    """A score has no scale that holds from table to table, so it counts by the logarithm of its rank.
 
     Rows whose worst cell is in one column are a group, and those where it is of one kind share a confusion.
     """
     n, worst = len(scores.score), cells.drop_duplicates("row")
-    n_odd = max(0 if scores.odd is None else int(scores.odd.sum()), _LEAST_ODD)
-    score, rows = _NATS_PER_RANK * np.log(n_odd / rankdata(-scores.score)), worst["row"].to_numpy(np.int64)
-    score[rows] = np.logaddexp(score[rows], _SUSPECT_CELL)
+    score, rows = np.log(_TOP * n / rankdata(-scores.score)), worst["row"].to_numpy(np.int64)
+    flagged = np.isin(np.arange(n), rows) | (scores.odd is not None and scores.odd)
+    score[flagged] = np.logaddexp(score[flagged], _FLAGGED)
     groups, kinds = np.zeros((2, n), dtype=np.int64)
     groups[rows] = 1 + pd.factorize(worst["column"])[0] % _MAX_GROUPS
     kinds[rows] = 1 + pd.factorize(worst["kind"])[0]
