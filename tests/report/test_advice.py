@@ -44,7 +44,7 @@ def test_it_opens_with_the_count_the_file_and_the_columns_and_the_gain_comes_sec
         said = [
             f"{n} of 300 labels look wrong",
             f"Use cleaned.csv: it has {300 - n} of the 300 rows",
-            "1 odd value",
+            "1 row with a suspect cell",
             "billed (gives the label away)",
             "--use billed",
             "The classifiers' accuracy goes from",
