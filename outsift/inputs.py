@@ -48,9 +48,12 @@ def load_input(
     attached: Attached = NOTHING_ATTACHED,
     *,
     target_is_optional: bool = False,
+    table: Table | None = None,
 ) -> RunInput:
     """Read the source, or take `frame`; give the columns roles; and find the rows that a reviewer decided on."""
-    table = load_table(config.source, config) if config.source else table_from_frame(frame, columns=config)
+    table = table or (
+        load_table(config.source, config) if config.source else table_from_frame(frame, columns=config)
+    )
     if target_is_optional and not (config.target or table.default_target):
         config = type(config).checked(**config.model_dump() | {"no_target": True})
     dataset = infer_dataset(table.frame, config, table.default_target, attached)
@@ -79,7 +82,7 @@ def with_test(given: RunInput, config: CleanConfig, frame: Any = None) -> RunInp
 
     if not config.test and frame is None:
         return given
-    reading = config.model_copy(update={"sheet": "", "query": ""})
+    reading = config.model_copy(update={"sheet": ""})
     return replace(given, test=TestInput(*read_test(config.test or frame, reading, given.dataset), frame))
 
 

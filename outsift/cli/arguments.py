@@ -2,12 +2,14 @@
 
 import argparse
 import functools
+import os
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 from outsift.config.base import Settings
 from outsift.config.clean import CleanCommand
+from outsift.config.passwords import without_secrets
 from outsift.config.review import ReviewConfig
 from outsift.config.serve import ServeConfig
 from outsift.config.study import StudyConfig
@@ -23,6 +25,7 @@ _METAVARS = {
     "fail_above": "5%",
     "labels": "auto|judged|observed",
     "metric": "NAME",
+    "query": "SQL",
     "reference": "RESULTS|TABLE|last",
     "test": "TABLE",
     "remove": "auto|5%|none",
@@ -46,7 +49,10 @@ def parse(argv: list[str] | None) -> tuple[str, Settings]:
         commands, "clean", CleanCommand, [name for name in CleanCommand.model_fields if name != "source"]
     )
     clean.add_argument(
-        "source", nargs="?", metavar="SOURCE", help="A file, openml:37, openml:diabetes or sklearn:wine."
+        "source",
+        nargs="?",
+        metavar="SOURCE",
+        help="A file, a folder, a 'quoted/*.pattern', a database's URL, openml:37 or sklearn:wine.",
     )
     clean.add_argument(
         "--config", type=Path, metavar="FILE", help="YAML with any of these settings. Flags win."
@@ -72,8 +78,10 @@ def parse(argv: list[str] | None) -> tuple[str, Settings]:
     known, unknown = parser.parse_known_args(argv)
     if unknown:
         hint = " The column of labels is given with --target." * unknown[0].startswith(("--label", "--class"))
+        hint += " Put a pattern of files in quotes." * os.path.isfile(unknown[0])  # noqa: PTH113
+        word = without_secrets(unknown[0].partition("=")[0] if unknown[0].startswith("-") else unknown[0])
         raise InputError(
-            f"Unknown argument {unknown[0]!r}.{hint} `outsift {known.command} --help` lists the flags."
+            f"Unknown argument {word!r}.{hint} `outsift {known.command} --help` lists the flags."
         )
     values = vars(known)
     command, model, file = values.pop("command"), values.pop("model"), values.pop("config", None)

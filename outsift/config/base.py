@@ -1,18 +1,22 @@
 """What all settings have in common."""
 
+import io
 from pathlib import Path
 from typing import Any, Self
 
 import yaml
 from pydantic import BaseModel, ConfigDict, ValidationError
 
+from outsift.config.passwords import without_secrets
 from outsift.errors import InputError
 
 
 class Settings(BaseModel):
     """Unknown keys are errors. An unset text is "", because the dashboard's form handles None badly."""
 
-    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, coerce_numbers_to_str=True, hide_input_in_errors=True
+    )
 
     @classmethod
     def checked(cls, **values: Any) -> Self:
@@ -26,7 +30,8 @@ class Settings(BaseModel):
     def from_yaml(cls, path: Path | None, **overrides: Any) -> Self:
         """Read a YAML file, if there is one, and lay `overrides` over it."""
         try:
-            values = (yaml.safe_load(path.read_bytes()) if path else None) or {}
+            # From a stream, an error does not quote its line, which may hold a password.
+            values = yaml.safe_load(io.BytesIO(path.read_bytes() if path else b"")) or {}
         except (OSError, yaml.YAMLError) as error:
             raise InputError(f"Cannot read the settings in {path}: {error}") from None
         if not isinstance(values, dict):
@@ -50,4 +55,4 @@ def _explain(problem: Any) -> str:
     if problem["type"] == "missing":
         return f"The setting {key!r} is missing."
     remedy = str(problem["msg"]).removeprefix("Value error, ")
-    return f"Bad value {problem['input']!r} for {key}: {remedy}" if key else remedy
+    return f"Bad value {without_secrets(problem['input'])!r} for {key}: {remedy}" if key else remedy

@@ -6,6 +6,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from outsift.config.base import Settings, listed, lowered
 from outsift.config.detectors import DETECTORS, known_detector
+from outsift.config.passwords import SourceText, is_url
 from outsift.config.table import ColumnOptions, ReadOptions
 from outsift.config.values import Weighting, parse_share
 from outsift.errors import InputError
@@ -142,10 +143,11 @@ class TableOptions(ReadOptions, ColumnOptions):
 
 
 class _Source(Settings):
-    source: Annotated[str, BeforeValidator(lambda value: str(value).strip())] = Field(
+    source: SourceText = Field(
         min_length=1,
         title="Table",
-        description="A file on the machine that runs the flow, openml:37, openml:diabetes or sklearn:wine.",
+        description="A file, a folder or a pattern of files on the machine that runs the flow, openml:37, "
+        "sklearn:wine, or a database's URL without its password, which belongs in OUTSIFT_DATABASES.",
     )
 
 
@@ -161,13 +163,13 @@ class CleanConfig(ReadOptions, EvaluateOptions, DetectOptions, ColumnOptions, _S
     decisions: str = Field(
         "", title="Review sheet", description="A filled-in review.xlsx to apply and remember."
     )
-    reference: str = Field(
+    reference: SourceText = Field(
         "",
         title="Reference",
         description="Judge the rows against an earlier results folder or a table. "
         f"{LAST_RUN}: against the last run on this source that did not fail.",
     )
-    test: str = Field(
+    test: SourceText = Field(
         "",
         title="Test table",
         description="Reach the verdict on this table, flag its doubtful labels, and list the rows that both hold.",
@@ -203,6 +205,14 @@ class CleanConfig(ReadOptions, EvaluateOptions, DetectOptions, ColumnOptions, _S
         self.check_other_tables(bool(self.reference), bool(self.test))
         return self
 
+    @model_validator(mode="after")
+    def _a_query_has_a_database(self) -> Self:
+        if self.query and not any(map(is_url, (self.source, self.reference, self.test))):
+            raise InputError(
+                f"{setting('query')} is for a database. Give its URL, such as sqlite:///shop.db."
+            )
+        return self
+
     def check_other_tables(self, has_reference: bool, has_test: bool) -> None:
         """In Python they can also be in memory, and then the settings do not name them."""
         if has_reference and has_test:
@@ -224,14 +234,16 @@ class CleanCommand(CleanConfig):
 class AuditConfig(CleanConfig):
     """A run without Prefect and MLflow. A table that is in memory already has no source."""
 
-    source: str = ""
+    source: SourceText = ""
 
     @model_validator(mode="after")
     def _no_setting_for_another_run(self) -> Self:
         for key in ("skip_unchanged", "experiment", "upload_rows"):
             if getattr(self, key) != CleanConfig.model_fields[key].default:
                 raise InputError(f"{setting(key)} is for runs that log to MLflow, and this one does not.")
-        for key in () if self.source else ReadOptions.model_fields.keys() - {"decimal", "date_order"}:
+        for key in (
+            () if self.source else ReadOptions.model_fields.keys() - {"decimal", "date_order", "query"}
+        ):
             if getattr(self, key) != ReadOptions.model_fields[key].default:
                 raise InputError(f"{setting(key)} is for reading a file, but the table is in memory already.")
         return self

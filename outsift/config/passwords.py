@@ -21,6 +21,10 @@ _HOST_AND_PATH = re.compile(r"(\[[^\]]*\]|[^:/]*)(:\d*)?(/.*)?", re.DOTALL)
 _changing = threading.Lock()
 
 
+def is_url(source: str) -> bool:
+    return (found := _URL.fullmatch(source)) is not None and found[1].endswith("//")
+
+
 def split_url(text: str) -> tuple[str, str]:
     """The text without its secrets, and with them. Text that is no URL, or holds no secret, is both."""
     if not (found := _URL.fullmatch(text)):

@@ -6,6 +6,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from outsift.config.base import Settings, listed, lowered
 from outsift.config.clean import Classifiers, Folds, ResultsFolder, Seed, WeightsText, each_once
+from outsift.config.passwords import SourceText
 from outsift.config.values import Weighting, parse_share
 from outsift.errors import InputError
 
@@ -46,7 +47,7 @@ def _address(value: str) -> str:
     return value
 
 
-Source = Annotated[str, Field(min_length=1)]
+Source = Annotated[SourceText, Field(min_length=1)]
 StudyDetector = Annotated[
     Literal["rfoex", "rfoex-leaf", "consensus", "lof", "lof-per-class", "iforest", "iforest-per-class"],
     BeforeValidator(lowered),

@@ -21,7 +21,13 @@ from outsift.report.markdown import overview
 from outsift.report.summary import Summary, now, summarise
 from outsift.tasks import publish
 from outsift.tasks.clean import TaskSteps
-from outsift.tasks.origin import checked_as_a_form, firing_schedule, from_deployment, run_name
+from outsift.tasks.origin import (
+    checked_as_a_form,
+    firing_schedule,
+    from_deployment,
+    run_name,
+    storing_no_secrets,
+)
 from outsift.tasks.progress import Progress
 from outsift.tasks.tracked import links_of, publish_results, results_are_safe, tracked_run
 from outsift.threads import cores
@@ -44,6 +50,7 @@ def _run_name() -> str:
     return run_name(f"{Source.parse(config.source).name} {config.detector}")
 
 
+@storing_no_secrets
 @flow(
     name="clean",
     flow_run_name=_run_name,

@@ -178,7 +178,7 @@ def _paths(config: CleanConfig, schedule: str) -> list[Path]:
 
     A schedule has a record of its own, so that a run by hand in between hides no change from it.
     """
-    source = Source.parse(config.source)
+    source = Source.parse(config.source, config.query)
     series = undated(source.identity) if source.path else source.identity
     keys = [(series, schedule)] * bool(schedule) + [source.identity, series]
     digests = [hashlib.sha256(repr((key, config.sheet, config.target)).encode()).hexdigest() for key in keys]

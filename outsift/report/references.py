@@ -6,6 +6,7 @@ from typing import Any
 
 from outsift.batches.baseline import FACTS, Baseline
 from outsift.config.clean import LAST_RUN, AuditConfig, CleanConfig
+from outsift.config.passwords import is_url
 from outsift.data.sources.source import Source
 from outsift.errors import InputError
 from outsift.inputs import RunInput, load_input
@@ -52,7 +53,9 @@ def find_baseline(
 def _of_table(config: CleanConfig, frame: Any, target_is_optional: bool) -> Baseline:
     own = config.model_dump(include=AuditConfig.model_fields.keys() - _NOT_FOR_THE_REFERENCE)
     try:
-        config = AuditConfig.checked(**own | {"source": config.reference})
+        config = AuditConfig.checked(
+            **own | {"source": config.reference, "query": config.query * is_url(config.reference)}
+        )
         return _cleaned(load_input(config, frame, target_is_optional=target_is_optional), config)
     except InputError as error:
         raise InputError(f"In the table given as {setting('reference')}: {error}") from None
@@ -85,6 +88,6 @@ def _reviewed_since(folder: Path, summary: Summary) -> bool:
     written = (folder / "summary.json").stat().st_mtime_ns
     source, files = summary.source_file or summary.settings["source"], [folder / DECISIONS]
     if source:
-        place = Place.of(Source.parse(source))
+        place = Place.of(Source.parse(source, summary.settings.get("query", "")))
         files = [*place.files(), *place.files(summary.settings["sheet"])]
     return any(file.exists() and file.stat().st_mtime_ns > written for file in files)

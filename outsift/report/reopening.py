@@ -10,7 +10,10 @@ import pyarrow as pa
 
 from outsift.batches.baseline import Baseline
 from outsift.config.clean import AuditConfig, CleanConfig
+from outsift.config.passwords import is_url
+from outsift.data.sources import load_table
 from outsift.data.sources.source import Source
+from outsift.data.sources.table import Table
 from outsift.errors import InputError
 from outsift.inputs import RunInput, load_batch, load_input
 from outsift.report.summary import Summary
@@ -19,6 +22,7 @@ from outsift.review.changes import table_before
 DECISIONS = (
     "decisions.json"  # in the results of a table that came in memory, which has no other place for them
 )
+QUERIED = "queried.parquet"  # the rows that a database gave, which has moved on by the time of a review
 
 _RUN_AGAIN = "Run clean again, and review its results. The decisions so far are kept."
 _OF_ONE_RUN = {"decisions", "out", "skip_unchanged", "reference", "test"}
@@ -32,6 +36,12 @@ def reopen(folder: Path) -> tuple[RunInput, CleanConfig, Path | None]:
         file = folder.resolve() / DECISIONS
         config: CleanConfig = AuditConfig.checked(**settings, decisions=str(file) * file.exists())
         return _load(folder, summary, config, _saved_table(folder)), config, file
+    if is_url(settings["source"]):
+        config = CleanConfig.checked(**settings | {"source": summary.source_file})
+        table = replace(
+            load_table(str(folder / QUERIED), config), name=summary.name, digest=summary.input_digest
+        )
+        return _load(folder, summary, config, None, table), config, None
     changed = None
     for source in _sources(folder, summary):
         config = CleanConfig.checked(**settings | {"source": source})
@@ -49,11 +59,10 @@ def reopen(folder: Path) -> tuple[RunInput, CleanConfig, Path | None]:
 
 def settings_of(summary: Summary) -> dict[str, Any]:
     """The run's settings that another run of its table would share."""
-    return {
-        key: own
-        for key, own in summary.settings.items()
-        if key in CleanConfig.model_fields.keys() - _OF_ONE_RUN
-    }
+    wanted = CleanConfig.model_fields.keys() - _OF_ONE_RUN
+    if not is_url(summary.settings["source"]):
+        wanted.remove("query")
+    return {key: own for key, own in summary.settings.items() if key in wanted}
 
 
 def _other_tables(folder: Path, summary: Summary) -> dict[str, str]:
@@ -64,12 +73,17 @@ def _other_tables(folder: Path, summary: Summary) -> dict[str, str]:
     return {"test": summary.test.file} if summary.test and Path(summary.test.file).is_file() else {}
 
 
-def _load(folder: Path, summary: Summary, config: CleanConfig, frame: Any) -> RunInput:
+def _load(
+    folder: Path, summary: Summary, config: CleanConfig, frame: Any, table: Table | None = None
+) -> RunInput:
     if not summary.reference:
-        return load_input(config, frame)
+        return load_input(config, frame, table=table)
     stored = Baseline.load(folder)
     return load_batch(
-        config, replace(stored.take(np.arange(stored.n_earlier)), path=summary.reference_path), frame
+        config,
+        replace(stored.take(np.arange(stored.n_earlier)), path=summary.reference_path),
+        frame,
+        table=table,
     )
 
 
@@ -91,7 +105,11 @@ def _sources(folder: Path, summary: Summary) -> list[str]:
         Path(summary.source_file),
         *(start / source.path for start in (*folder.resolve().parents, Path.cwd())),
     ]
-    return [str(file) for file in dict.fromkeys(files) if file.is_file()]
+    return [
+        str(file)
+        for file in dict.fromkeys(files)
+        if file.is_file() or Source.parse(file).folder_and_pattern()
+    ]
 
 
 def _saved_table(folder: Path) -> pd.DataFrame | pa.Table:

@@ -3,13 +3,15 @@
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
+from outsift.config.passwords import is_url
 from outsift.data.sources.frames import storable
 from outsift.pipeline import Outcome
 from outsift.report.csv_file import write_csv
 from outsift.report.page import report_page
-from outsift.report.reopening import DECISIONS
+from outsift.report.reopening import DECISIONS, QUERIED
 from outsift.report.sheet import review_sheet
 from outsift.report.summary import Summary, summarise
 from outsift.review.changes import ChangedTable
@@ -29,6 +31,8 @@ def write_results(folder: Path, outcome: Outcome, summary: Summary) -> None:
         write_ledger(folder / DECISIONS, given.reviewed.known)
     write_parquet(findings.rows, folder / "rows.parquet")
     write_parquet(findings.cells, folder / "cells.parquet")
+    if is_url(outcome.config.source):
+        given.table.original.write(folder / QUERIED, np.arange(len(findings.rows)))
     outcome.baseline.save(folder)
     if tested := outcome.test:
         write_csv(tested.shared, folder / "shared_rows.csv")

@@ -95,7 +95,7 @@ class Summary:
     folder: str = ""  # of the results
     suffix: str = ""  # of the cleaned table's file
     slices: tuple[SliceCounts, ...] = ()
-    source_file: str = ""  # where the source lay, if it is a file
+    source_file: str = ""  # the source, as it is named from any working folder
     task: Task = "classes"
     means: tuple[float, float] | None = None  # of a numeric target: as given, and in the cleaned table
     suspect_cells: dict[str, int] = field(default_factory=dict)  # by column, of those that are still open
@@ -216,8 +216,7 @@ def _class_counts(dataset: PreparedTable, findings: Findings, cleaned: Array) ->
 
 
 def _file_of(source: str) -> str:
-    path = Source.parse(source).path if source else None
-    return str(path.absolute()) if path else ""
+    return Source.parse(source).location if source else ""
 
 
 def _test_counts(tested: Tested) -> TestCounts:

@@ -30,7 +30,7 @@ class Stored:
 
 def stored_decisions(table: Table, config: CleanConfig) -> Stored:
     """A sheet has the same decisions whether the run names it or it is read by default."""
-    place, sheet = Place.of(Source.parse(config.source)), sheet_of(table)
+    place, sheet = Place.of(Source.parse(config.source, config.query)), sheet_of(table)
     files = tuple(dict.fromkeys(file for name in (config.sheet, sheet, "") for file in place.files(name)))
     is_default = cache(lambda: not (sheet and config.sheet) or _default_sheet(config) == sheet)
     found, own, foreign = list[Path](), list[DecisionBatch](), list[DecisionBatch]()

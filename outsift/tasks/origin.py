@@ -4,15 +4,19 @@ import re
 from collections.abc import Mapping
 from contextlib import AbstractContextManager, nullcontext
 from datetime import datetime
-from typing import Any, cast
+from typing import Any, TypeVar, cast
 
 from coolname.data import config as slug_words
+from prefect import Flow
 from prefect.runtime import deployment, flow_run
 from pydantic import BaseModel, ValidationError, ValidatorFunctionWrapHandler, WrapValidator
 
+from outsift.config.passwords import without_secrets
 from outsift.errors import InputError
 from outsift.naming import Namer, naming_settings
 from outsift.text import printable
+
+AnyFlow = TypeVar("AnyFlow", bound=Flow[..., Any])
 
 SCHEDULED_TAG = "auto-scheduled"  # Prefect's own
 
@@ -87,3 +91,10 @@ def checked_as_a_form(model: type[BaseModel]) -> WrapValidator:
             raise InputError(" ".join(map(explain, error.errors()))) from None
 
     return WrapValidator(check)
+
+
+def storing_no_secrets(flow: AnyFlow) -> AnyFlow:
+    """Prefect stores a call's parameters before it checks them, so settings given as a dict still hold a password."""
+    serialize = flow.serialize_parameters
+    flow.serialize_parameters = lambda parameters: without_secrets(serialize(parameters))  # type: ignore[method-assign]
+    return flow
