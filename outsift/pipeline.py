@@ -78,8 +78,25 @@ def run_pipeline(
 
     `earlier` is an outcome for the same table and settings with other decisions, whose fits still hold.
     """
-    table, decisions = given.dataset, given.reviewed.matched
     fitted = earlier.fitted if earlier else _fit(given, config, step)
+    outcome = finish(given, config, fitted, step, models, earlier)
+    return (
+        replace(outcome, test=step("check the test table", _test, outcome, given.test))
+        if given.test
+        else outcome
+    )
+
+
+def finish(
+    given: RunInput,
+    config: CleanConfig,
+    fitted: Fitted,
+    step: Steps = PLAIN_CALLS,
+    models: Models | None = None,
+    earlier: Outcome | None = None,
+) -> Outcome:
+    """All that follows the scores: the flags, the reasons, the verdict and the decisions."""
+    table, decisions = given.dataset, given.reviewed.matched
     first = fitted.reference
     reference = (
         step("learn from decisions", taught, first, table, decisions, config, fitted.cells)
@@ -97,12 +114,7 @@ def run_pipeline(
     if evaluation.verdict == "hurts" and config.remove == "auto":  # a rate that the user typed stands
         findings = findings.keeping_all(_VETO)
     findings = decide(findings, decisions, table)
-    outcome = Outcome(given, config, models, fitted, reference, flags, findings, evaluation)
-    return (
-        replace(outcome, test=step("check the test table", _test, outcome, given.test))
-        if given.test
-        else outcome
-    )
+    return Outcome(given, config, models, fitted, reference, flags, findings, evaluation)
 
 
 def _fit(given: RunInput, config: CleanConfig, step: Steps) -> Fitted:
