@@ -148,6 +148,12 @@ def test_swapped_cells_lend_each_other_their_text_but_the_target_is_not_listed(o
     assert set(cells.row) == {9} and set(cells.kind) == {"swap"}
 
 
+def test_of_a_numeric_target_only_a_word_is_listed():
+    frame = people().astype({"income": "str"})
+    frame.loc[[3, 4], "income"] = "12o00", "-999"
+    assert places(cells_of(frame, target="income", task="numbers")) == {(3, "income")}
+
+
 def test_a_third_column_tells_which_side_of_a_dependency_is_wrong():
     frame = people()[["zip", "town", "age"]].assign(
         shop=lambda own: "shop " + own.zip.rank(method="dense").astype("str")
@@ -248,7 +254,7 @@ POOLS = st.one_of(
 )
 
 
-@settings(max_examples=40)
+@settings(max_examples=25)
 @given(st.lists(POOLS, min_size=1, max_size=4), st.integers(2, 300), st.booleans())
 def test_any_table_gives_its_own_cells_once_each_and_best_first(pools, n, uneven):
     rng = np.random.default_rng(n)

@@ -53,6 +53,5 @@ def _suspect(usual: Usual, rows: Ints, codes: Floats, slips: Sequence[Slip]) -> 
             return Suspect(column.name, rows, "unit", _UNIT_SCORE, reason, mended)
     median = usual.marks[50]
     reach = max(usual.marks[-1] - median, median - usual.marks[0])
-    return Suspect(
-        column.name, rows, "wild", score_of(np.sqrt(abs(value - median) / reach) if reach else 1), stated
-    )
+    excess = np.sqrt(abs(value - median) / reach) if reach else 1
+    return Suspect(column.name, rows, "wild", score_of(excess), stated)

@@ -20,7 +20,7 @@ _VARIANT_ROWS, _VARIANT_SHARE = 3, 0.1  # a value that is this common in its gro
 _NEAR, _MAX_NEAR = 0.1, 0.6  # a difference in the share of rows between two numbers; the share of such breaks
 _MAX_CHANGED = 0.5  # of a typo's characters
 _KEYS_TRIED = 3
-_SAMPLING_SLACK = 0.02
+_SAMPLING_SLACK, _LOOSELY_OF_CHANCE = 0.02, 0.75  # for the first look, which is at a sample
 
 
 def find_breaks(
@@ -28,11 +28,12 @@ def find_breaks(
 ) -> tuple[list[Suspect], dict[str, Bools]]:
     """The cells that break a dependency and that no other one bears out; and by column, the rows borne out."""
     allowed = np.array(
-        [_allowed(np.count_nonzero(own.counts >= MIN_GROUP)) if own.may_be_key else -1 for own in columns]
+        [_allowed(int((own.counts >= MIN_GROUP).sum())) if own.may_be_key else -1 for own in columns]
     )
     # A broken row differs from both its neighbours, hence the 2.
-    likely = (by_key <= 2 * allowed[:, None] + _SAMPLING_SLACK) & (by_key < 0.75 * by_chance)
-    breaks, borne_out = [], {}
+    likely = (by_key <= 2 * allowed[:, None] + _SAMPLING_SLACK) & (by_key < _LOOSELY_OF_CHANCE * by_chance)
+    breaks = []
+    borne_out: dict[str, Bools] = {}
     for j, column in enumerate(columns):
         keys = np.flatnonzero(likely[:, j])
         best = keys[np.argsort(by_key[keys, j], kind="stable")][:_KEYS_TRIED]

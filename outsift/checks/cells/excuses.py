@@ -29,9 +29,8 @@ def without_excused(
     groups = defaultdict(list)
     for suspect in suspects:
         own = usual[suspect.column]
-        kind = (
-            "unit" if suspect.kind == "wild" and own.name in slipped else suspect.kind
-        )  # a group and its fringe
+        # The wild values of a column with a slip of unit are likely to be that group's fringe.
+        kind = "unit" if suspect.kind == "wild" and own.name in slipped else suspect.kind
         groups[own.name, kind, own.column.values[suspect.rows[0]] > own.marks[50]].append(suspect)
     categories = [own for own in levels if own.name not in doubted and _is_category(own)]
     numbers = [own for own in measures if own.column.is_number and not own.column.is_key]
@@ -63,13 +62,11 @@ def _form_a_cluster(rows: Ints, columns: Sequence[Usual], n_passed_over: int) ->
     """Whether the rows differ from the rest, in one column or over all, by Kolmogorov and Smirnov's statistic."""
     if len(rows) < _MIN_CLUSTER or len(columns) <= n_passed_over:
         return False
-    least = _MIN_DISTANCE * (
-        1 - len(rows) / len(columns[0].column.values)
-    )  # the percentiles include the rows
+    # The percentiles include the rows, which lessens any distance.
+    least = _MIN_DISTANCE * (1 - len(rows) / len(columns[0].column.values))
     rows = rows[:: len(rows) // _SAMPLE + 1]
-    distances = np.sort([_distance(own.column.values[rows], own.marks) for own in columns])[::-1][
-        n_passed_over:
-    ]
+    distances = np.array([_distance(own.column.values[rows], own.marks) for own in columns])
+    distances = np.sort(distances)[::-1][n_passed_over:]
     surprises = 2 * len(rows) * np.where(distances > least, distances, 0) ** 2
     in_one = surprises[0] > np.log(2 * len(surprises) / _CHANCE)
     return bool(in_one or surprises.mean() > _MEAN_SURPRISE + _DEVIATIONS / np.sqrt(len(surprises)))

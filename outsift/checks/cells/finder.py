@@ -28,13 +28,18 @@ _UNCHECKED = ("target", "embedding", "prediction")
 
 
 def find_cells(table: Table, dataset: PreparedTable) -> pd.DataFrame:
-    """One row per suspect cell, best first, with the columns `CELL_COLUMNS`. The target's cells are left out."""
+    """One row per suspect cell, best first, with the columns `CELL_COLUMNS`.
+
+    Of the target only words among its numbers are listed: the detectors judge its values.
+    """
     names = [name for name, own in dataset.columns.items() if own.role not in _UNCHECKED]
     found: list[Suspect] = []
     for block in blocks(len(names), _COLUMNS_AT_ONCE):
         columns = read_columns(table, dataset, names[block])
         found += [*_among_levels(columns), *_among_measures(columns, dataset, len(names)), *_in_form(columns)]
-    return list_cells([own for own in found if own.column != dataset.target], table, dataset)
+    if dataset.kind.task == "numbers":
+        found += _in_form(Columns(written=read_columns(table, dataset, [dataset.target]).written))
+    return list_cells(found, table, dataset)
 
 
 def _among_levels(columns: Columns) -> list[Suspect]:
@@ -51,19 +56,18 @@ def _among_levels(columns: Columns) -> list[Suspect]:
 def _among_measures(columns: Columns, dataset: PreparedTable, n_columns: int) -> list[Suspect]:
     """The target may excuse a cell or have changed places with it. It predicts none, since it may be wrong itself."""
     checked = [check_alone(column, n_columns) for column in columns.measures]
-    every = [usual for usual, _ in checked if usual]
-    measures = [usual for usual in every if not usual.column.is_key]
+    usual = [own for own, _ in checked if own]
     alone = [suspect for _, suspects in checked for suspect in suspects]
-    in_row = find_wild_in_row(measures, columns.words, n_columns)
+    in_row = find_wild_in_row([own for own in usual if not own.column.is_key], columns.words, n_columns)
     levels = columns.levels
     if dataset.kind.task == "classes":
         levels = [*levels, Levels(dataset.target, dataset.labels, pd.Index(dataset.classes, dtype=object))]
-    elif dataset.kind.task == "numbers" and (
-        target := check_alone(Measures(dataset.target, pd.Series(dataset.labels)), n_columns)[0]
-    ):
-        measures.append(target)
-        every.append(target)
-    return without_excused([*find_swaps(measures, [*alone, *in_row]), *alone, *in_row], every, levels)
+    elif dataset.kind.task == "numbers":
+        target, _ = check_alone(Measures(dataset.target, pd.Series(dataset.labels)), n_columns)
+        usual += [target] if target else []
+    swaps = find_swaps([own for own in usual if not own.column.is_key], [*alone, *in_row])
+    swaps = [own for own in swaps if own.column != dataset.target]
+    return without_excused([*swaps, *alone, *in_row], usual, levels)
 
 
 def _in_form(columns: Columns) -> Iterator[Suspect]:

@@ -39,8 +39,10 @@ def _are_customary(values: Floats) -> Bools:
 
 def _far_spikes(values: Floats, counts: Ints, median: float, sign: int) -> Ints:
     """The places of the codes at the top of ascending distinct values, which are the column's times `sign`."""
-    first = max(len(values) - _OUTERMOST, np.searchsorted(values, median, "right"))
-    spikes = first + np.flatnonzero(_are_customary(sign * values[first:]) | (counts[first:] >= _MIN_REPEATS))
+    first = max(len(values) - _OUTERMOST, int(np.searchsorted(values, median, "right")))
+    spikes: Ints = first + np.flatnonzero(
+        _are_customary(sign * values[first:]) | (counts[first:] >= _MIN_REPEATS)
+    )
     for innermost in range(max(len(spikes) - _MAX_CODES, 0), len(spikes)):
         codes = spikes[innermost:]
         if counts[codes].sum() <= _MAX_SHARE * counts.sum() and _stand_apart(

@@ -18,7 +18,8 @@ _TRIMMED = 0.9  # the share of rows that the second fit keeps
 _NEIGHBOURS = 20
 _MARGIN = 1.0  # by which a value must miss its neighbours' range, in that range's widths
 _LEAST_MISS = 0.25  # in the column's standard deviations
-_MAX_SHARE = 0.02
+_ROUNDING = 1e-7  # the typical residual of an exact relation
+_MAX_SHARE = 0.02  # of the rows; more candidates mean that the line is wrong
 
 
 @dataclass(frozen=True)
@@ -65,7 +66,7 @@ def _fit(column: Scaled, predictors: Sequence[Predictor], sample: Ints, n_column
         residuals = np.abs(y - X @ weights)
         order = np.argsort(residuals)
         kept = order[: int(_TRIMMED * len(order))]
-    typical = max(residuals[kept[-1]], np.finfo(np.float32).eps)
+    typical = max(float(residuals[kept[-1]]), _ROUNDING)
     return Line(column, predictors, weights, typical, max(fence(residuals[order], n_columns), _LEAST_MISS))
 
 

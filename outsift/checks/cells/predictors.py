@@ -8,7 +8,6 @@ import numpy as np
 
 from outsift.arrays import Floats, Ints
 from outsift.checks.cells.columns import Levels, Usual
-from outsift.checks.cells.tails import MIN_VALUES
 
 _MAX_PREDICTORS = 3
 _MIN_EXPLAINED = 0.5  # of a column's variance
@@ -106,9 +105,10 @@ def _best_categories(matrix: Floats, categories: Sequence[Levels], sample: Ints)
 def _forward(products: Floats, target: int) -> list[int]:
     """Forward selection on the columns' inner products, by steps of a Cholesky factorisation."""
     total, floor = products[target, target], _EXACT * products.diagonal()
-    left, shared, chosen = products.diagonal().copy(), products[target].copy(), []
+    left, shared = products.diagonal(), products[target]
+    chosen: list[int] = []
     steps: list[Floats] = []
-    while len(chosen) < _MAX_PREDICTORS and left[target] > floor[target] and total >= MIN_VALUES * _EXACT:
+    while len(chosen) < _MAX_PREDICTORS and left[target] > floor[target]:
         gains = np.divide(shared**2, left, out=np.zeros(len(left)), where=left > floor)
         gains[target] = 0
         if gains[best := int(gains.argmax())] < _MIN_GAIN * left[target]:

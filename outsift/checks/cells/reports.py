@@ -4,6 +4,7 @@ A thing's value is then far from exact, so `dependencies` passes it by.
 """
 
 from collections.abc import Sequence
+from itertools import compress
 
 import numpy as np
 import pandas as pd
@@ -25,11 +26,11 @@ _TRUST = 0.5
 def find_outvoted(columns: Sequence[Levels], by_key: Floats, by_chance: Floats) -> list[Suspect]:
     """The reports that differ from the commonest one on their thing."""
     reported = (by_key <= _MAX_DISAGREEMENT) & (by_chance >= _MIN_VARIETY)
-    for k in np.flatnonzero(reported.sum(axis=1) >= _MIN_COLUMNS):
+    for k in np.flatnonzero(reported.sum(axis=1) >= _MIN_COLUMNS).tolist():
         key = columns[k]
-        sources = (columns[j] for j in np.flatnonzero(by_key[k] == 1))
+        sources = compress(columns, by_key[k] == 1)
         if source := next((own for own in sources if _reports_once(own, key)), None):
-            ballots = (Votes.of(key, columns[j]) for j in np.flatnonzero(reported[k]))
+            ballots = (Votes.of(key, own) for own in compress(columns, reported[k]))
             uneven = [votes for votes in ballots if _explained_by(source, votes) >= _MIN_BY_SOURCE]
             if len(uneven) >= _MIN_COLUMNS:
                 outvoted = (votes.only(~votes.agrees & (votes.most >= MIN_GROUP)) for votes in uneven)
@@ -39,10 +40,7 @@ def find_outvoted(columns: Sequence[Levels], by_key: Floats, by_chance: Floats) 
 
 def _reports_once(source: Levels, key: Levels) -> bool:
     """Whether many things have several sources each, and none of them twice."""
-    if (
-        min(np.count_nonzero(key.counts >= _MIN_SOURCES), len(source.codes) / len(source.distinct))
-        < MANY_KEYS
-    ):
+    if min(int((key.counts >= _MIN_SOURCES).sum()), len(source.codes) / len(source.distinct)) < MANY_KEYS:
         return False
     rows = np.flatnonzero((key.codes >= 0) & (source.codes >= 0))
     return bool(pd.Index(pairs_of(key, source, rows)).is_unique)

@@ -57,7 +57,7 @@ class Slip:
     def mended(self, value: float) -> float:
         """To the digits that a conversion leaves meaningful."""
         exact = abs(self.factor) in _EXACT
-        return float(f"{value * self.factor:.{12 if exact else 3}g}")
+        return float(f"{value * self.factor:.{12 if exact else 4}g}")
 
 
 @dataclass(frozen=True)
