@@ -6,6 +6,12 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.impute import SimpleImputer
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+from benchmarks.label_errors_peers import out_of_fold
 
 CACHE = Path(__file__).parents[1] / ".benchmark_cache" / "text"
 _MINILM = "Xenova/all-MiniLM-L6-v2"
@@ -46,3 +52,20 @@ def _embed(texts: list[str]) -> np.ndarray:
         feed = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
         vectors.append(model.run(None, feed)[0][0].mean(axis=0))
     return np.array(vectors) / np.linalg.norm(vectors, axis=1, keepdims=True)
+
+
+def on_tfidf(texts: pd.Series, labels: np.ndarray) -> np.ndarray:
+    """Out-of-fold probabilities from logistic regression. It is timed, so never cached."""
+    return out_of_fold(TfidfVectorizer().fit_transform(texts), labels, "logistic", 0)
+
+
+def on_skrub(frame: pd.DataFrame, labels: np.ndarray, model: str) -> np.ndarray:
+    """Out-of-fold probabilities from TableVectorizer's columns, imputed and standardised."""
+
+    def compute() -> np.ndarray:
+        from skrub import TableVectorizer
+
+        features = make_pipeline(TableVectorizer(), SimpleImputer(), StandardScaler()).fit_transform(frame)
+        return out_of_fold(features, labels, model, 0)
+
+    return cached(f"skrub {model}", frame.assign(label=labels), compute)

@@ -19,7 +19,7 @@ from outsift.detectors.consensus.holdout import Holdout
 from outsift.detectors.consensus.judgement import Judge, fit_judge
 from outsift.detectors.consensus.lesson import Lesson, Member, Teacher
 from outsift.detectors.consensus.members import fit_members
-from outsift.detectors.consensus.predictions import prediction_members, training_note
+from outsift.detectors.consensus.predictions import NAME, prediction_member, training_note
 from outsift.errors import InputError
 
 
@@ -97,7 +97,7 @@ class Consensus(Detector):
             note = "" if predicted is None else training_note(predicted, rows.labels, own)
             if own is None or (predicted is not None and not note):
                 own = self._seat(
-                    members | prediction_members(rows.X, rows.labels, self.classes_), lesson, rng
+                    members | {NAME: prediction_member(rows.X, rows.labels, self.classes_)}, lesson, rng
                 )
         predictors, judge = self._panels[-1]
         self.notes_ = (note,) if note else ()
@@ -133,7 +133,7 @@ class Consensus(Detector):
 
     def _blind(self, X: FeatureMatrix, members: Collection[str]) -> Floats:
         """The user's model may know what a row's gaps hide."""
-        if X.predicted is None or "predictions" not in members:
+        if X.predicted is None or NAME not in members:
             return self._blindness(X)
         return np.where(np.isnan(X.predicted[:, 0]), self._blindness(X), 0)
 

@@ -17,29 +17,23 @@ _FLOOR = 0.1  # of an even share
 
 
 def wide_members(lesson: Lesson) -> dict[str, Member]:
-    """For each such column, ridge regression on the class indicators."""
+    """For each such column, ridge regression on the class indicators.
+
+    Its shares join the pool as they are, which tells the likely classes apart, and as logs, which does so for the rest.
+    """
     X, labels, members = lesson.X, lesson.labels, {}
     folds = lesson.holdout.folds % (N_FOLDS if len(labels) <= _LARGE else _FEW_FOLDS)
     prior = (np.bincount(labels) / len(labels)).astype(np.float32)
     for place, vectors in enumerate(X.vectors):
         indicators = (labels[:, None] == np.arange(len(prior))) - prior
         held_out, slopes = out_of_fold_ridge(vectors, indicators, folds, lesson.n_jobs)
-        name = f"vectors_{place + 1}"
-        members |= share_members(name, held_out + prior, partial(_ridge_shares, place, slopes, prior))
+        shares = partial(_shares, place, slopes, prior)
+        members[f"vectors_{place + 1}"] = Member(held_out + prior, shares)
+        members[f"vectors_{place + 1}_log"] = Member(_logs(held_out + prior), partial(_new_logs, shares))
     return members
 
 
-def share_members(
-    name: str, held_out: Floats, predict: Callable[[FeatureMatrix], Floats]
-) -> dict[str, Member]:
-    """Class shares as they are, which tells the likely classes apart, and as logs, which does so for the rest."""
-    return {
-        name: Member(held_out, predict),
-        f"{name}_log": Member(_logs(held_out), partial(_new_logs, predict)),
-    }
-
-
-def _ridge_shares(place: int, slopes: Floats, prior: Floats, X: FeatureMatrix) -> Floats:
+def _shares(place: int, slopes: Floats, prior: Floats, X: FeatureMatrix) -> Floats:
     return np.asarray(X.vectors[place] @ slopes + prior)
 
 
@@ -47,5 +41,5 @@ def _logs(shares: Floats) -> Floats:
     return np.asarray(np.log(np.maximum(shares, 0) + _FLOOR / shares.shape[1]))
 
 
-def _new_logs(predict: Callable[[FeatureMatrix], Floats], X: FeatureMatrix) -> Floats:
-    return _logs(predict(X))
+def _new_logs(shares: Callable[[FeatureMatrix], Floats], X: FeatureMatrix) -> Floats:
+    return _logs(shares(X))
