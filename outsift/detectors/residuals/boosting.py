@@ -11,11 +11,11 @@ from outsift.detectors.consensus.boosting import choose_cuts, newton_step
 from outsift.detectors.consensus.features import Features
 from outsift.detectors.residuals.lesson import Lesson
 from outsift.kernels import inline_kernel, kernel
-from outsift.threads import in_threads
+from outsift.threads import blocks, in_threads
 
-_LARGE = 30_000  # rows, from which half of them are enough to learn from
-_MAX_TRAINING_ROWS = 200_000
-_MAX_WINDOW = 30_000
+_LARGE = 6000  # rows, from which half of them are enough to learn from
+_MAX_TRAINING_ROWS = 100_000
+_ROWS_IN_CACHE = 4096
 _FEATURE_SHARE = 0.4
 _MAX_FEATURES = 40
 _MANY_LEVELS = 8  # a split parts one level from the rest, which is too slow a way to learn more of them
@@ -50,16 +50,12 @@ class Boosted:
     def predict(self, X: FeatureMatrix) -> Floats:
         """(rows, 2) for new rows."""
         columns, levels = self.features.coarse(self.n_bins, X), _levels(X)
-        sums = np.zeros((len(X), 2))
-        for trees in self.models:
-            _descend(columns, trees.cuts, trees.steps, sums)
-            sums += np.take_along_axis(trees.effects, levels, axis=1).sum(axis=0)[:, None]
-        return sums / len(self.models)
+        return np.asarray(sum(_sums(trees, columns, levels) for trees in self.models) / len(self.models))
 
 
 def boost(lesson: Lesson, effort: Effort) -> Boosted:
     n = len(lesson.z)
-    n_bins = int(np.interp(np.log10(n), [3, 4.5], [48, 200]))
+    n_bins = int(np.interp(np.log10(n), [3, 5.5], [48, 160]))
     n_folds = effort.n_folds if n <= _LARGE else 2
     columns, levels = lesson.features.coarse(n_bins), _levels(lesson.X)
     z, trust = lesson.z.astype(np.float32), lesson.trust.astype(np.float32)
@@ -70,19 +66,23 @@ def boost(lesson: Lesson, effort: Effort) -> Boosted:
         held = lesson.holdout.folds % n_folds == fold
         training = rng.permutation(np.flatnonzero(~held & (trust > 0)))[:_MAX_TRAINING_ROWS]
         trees, gains = _bare_trees(lesson.X, len(training), effort.rounds, rng), np.zeros(len(columns))
-        window = min(int(np.ceil(0.7 * len(training))), _MAX_WINDOW)
+        window = min(int(np.ceil(0.7 * len(training))), int(np.interp(np.log10(n), [3.3, 4.3, 6], [1100, 2500, 16_000])))
         starts = rng.integers(max(len(training), 1), size=effort.rounds)
         own = columns.take(training, axis=1), levels.take(training, axis=1), z[training], trust[training]
         _boost(*own, lesson.features.bins.nominal, n_bins, starts, window, effort.rate, trees, gains)
-        sums = np.zeros((np.count_nonzero(held), 2))
-        _descend(columns.compress(held, axis=1), trees.cuts, trees.steps, sums)
-        held_out[held] = (
-            sums + np.take_along_axis(trees.effects, levels[:, held], axis=1).sum(axis=0)[:, None]
-        )
+        held_out[held] = _sums(trees, columns.compress(held, axis=1), levels[:, held])
         return trees, gains
 
     models, gains = zip(*in_threads(fit, range(n_folds), lesson.n_jobs), strict=True)
     return Boosted(held_out, np.sum(gains, axis=0), lesson.features, n_bins, models)
+
+
+def _sums(trees: _Trees, columns: Array, levels: Array) -> Floats:
+    """(n, 2) for the rows of `columns` (d, n)."""
+    sums = np.repeat(np.take_along_axis(trees.effects, levels, axis=1).sum(axis=0)[:, None], 2, axis=1)
+    for some in blocks(len(sums), _ROWS_IN_CACHE):
+        _descend(np.ascontiguousarray(columns[:, some]), trees.cuts, trees.steps, sums[some])
+    return sums
 
 
 def _levels(X: FeatureMatrix) -> Array:
@@ -93,7 +93,7 @@ def _levels(X: FeatureMatrix) -> Array:
 
 def _bare_trees(X: FeatureMatrix, n: int, rounds: int, rng: np.random.Generator) -> _Trees:
     d, n_levels = X.shape[1], X.schema.n_levels
-    depth = int(np.interp(np.log10(n + 1), [2, 5], [3.2, 8]))
+    depth = int(np.interp(np.log10(n + 1), [2, 5], [3.2, 7]))
     tried = min(d, max(2, int(np.ceil(_FEATURE_SHARE * d))), _MAX_FEATURES)
     features = rng.random((rounds, depth, d)).argsort(axis=2)[:, :, :tried].copy()
     return _Trees(

@@ -18,9 +18,9 @@ from outsift.detectors.residuals.shape import Scale, Shape
 from outsift.detectors.residuals.smooth import kernel_member, linear_member, wide_member
 
 _ROUGH = Effort(rounds=40, rate=0.25, n_folds=5)
-_FINE = Effort(rounds=120, rate=0.12, n_folds=5)
+_FINE = Effort(rounds=120, rate=0.14, n_folds=5)
 _CLUE = Effort(rounds=24, rate=0.12, n_folds=2)
-_MAX_KERNEL_ROWS = 20_000
+_MAX_KERNEL_ROWS = 10_000
 _SAMPLE = 20_000
 _DOUBTED = 4.0  # deviations, at which a row is half trusted
 _WILD = 3  # times the bulk's range: a value so far past it has no say in the scale

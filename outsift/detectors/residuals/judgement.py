@@ -17,7 +17,8 @@ from outsift.detectors.residuals.noise import PRIOR, Belief, Noise, fit_noise, f
 from outsift.detectors.residuals.slips import FACTORS, FIRST_FACTOR, RIGHT, SENTINEL, SWAP, Swaps
 from outsift.threads import blocks, in_threads
 
-_SAMPLE = 20_000
+_NOISE_SAMPLE = 5000
+_SAMPLE = 20_000  # rows for the evidence, which must catch rare slips too
 _MIN_PLAIN = 100  # rows of the sample that are in no pile, however few the table has
 _ROWS_PER_CALL = 20_000
 _USUAL = 0.95  # the share of right values that lie in their usual range
@@ -53,12 +54,13 @@ class Judge:
     def fit(cls, forecaster: Forecaster, lesson: Lesson, forecast: Forecast, rows: Ints) -> "Judge":
         """Learn from those `rows` of the lesson, whose `z` is the target as given, and of its held-out `forecast`."""
         plain = rows[forecaster.shape.is_plain(lesson.z[rows])]
-        some = np.union1d(at_most(rows, _SAMPLE), at_most(plain, _MIN_PLAIN))
+        few = np.union1d(at_most(rows, _NOISE_SAMPLE), at_most(plain, _MIN_PLAIN))
+        noise, rates = fit_noise(forecast.take(few), lesson.z[few], forecaster.shape, forecaster.scale)
+        some = at_most(rows, _SAMPLE)
         y, weights = lesson.z[some], lesson.holdout.weights[some]
-        noise, rates = fit_noise(forecast.take(some), y, forecaster.shape, forecaster.scale)
         judge = cls(forecaster, noise, Swaps.of(lesson.X, lesson.z), rates, rates)
         belief, table, _ = judge._weigh(lesson.X.take(some), y, forecast.take(some))
-        rates, proven = fit_rates(table, weights, rates, 10), proven_ways(noise, belief, y, table, weights)
+        rates, proven = fit_rates(table, weights, rates, 20), proven_ways(noise, belief, y, table, weights)
         believed = np.where(proven | (PRIOR == 0), rates, np.minimum(rates, _UNPROVEN * PRIOR))
         right = believed[RIGHT] * table[:, RIGHT] >= 0.5 * (table @ believed)
         return replace(

@@ -66,7 +66,7 @@ def _wide_predictions(place: int, slopes: Floats, mean: float, X: FeatureMatrix)
 def kernel_member(lesson: Lesson, embedding: Embedding, sharpness: float, noise: float) -> Member:
     """Each unit is left out in closed form. A doubted row counts as a noisier one."""
     n = len(lesson.z)
-    regions = cut_into_regions(embedding, np.arange(n), int(np.interp(n, [1500, 6000], [1500, 600])))
+    regions = cut_into_regions(embedding, np.arange(n), int(np.interp(n, [1500, 6000], [1500, 400])))
     noises = noise / np.maximum(lesson.trust, _LEAST_TRUST)
     process, held_out = _Process(embedding, lesson.z, noises, regions, sharpness), np.empty(n)
 
