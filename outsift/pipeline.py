@@ -121,7 +121,7 @@ def _fit(given: RunInput, config: CleanConfig, step: Steps) -> Fitted:
     if given.batch is None:
         return fit_table(given.table, given.dataset, config, step)
     yardstick = Yardstick.fit(given.batch.usable, bool(given.dataset.target), config, step)
-    return yardstick.judge(
+    return replace(yardstick, learns_from_batch=True).judge(
         given.table, given.dataset, given.batch, config.labels == "auto" and not config.rate, step
     )
 

@@ -6,11 +6,11 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from outsift.arrays import Array, Bools, Ints
+from outsift.arrays import Array, Bools, Floats, Ints
 from outsift.batches.baseline import Baseline
 from outsift.batches.calibration import at_own_rate
 from outsift.batches.reading import Batch, side
-from outsift.batches.stacking import stacked, stacked_table
+from outsift.batches.stacking import Stacked, stacked, stacked_table
 from outsift.checks.cells import find_cells
 from outsift.checks.drift import Drift, find_drift
 from outsift.config.clean import DetectOptions
@@ -29,6 +29,7 @@ from outsift.naming import setting
 from outsift.steps import Steps
 from outsift.targets import NoTarget
 
+_WORTH_LEARNING = 0.1  # of the baseline's rows
 _MOVES = ("shift", "target_shift")
 _HELD = "The batch has moved away from the reference, so right rows can look wrong, and none is removed automatically."
 
@@ -42,6 +43,7 @@ class Yardstick:
     reference: Reference  # of those that were not removed
     rfoex: RFOEX
     options: DetectOptions
+    learns_from_batch: bool = False  # which costs a further fit for each
 
     @classmethod
     def fit(cls, baseline: Baseline, has_target: bool, options: DetectOptions, step: Steps) -> "Yardstick":
@@ -59,8 +61,10 @@ class Yardstick:
         self, table: Table, dataset: PreparedTable, batch: Batch, may_hold: bool, step: Steps
     ) -> Fitted:
         """With `may_hold`, a batch that has moved as a whole loses no row."""
-        rows = LabelledRows.of(dataset)
-        scores, factors = step("score new rows", lambda: (self._scores(rows), self.rfoex.row_factors(rows)))
+        rows, both = LabelledRows.of(dataset), stacked(dataset, self.known, "the reference", self.known)
+        scores, factors = step(
+            "score new rows", lambda: (self._scores(rows, both), self.rfoex.row_factors(rows))
+        )
         reference = Reference.choosing(
             rows, self.reference.detector, scores, self.options, self.reference.rows
         )
@@ -69,7 +73,6 @@ class Yardstick:
         if may_hold and reference.removed.any() and any(_has_moved(own, dataset.target) for own in drifts):
             reference = replace(reference, removes=False, labels="auto")
             notes.append(f"{_HELD} To remove them all the same, give {setting('labels', 'judged')}.")
-        both = stacked(dataset, self.known, "the reference", self.known)
         both_cells = stacked_table(table, dataset, self.baseline.table)
         cells = step("check cells", find_cells, both_cells, both)
         usable = dataset.columns.keys() - set(batch.broken)
@@ -89,17 +92,34 @@ class Yardstick:
             self._guesses(dataset),
         )
 
-    def _scores(self, rows: LabelledRows) -> Scores:
+    def _scores(self, rows: LabelledRows, both: Stacked) -> Scores:
         """A copy of one of the baseline's rows keeps that row's held-out scores, or it would vouch for itself."""
         usual, earlier = self.reference.scores, self.reference.rows
         scores, twins = self.reference.detector.score_rows(rows), _twins(rows, earlier)
         scores = replace(_with_own(scores, usual, twins), shows_errors=usual.shows_errors, weak=usual.weak)
         if usual.has_chances and not usual.weak:
-            scores = at_own_rate(scores, _classes(rows), usual.score, _classes(earlier), rows.target)
+            score, usual_score = self._with_second_opinion(scores.score, rows, both)
+            scores = at_own_rate(
+                replace(scores, score=score), _classes(rows), usual_score, _classes(earlier), rows.target
+            )
         if usual.has_chances:  # a class that the reference lacks has no chance, and is in doubt
             scores = replace(scores, ambiguous=scores.ambiguous | np.isnan(scores.p_wrong))
         settled = (twins >= 0) & self.baseline.marks["confirmed"].to_numpy()[earlier.positions[twins]]
         return _believed(scores, settled, rows)
+
+    def _with_second_opinion(self, score: Floats, rows: LabelledRows, both: Stacked) -> tuple[Floats, Floats]:
+        """The scores of the batch and of the baseline, each averaged with those from a fit to both.
+
+        A large batch has something to teach. Alone, that fit would also learn an error that the whole batch makes.
+        """
+        earlier, usual = self.reference.rows, self.reference.scores.score
+        if not self.learns_from_batch or len(rows) < _WORTH_LEARNING * len(earlier):
+            return score, usual
+        joined = LabelledRows.of(
+            both, np.concatenate([rows.positions, earlier.positions + len(both.parts[0].labels)])
+        )
+        second = make_detector(self.options, rows.target.task).fit_rows(joined).own_scores().score
+        return (score + second[: len(rows)]) / 2, (usual + second[len(rows) :]) / 2
 
     def _more_wrong(self, dataset: PreparedTable, scores: Scores) -> list[Drift]:
         if not scores.has_chances or self.options.labels == "observed":

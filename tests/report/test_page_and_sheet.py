@@ -76,7 +76,11 @@ def test_the_sheet_holds_the_cells_as_text_and_offers_the_choices(hostile):
         header[each.sqref.ranges.copy().pop().min_col - 1]: each.formula1
         for each in book["Review"].data_validations.dataValidation
     }
-    assert lists == {"decision": '"keep,remove,relabel,accept"', "new_label": "outsift!$B$1:$B$2", "cell_column": "outsift!$C$1:$C$7"}
+    assert lists == {
+        "decision": '"keep,remove,relabel,accept"',
+        "new_label": "outsift!$B$1:$B$2",
+        "cell_column": "outsift!$C$1:$C$7",
+    }
     assert {cell.value for cell in book["outsift"]["B"]} == {SCRIPT, "=1+1"}
 
 
@@ -96,7 +100,9 @@ def test_long_lists_are_cut_and_say_so_without_hiding_a_rare_kind(tmp_path, monk
     frame.loc[np.argmin(frame.x0 + frame.x1), ["x3", "label"]] = [1e6, "no"]
     text, summary = run_on(frame, tmp_path, remove="20%")
     assert f"The {page.MAX_ROWS} most suspect of {summary.n_flagged:,} rows" in text
-    assert text.count('<td class="reason">') == page.MAX_ROWS + 1 and len(text.encode()) < 500_000  # and one cell
+    assert (
+        text.count('<td class="reason">') == page.MAX_ROWS + 1 and len(text.encode()) < 500_000
+    )  # and one cell
     listed = read_excel(tmp_path / "out" / "review.xlsx", sheet_name=None)
     assert listed["Review"].kind.value_counts().to_dict() == {"outlier": 499, "odd_value": 1}
     assert "The 500 most suspect are listed" in listed["How to"].iloc[0, 0]
