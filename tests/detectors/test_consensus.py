@@ -42,7 +42,7 @@ def assert_finds(found, wrong, at_least=0.9):
 
 
 def test_scikit_learns_checks():
-    expected = {"check_outliers_fit_predict": "it passes no labels"}
+    expected = dict.fromkeys(["check_outliers_fit_predict", "check_outliers_train"], "it passes no labels")
     results = check_estimator(Consensus(), expected_failed_checks=expected, on_skip=None)
     assert sum(result["status"] == "passed" for result in results) > 30
 

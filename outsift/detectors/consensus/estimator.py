@@ -19,7 +19,7 @@ from outsift.detectors.consensus.holdout import Holdout
 from outsift.detectors.consensus.judgement import Judge, fit_judge
 from outsift.detectors.consensus.lesson import Lesson, Member, Teacher
 from outsift.detectors.consensus.members import fit_members
-from outsift.detectors.consensus.predictions import NAME, prediction_member, training_note
+from outsift.detectors.consensus.predictions import NAME, prediction_member, suspect_training
 from outsift.errors import InputError
 
 
@@ -92,15 +92,12 @@ class Consensus(Detector):
             members = fit_members(lesson, self.extra_members)
             self._blindness = Blindness.fit(rows.X, rows.labels, lesson.gains)
             self._panels: list[_Panel] = []
+            self.notes_: tuple[str, ...] = ()
             own = self._seat(members, lesson, rng) if members else None
-            predicted = None if rows.X.predicted is None else rows.X.predicted[:, self.classes_]
-            note = "" if predicted is None else training_note(predicted, rows.labels, own)
-            if own is None or (predicted is not None and not note):
-                own = self._seat(
-                    members | {NAME: prediction_member(rows.X, rows.labels, self.classes_)}, lesson, rng
-                )
+            if rows.X.predicted is not None:
+                own = self._seat_predictions(members, lesson, rng) or own
+        assert own is not None
         predictors, judge = self._panels[-1]
-        self.notes_ = (note,) if note else ()
         self.shows_errors_, self.weak_, self.flip_matrix_ = own.shows_errors, own.weak, judge.flips
         self.outlier_scores_, self.p_wrong_, self.ambiguous_ = (
             own.score[back],
@@ -126,6 +123,21 @@ class Consensus(Detector):
         )
         self._panels.append(_Panel(predictors, judge))
         return scores
+
+    def _seat_predictions(
+        self, members: dict[str, Member], lesson: Lesson, rng: np.random.Generator
+    ) -> Scores | None:
+        """Add a panel that has the user's model too, unless that has seen the labels."""
+        X, table = lesson.X, None
+        assert X.predicted is not None
+        if members:
+            judge = self._panels[0].judge
+            table = judge, judge.pool.shares([own.held_out for own in members.values()])
+        note, leaves_out = suspect_training(X.predicted[:, self.classes_], lesson.labels, table)
+        self.notes_ = (note,) if note else ()
+        if leaves_out:
+            return None
+        return self._seat(members | {NAME: prediction_member(X, lesson.labels, self.classes_)}, lesson, rng)
 
     def _panel_for(self, X: FeatureMatrix) -> _Panel:
         """New rows may lack the predictions that the fitted ones had."""

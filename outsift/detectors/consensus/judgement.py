@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from operator import methodcaller
 from typing import NamedTuple
 
 import numpy as np
@@ -48,20 +49,23 @@ class Pool:
 
     def shares(self, members: Sequence[Floats]) -> Floats:
         """(n, K) the probability of each true class, before the label is seen."""
-        scaled = self.scaling(members, slice(None))
-        return self.fit.mean(lambda model: model.shares(scaled)).T
+        scaled = (self.scaling(members, some) for some in self._blocks(len(members[0])))
+        return np.hstack([self.fit.mean(methodcaller("shares", own)) for own in scaled]).T
 
     def read(
         self, members: Sequence[Floats], blindness: Floats, labels: Ints, weights: Floats
     ) -> tuple[_Reading, Floats]:
         """Each row's reading, and the (K,) nats by which each label is told better than by guessing."""
         predictability, parts = np.zeros(len(self.prior)), []
-        for some in blocks(len(labels), max(MAX_CELLS // len(self.prior), _MIN_BLOCK)):
+        for some in self._blocks(len(labels)):
             guessed = np.outer(self.prior, blindness[some])
             beliefs = _beliefs(self.fit, self.scaling(members, some), guessed, labels[some])
             predictability += _gain_over_guessing(beliefs[0], labels[some], self.prior) @ weights[some]
             parts.append(_read(beliefs, labels[some]))
         return _Reading(*map(np.concatenate, zip(*parts, strict=True))), predictability
+
+    def _blocks(self, n: int) -> list[slice]:
+        return blocks(n, max(MAX_CELLS // len(self.prior), _MIN_BLOCK))
 
 
 @dataclass(frozen=True)

@@ -18,6 +18,7 @@ from outsift.detectors.consensus.wide import wide_members
 
 _MAX_BOOSTED_CLASSES = 50
 _MIN_LANDMARK_ROWS = 2400
+_MAX_TEXT_FOREST_ROWS = 20_000  # of nothing but text, beyond which the ridge leaves a forest nothing to add
 _MAX_KERNEL_ROWS = 20_000
 _MAX_WHITENED_ROWS = 10_000
 
@@ -29,11 +30,12 @@ def fit_members(lesson: Lesson, extra: Sequence[Teacher] = ()) -> dict[str, Memb
 
 
 def _own_members(lesson: Lesson) -> dict[str, Member]:
-    X, members = lesson.X, forest_members(lesson)
     if lesson.labels.max() >= MANY_CLASSES:  # each further member would take rows × classes of memory
-        return members
-    members |= wide_members(lesson)
-    width = X.shape[1] - X.schema.origins.count("text")
+        return forest_members(lesson)
+    X, width = lesson.X, lesson.X.shape[1] - lesson.X.schema.origins.count("text")
+    if not width and len(X) > _MAX_TEXT_FOREST_ROWS:
+        return wide_members(lesson)
+    members = forest_members(lesson) | wide_members(lesson)
     if width and lesson.labels.max() < _MAX_BOOSTED_CLASSES:
         members["boosting"], lesson.gains = boosted_member(lesson)
     if width == X.shape[1]:

@@ -1,21 +1,21 @@
 """The user's own model as a member, and the signs that it has seen the labels that it is to judge."""
 
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
-from outsift.arrays import Bools, Floats, Ints
+from outsift.arrays import Floats, Ints
 from outsift.data.encoding import FeatureMatrix
-from outsift.detectors.base import Scores
+from outsift.detectors.consensus.judgement import Judge
 from outsift.detectors.consensus.lesson import Member
 
 NAME = "predictions"
 
 _TINY = 1e-9
-_SURE = 0.8  # the `p_wrong` from which the table alone calls a label wrong
-_MIN_ROWS = 5
-_NEARLY_ALL = 0.998
-_REMEDY = "Give out-of-fold predictions, such as those of cross_val_predict."
+_FLAWLESS = 0.005  # of the rows
+_TIMES, _MIN_ROWS = 5, 5  # the table's models must dispute so many times as many labels, and so many more
 
 
 def prediction_member(X: FeatureMatrix, labels: Ints, classes: Ints) -> Member:
@@ -35,33 +35,45 @@ def _logs(classes: Ints, prior: Floats, floor: float, X: FeatureMatrix) -> Float
     return np.asarray(np.log(np.where(np.isnan(shares), prior, shares) + floor))
 
 
-def training_note(predicted: Floats, labels: Ints, by_table: Scores | None) -> str:
-    """A sentence if the (n, K) predictions look made on their model's training rows, and else "".
+class Suspicion(NamedTuple):
+    """That the predictions were made on their model's training rows."""
 
-    `by_table` is what the other members say, if there are any.
+    note: str = ""
+    leaves_out: bool = False
+
+
+def suspect_training(predicted: Floats, labels: Ints, table: tuple[Judge, Floats] | None) -> Suspicion:
+    """`table` has the judge of the other members, if there are any, and their held-out (n, K) probabilities.
+
+    A slip of a label can strike any row, so an honest model meets some even where it is surest. One that has learnt
+    the labels never does. Nor does one that knows more than the table of labels without slips: so that sign is proof
+    only where the table shows errors.
     """
-    answered = ~np.isnan(predicted[:, 0])
-    sign = _sign_of_training(predicted.argmax(axis=1) == labels, answered, by_table)
-    fate = "would vouch for wrong labels" if by_table is None else "were left out"
-    return (
-        sign and f"The predictions agree with {sign}, as if made on training rows, so they {fate}. {_REMEDY}"
-    )
+    rows = np.flatnonzero(~np.isnan(predicted[:, 0]))
+    disputed, surely = _disputed(predicted[rows], labels[rows])
+    is_flawless = len(rows) >= _MIN_ROWS and disputed <= _FLAWLESS * len(rows)
+    sign = f"agree with {len(rows) - disputed:,} of the {len(rows):,} labels"
+    if table is None:
+        return Suspicion(_note(sign, "they would vouch for wrong labels") if is_flawless else "")
+    judge, (by_table, surely_by_table) = table[0], _disputed(table[1][rows], labels[rows])
+    if is_flawless and by_table >= _TIMES * disputed + _MIN_ROWS:
+        return Suspicion(_note(sign, "they were left out"), True)
+    if judge.weak or surely_by_table < _TIMES * surely + _MIN_ROWS or surely > _FLAWLESS * len(rows):
+        return Suspicion()
+    sign = f"dispute {surely:,} labels in their surer half of the rows, and the table's own models {surely_by_table:,}"
+    fate = "they were left out" if judge.shows_errors else "they may vouch for wrong labels"
+    return Suspicion(_note(sign, fate), judge.shows_errors)
 
 
-def _sign_of_training(agrees: Bools, answered: Bools, by_table: Scores | None) -> str:
-    """A model that has not seen a wrong label sides against it. One that is merely better still disputes others."""
-    n_agreed, n = np.count_nonzero(agrees & answered), np.count_nonzero(answered)
-    if by_table is not None and by_table.shows_errors:
-        wrong = answered & (by_table.p_wrong > _SURE)
-        backed = np.count_nonzero(agrees & wrong)
-        if backed >= max(_MIN_ROWS, wrong.sum() / 2) and n - n_agreed < wrong.sum():
-            return f"{backed:,} of the {wrong.sum():,} labels that the table shows to be wrong"
-    # Where the classes lie apart and no label is wrong, an honest model is right throughout.
-    is_easy = by_table is not None and not (
-        by_table.weak or (by_table.p_wrong > 0.5).any() or by_table.ambiguous.any()
-    )
+def _disputed(shares: Floats, labels: Ints) -> tuple[int, int]:
+    """How many labels are not the likeliest class: in all, and in the surer half of each such class's rows."""
+    likeliest, sureness = shares.argmax(axis=1), pd.Series(shares.max(axis=1))
+    is_sure = (sureness >= sureness.groupby(likeliest).transform("median")).to_numpy()
+    return int(np.count_nonzero(likeliest != labels)), int(np.count_nonzero(is_sure & (likeliest != labels)))
+
+
+def _note(sign: str, fate: str) -> str:
     return (
-        f"{n_agreed:,} of the {n:,} labels"
-        if n_agreed >= max(_NEARLY_ALL * n, _MIN_ROWS) and not is_easy
-        else ""
+        f"The predictions {sign}. That is how predictions on a model's own training rows look, so {fate}. "
+        "Give out-of-fold ones, such as those of cross_val_predict."
     )
