@@ -25,8 +25,9 @@ from outsift.naming import setting
 
 FORMAT_VERSION = 1
 FACTS, ROWS = "reference.json", "reference.parquet"
-MARKS = ("removed", "wrong", "confirmed")
+MARKS = ("removed", "wrong", "confirmed")  # by the run; its label, as it came; by a reviewer
 
+IN_MEMORY = "table"  # the name of a table that has none
 _MAX_ROWS, _MAX_CELLS = 100_000, 5_000_000
 _WHOLE_STRATUM = 200  # rows: a sample takes at least so many of each class
 _STATED_AS = {"feature": "use", "text": "use", "embedding": "embeddings", "prediction": "predictions"}
@@ -40,6 +41,7 @@ class _Facts:
     labels: Labels
     n_earlier: int
     marks: dict[str, list[int]]  # the rows that have each of MARKS
+    tables: list[tuple[str, list[int]]]  # in order, each table that rows came from, with their numbers there
 
 
 @dataclass(frozen=True)
@@ -48,9 +50,7 @@ class Baseline:
 
     name: str
     frame: pd.DataFrame  # as read and in order, with a reviewer's changes
-    marks: (
-        pd.DataFrame
-    )  # for each row: it was `removed`; its label was `wrong` as it came; a reviewer `confirmed` it
+    marks: pd.DataFrame  # for each row: MARKS, and the `table` that it came from with its `number` there
     settings: dict[str, Any]  # of `TableOptions`, which leave nothing to infer
     labels: Labels
     n_earlier: int = 0  # the leading rows that the run was itself judged against
@@ -72,6 +72,13 @@ class Baseline:
     @property
     def digest(self) -> str:
         return hashlib.sha256(self.table.digest.encode() + self._facts()).hexdigest()
+
+    def row_name(self, row: int) -> str:
+        """As a reason names it, so that a person finds it in the table that it came from."""
+        table, number = self.marks["table"].iat[row], self.marks["number"].iat[row]
+        ids = self.dataset.ids
+        own = f"row {number}" if ids is None or pd.isna(ids[row]) else f"id {ids[row]}"
+        return f"{own} of {'the reference' if table == IN_MEMORY else table}"
 
     def without(self, columns: Collection[str]) -> "Baseline":
         """The same rows, with nothing learnt from these columns."""
@@ -144,7 +151,10 @@ class Baseline:
             if facts.format_version != FORMAT_VERSION:
                 raise ValueError(f"its format_version is {facts.format_version}, from a later outsift")
             frame = pd.read_parquet(folder / ROWS)
-            marks = pd.DataFrame({name: np.isin(np.arange(len(frame)), facts.marks[name]) for name in MARKS})
+            marks = pd.concat(
+                (pd.DataFrame({"table": name, "number": numbers}) for name, numbers in facts.tables),
+                ignore_index=True,
+            ).assign(**{name: np.isin(np.arange(len(frame)), facts.marks[name]) for name in MARKS})
         except (OSError, ValueError, KeyError, pa.ArrowException) as error:
             why = str(error).partition("\n")[0]
             raise InputError(
@@ -154,7 +164,9 @@ class Baseline:
 
     def _facts(self) -> bytes:
         marks = {name: np.flatnonzero(self.marks[name]).tolist() for name in MARKS}
-        facts = _Facts(FORMAT_VERSION, self.name, self.settings, self.labels, self.n_earlier, marks)
+        runs = self.marks.groupby((self.marks["table"] != self.marks["table"].shift()).cumsum())
+        tables = [(own["table"].iloc[0], own["number"].tolist()) for _, own in runs]
+        facts = _Facts(FORMAT_VERSION, self.name, self.settings, self.labels, self.n_earlier, marks, tables)
         return TypeAdapter(_Facts).dump_json(facts)
 
 

@@ -35,7 +35,10 @@ def baseline_of(
     if batch:
         frame = conformed(replace(table, frame=frame), dataset, batch.baseline.frame)
     rows = sample_rows(replace(dataset, labels=values), room_for(frame))
-    frame, marks = frame.iloc[rows].reset_index(drop=True), _marks(findings).iloc[rows].reset_index(drop=True)
+    frame, marks = (
+        frame.iloc[rows].reset_index(drop=True),
+        _marks(table, dataset, findings).iloc[rows].reset_index(drop=True),
+    )
     if dataset.target:
         frame[dataset.target] = dataset.kind.column(values[rows])
     if batch is None:
@@ -60,11 +63,13 @@ def _repeats(frame: pd.DataFrame) -> Bools:
     return np.asarray(frame.astype(unhashable).duplicated())
 
 
-def _marks(findings: Findings) -> pd.DataFrame:
-    rows = findings.rows
+def _marks(table: Table, dataset: PreparedTable, findings: Findings) -> pd.DataFrame:
+    rows, index = findings.rows, dataset.index
     confirmed = [row for row, action in findings.decided.items() if action != "remove"]
     return pd.DataFrame(
         {
+            "table": table.name,
+            "number": np.asarray(index) if index is not None and index.dtype.kind == "i" else rows["row"] + 1,
             "removed": rows["removed"],
             "wrong": rows["p_wrong"] > 0.5,
             "confirmed": np.isin(np.arange(len(rows)), confirmed),

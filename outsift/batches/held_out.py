@@ -14,7 +14,7 @@ def training_and_test(training: PreparedTable, test: PreparedTable) -> PreparedT
     """Both as one table. A test table without labels has only blank ones."""
     if not test.target:
         test = replace(test, labels=np.full(len(test.labels), training.kind.blank), kind=training.kind)
-    return stacked(training, test, "the test table", training)
+    return stacked(training, test, test.row_name, training)
 
 
 def shared_rows(training: PreparedTable, test: PreparedTable) -> pd.DataFrame:

@@ -1,6 +1,6 @@
 """New rows and earlier ones as one table, so that a reason can count and name both."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields, replace
 from typing import Any, cast
 
@@ -15,20 +15,21 @@ from outsift.data.sources.table import Original, Table
 from outsift.data.text.derived import Derived, Encoded
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Stacked(PreparedTable):
-    """The rows of `parts[0]` keep their positions, and those of `parts[1]` follow."""
+    """The rows of `first` keep their positions, and those of a second table follow."""
 
-    parts: tuple[PreparedTable, ...] = ()
-    second: str = ""  # what to call the second table
+    first: PreparedTable
+    second_name: Callable[[int], str]  # for a row of the second table
 
     def row_name(self, row: int) -> str:
-        first, second = self.parts
-        n = len(first.labels)
-        return first.row_name(row) if row < n else f"{second.row_name(row - n)} of {self.second}"
+        n = len(self.first.labels)
+        return self.first.row_name(row) if row < n else self.second_name(row - n)
 
 
-def stacked(first: PreparedTable, second: PreparedTable, name: str, like: PreparedTable) -> Stacked:
+def stacked(
+    first: PreparedTable, second: PreparedTable, second_name: Callable[[int], str], like: PreparedTable
+) -> Stacked:
     """Both have the features of one spec. The stack has the columns of `like`, which is one of them."""
     widest = max(first, second, key=lambda own: len(own.classes))
     groups = None
@@ -48,7 +49,7 @@ def stacked(first: PreparedTable, second: PreparedTable, name: str, like: Prepar
         derived=_derived(first.derived, second.derived),
     )
     own = {field.name: getattr(both, field.name) for field in fields(PreparedTable)}
-    return Stacked(**own, parts=(first, second), second=name)
+    return Stacked(**own, first=first, second_name=second_name)
 
 
 def _derived(first: Derived, second: Derived) -> Derived:

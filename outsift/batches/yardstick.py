@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from outsift.arrays import Array, Bools, Floats, Ints
-from outsift.batches.baseline import Baseline
+from outsift.batches.baseline import IN_MEMORY, Baseline
 from outsift.batches.calibration import at_own_rate
 from outsift.batches.reading import Batch, side
 from outsift.batches.stacking import Stacked, stacked, stacked_table
@@ -61,7 +61,10 @@ class Yardstick:
         self, table: Table, dataset: PreparedTable, batch: Batch, may_hold: bool, step: Steps
     ) -> Fitted:
         """With `may_hold`, a batch that has moved as a whole loses no row."""
-        rows, both = LabelledRows.of(dataset), stacked(dataset, self.known, "the reference", self.known)
+        rows, both = (
+            LabelledRows.of(dataset),
+            stacked(dataset, self.known, self.baseline.row_name, self.known),
+        )
         scores, factors = step(
             "score new rows", lambda: (self._scores(rows, both), self.rfoex.row_factors(rows))
         )
@@ -116,7 +119,7 @@ class Yardstick:
         if not self.learns_from_batch or len(rows) < _WORTH_LEARNING * len(earlier):
             return score, usual
         joined = LabelledRows.of(
-            both, np.concatenate([rows.positions, earlier.positions + len(both.parts[0].labels)])
+            both, np.concatenate([rows.positions, earlier.positions + len(both.first.labels)])
         )
         second = make_detector(self.options, rows.target.task).fit_rows(joined).own_scores().score
         return (score + second[: len(rows)]) / 2, (usual + second[len(rows) :]) / 2
@@ -129,10 +132,11 @@ class Yardstick:
         return [own for own in find_drift(*sides) if own.kind == "wrong_labels"]
 
     def _against(self, dataset: PreparedTable, batch: Batch) -> str:
+        name = "the reference" if self.baseline.name == IN_MEMORY else self.baseline.name
         unlabelled = f" They have no {self.baseline.dataset.target}, so each gets a suggested one."
-        aside = f" Nothing is learnt from {listing(batch.broken)}, which the batch does not have as they do."
+        aside = f" Nothing is learnt from {listing(batch.broken)} this time."
         return (
-            f"The rows are judged against {len(self.reference.rows):,} cleaned rows of {self.baseline.name}."
+            f"The rows are judged against {len(self.reference.rows):,} cleaned rows of {name}."
             + aside * bool(batch.broken)
             + unlabelled * (self.baseline.dataset.target != dataset.target)
         )

@@ -51,8 +51,11 @@ class Findings:
 
     @property
     def n_alarming(self) -> int:
-        """The flagged rows that `fail_above` counts: all but the excused."""
-        return int((self.rows["flagged"] & ~self.rows["kind"].isin(self.excused)).sum())
+        """The flagged rows that `fail_above` counts. A zero that looks like a gap may be true, so it is a doubt too."""
+        cells, kinds = self.cells, self.rows["kind"]
+        is_zero = (cells["kind"] == "gap_code") & cells["value"].str.fullmatch(r"[0.,]+", na=False)
+        only_zeros = (kinds == "odd_value") & ~_among(len(kinds), cells["row"][~is_zero])
+        return int((self.rows["flagged"] & ~kinds.isin(self.excused) & ~only_zeros).sum())
 
     @property
     def undecided(self) -> Ints:

@@ -27,6 +27,7 @@ class Listed:
     removed: bool
     reason: str
     cells: dict[str, str]
+    excerpt: str  # of its text, if it has any
 
 
 def listing(
@@ -58,7 +59,20 @@ def _listed(
     shown = [dict(zip(columns, values, strict=True)) for values in cells[columns].to_numpy().tolist()]
     labels = cells[dataset.target].tolist() if dataset.target else [""] * len(rows)
     kinds, removed, names = found["kind"].tolist(), found["removed"].tolist(), _names(dataset, rows)
-    fields = rows.tolist(), names, ids, labels, suggested, kinds, p_wrong, scores, removed, reasons, shown
+    fields = (
+        rows.tolist(),
+        names,
+        ids,
+        labels,
+        suggested,
+        kinds,
+        p_wrong,
+        scores,
+        removed,
+        reasons,
+        shown,
+        map(dataset.excerpt, rows),
+    )
     return [Listed(*values) for values in zip(*fields, strict=True)]
 
 

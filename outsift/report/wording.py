@@ -52,7 +52,7 @@ VERDICT_WORDS = {
 _METRICS = {name: metric for kind in TARGETS.values() for name, metric in kind.metrics.items()}
 METRIC_WORDS = {name: metric.words for name, metric in _METRICS.items()}
 _SECOND_GAINS = {"classes": ("balanced_accuracy", "Balanced gain"), "numbers": ("spearman", "Gain in order")}
-_SHARES_NAMED = 3
+_SHARES_NAMED = _COLUMNS_NAMED = 3
 
 
 def count(n: int, noun: str) -> str:
@@ -121,9 +121,14 @@ def kind_meanings(noun: str) -> dict[str, str]:
 
 
 def headline(summary: Summary) -> str:
-    """How many labels or values look wrong; without a target, how many rows and cells."""
-    if summary.task == "none":
-        return _headline_without_target(summary)
+    """How many labels or values look wrong, or without a target how many rows and cells; and what has drifted."""
+    found = _headline_without_target(summary) if summary.task == "none" else _headline_on_target(summary)
+    columns = list(dict.fromkeys(own.column for own in summary.drifts))
+    named = joined(columns) if len(columns) <= _COLUMNS_NAMED else count(len(columns), "column")
+    return found + f" The rows differ from the reference in {named}." * bool(columns)
+
+
+def _headline_on_target(summary: Summary) -> str:
     wrong, odd, doubtful = (summary.kinds[kind] for kind in ("wrong_label", "outlier", "ambiguous"))
     doubtful += summary.kinds["conflict"] + summary.kinds.get("slice", 0)
     noun = summary.noun
@@ -172,7 +177,7 @@ def test_facts(summary: Summary) -> list[str]:
         f"{test.n_shared:,} of its rows {_verb('repeat', test.n_shared)} a training row, exactly or nearly, "
         f"which flatters any model: see {pairs}."
         if test.n_shared
-        else "None of its rows repeats a training row."
+        else "It repeats no training row, beyond what chance explains."
     )
     verb = "is" if test.n_doubtful == 1 else "are"
     doubtful = f"{test.n_doubtful:,} of the {test.n_rows:,} rows of the test table {verb} in doubt"

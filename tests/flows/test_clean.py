@@ -16,7 +16,7 @@ from outsift.errors import InputError, TooManyFlaggedError
 from outsift.flows import clean_flow
 from outsift.report import history
 from outsift.tracking.store import open_store
-from tests.tables import blobs
+from tests.tables import blobs, prices
 
 pytestmark = pytest.mark.usefixtures("prefect")
 
@@ -201,3 +201,33 @@ def test_a_file_name_cannot_put_an_escape_sequence_into_a_runs_name(table):
     named = table.rename(table.with_name("a\x1b]0;title\x07.csv"))
     state = clean_flow(config_for(named, evaluate=False), return_state=True)
     assert mlflow_run_of(state).info.run_name.startswith("a\\x1b]0;title\\x07.csv consensus")
+
+
+def test_numbers_and_a_table_without_a_target_are_logged_too(tmp_path):
+    frame, slipped = prices(noise=0.05)
+    frame.to_csv(table := tmp_path / "prices.csv", index=False)
+    run = mlflow_run_of(clean_flow(config_for(table, target="price"), return_state=True))
+    assert (run.data.tags["verdict"], run.data.metrics["n_removed"]) == ("helps", len(slipped))
+    assert run.data.metrics["mae_gain_low"] > 0 and "random.mae_gain" in run.data.metrics
+    assert run.data.metrics["target_mean"] == pytest.approx(frame.price.mean())
+    assert open_store().client.get_run(run.info.run_id).outputs.model_outputs
+
+    run = mlflow_run_of(clean_flow(config_for(table, target="", no_target=True), return_state=True))
+    assert (run.info.status, run.data.tags["task"], run.data.metrics["n_removed"]) == ("FINISHED", "none", 0)
+    files = {file.path for file in open_store().client.list_artifacts(run.info.run_id)}
+    assert files >= {"cells.parquet", "proximity.png", "report.html"}
+
+
+def test_drift_is_a_metric_in_every_run_and_can_fail_one(table):
+    first = clean_flow(config_for(table, evaluate=False, reference="last"))
+    batch = blobs(80, gap=8, seed=1)[0]
+    batch.assign(x3=None).to_csv(table, index=False)
+    failed = clean_flow(config_for(table, reference="last", fail_on_drift=True), return_state=True)
+    run = mlflow_run_of(failed)
+    assert (failed.is_failed(), run.data.tags["failure"]) == (True, "fail_on_drift")
+    assert run.data.metrics["drift.column_empty"] == run.data.metrics["drift.column_empty.x3"] == 1
+
+    batch.to_csv(table, index=False)
+    passed = clean_flow(config_for(table, reference="last", fail_on_drift=True), return_state=True)
+    assert mlflow_run_of(passed).data.metrics["drift.column_empty"] == 0
+    assert passed.result().summary.reference_path == str(first.folder)

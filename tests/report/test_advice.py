@@ -11,9 +11,10 @@ import pytest
 
 from outsift import audit
 from outsift.cli import main
+from outsift.errors import InputError, TooManyFlaggedError
 from outsift.evaluation.verdict import MEAN, Evaluation, Gain
 from outsift.report.wording import verdict_sentences
-from tests.tables import blobs, one_way_exceptions, random_labels
+from tests.tables import blobs, one_way_exceptions, prices, random_labels
 
 
 @pytest.fixture
@@ -112,3 +113,60 @@ def test_labels_that_a_reviewer_has_mended_are_not_said_to_stay_wrong(clean, tmp
     printed, _, _, summary = clean("outsift clean t.csv --target label --no-track --no-evaluate")
     assert f"settled 11 of 300 labels as wrong, and {summary['n_removed']} more look wrong" in printed
     assert "stay, flagged" not in printed
+
+
+def test_numbers_are_spoken_of_as_values_and_drawn_beside_what_was_expected(clean, tmp_path):
+    frame, slipped = prices(noise=0.05)
+    frame.to_csv(tmp_path / "t.csv", index=False)
+    printed, _, page, summary = clean(
+        "outsift clean t.csv --target price --no-track --classifier logistic --repeats 1"
+    )
+    assert f"{len(slipped)} of 400 values of price look wrong" in printed
+    assert "The regressors' mean absolute error goes from" in printed
+    assert not re.search(
+        "classifier|[Ll]abel", printed.replace("--classifier", "").replace("test labels", "")
+    )
+    assert summary["means"] == pytest.approx([frame.price.mean(), frame.price.drop(slipped).mean()])
+    assert f"{frame.price.drop(slipped).max():,.0f}" in page
+    dots = re.findall(r'<circle cx="([\d.]+)%" cy="([\d.]+)" r="4" class="ring"><title>row (\d+)', page)
+    assert sorted(int(row) - 1 for *_, row in dots) == slipped.tolist()
+    too_large = frame.price > frame.area * 10_000
+    for x, y, row in dots:  # above the diagonal, which runs from (14, 298) to (97, 24)
+        assert ((298 - float(y)) / 274 > (float(x) - 14) / 83) == too_large[int(row) - 1]
+
+
+def test_a_table_without_a_target_lists_its_cells_and_loses_rows_only_when_asked(clean, tmp_path):
+    frame = prices()[0]
+    frame.loc[5, "age"], frame.loc[9, ["area", "price"]] = -999, (9000, 3)
+    frame.to_csv(tmp_path / "t.csv", index=False)
+    printed, commands, page, summary = clean("outsift clean t.csv --no-target --no-track")
+    cells = pd.read_parquet(f"{summary['folder']}/cells.parquet")
+    assert {(5, "age", "-999"), (9, "area", "9000.0")} <= set(
+        zip(cells.row, cells.column, cells.value, strict=True)
+    )
+    assert (summary["n_removed"], summary["task"], summary["skipped"]) == (0, "none", [])
+    assert "age is -999" in page and "label" not in printed
+    assert clean(commands[0])[3]["task"] == "none"
+    assert clean("outsift clean t.csv --no-target --no-track --remove 1%")[3]["n_removed"] == 4
+
+
+def test_zeros_that_look_like_gaps_are_listed_but_fail_no_run():
+    frame = blobs(gap=9)[0].assign(pressure=np.random.default_rng(0).normal(75, 9, 300).round())
+    frame.loc[:29, "pressure"] = 0
+    assert len(audit(frame, "label", evaluate=False, fail_above="5%").cells) == 30
+    with pytest.raises(TooManyFlaggedError):
+        audit(frame.replace({"pressure": {0: -999}}), "label", evaluate=False, fail_above="5%")
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"target": "price", "metric": "accuracy"}, "'price' holds numbers. Choose mae"),
+        ({"target": "district", "metric": "mae"}, "holds classes. Choose accuracy"),
+        ({"detector": "lof", "per_class": True}, "needs classes, but the table has no target"),
+        ({"labels": "judged"}, "is about the target"),
+    ],
+)
+def test_a_setting_for_another_kind_of_target_is_refused(settings, message):
+    with pytest.raises(InputError, match=message):
+        audit(prices()[0], **settings)
