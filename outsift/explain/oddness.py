@@ -64,7 +64,7 @@ class OddnessExplainer(Explainer):
         self, X: FeatureMatrix, rows: Ints, candidates: list[list[int]]
     ) -> list[dict[int, list[Comparison]]]:
         """Each candidate against its whole column, and then, if it is not rare there, beside other columns."""
-        comparer, n_plain = Comparer(self.data.X, X.values, self.places[rows] >= 0), len(self._cells)
+        comparer, n_plain = Comparer(self.data.X, X.values, self.places[rows] >= 0), X.schema.n_plain
         alone = comparer.alone([(i, j) for i, own in enumerate(candidates) for j in own if j < n_plain])
         common = [cell for cell, comparison in alone.items() if not _is_rare(comparison)]
         columns = sorted({j for _, j in common})
@@ -81,9 +81,10 @@ class OddnessExplainer(Explainer):
         self, row: int, candidates: list[int], comparisons: dict[int, list[Comparison]], told: list[str]
     ) -> tuple[list[str], list[str]]:
         """Sentences on the cells that the reason has not `told` of yet, and all the columns that make the row odd."""
-        names, shown = self.data.X.schema.names, _telling(comparisons)
-        texts = list(dict.fromkeys(names[j] for j in candidates if j >= len(self._cells)))
-        facts = [f"Its {name} is among the oddest parts of the row." for name in texts]
+        schema, shown = self.data.X.schema, _telling(comparisons)
+        names = schema.names
+        texts = list(dict.fromkeys(names[j] for j in candidates if j >= schema.n_plain))
+        facts = [f"Its {name} is unlike the other rows'." for name in texts]
         if comparisons and not (shown or told or texts):
             facts, shown = [_NONE_RARE], {j: own[0] for j, own in list(comparisons.items())[:_NAMED]}
         cells = [self._words(row, j, comparison) for j, comparison in shown.items() if names[j] not in told]

@@ -80,3 +80,16 @@ def test_the_diamonds_without_a_size_stand_out(shared):
     assert (rows["kind"][flat[kept].to_numpy()] == "outlier").all()
     assert rows["reason"][flat[kept].to_numpy()].str.contains(r"\b[xyz] is 0\b").all()
     assert (rows["kind"] == "outlier").mean() < 0.01
+
+
+def test_a_small_topic_is_not_odd_but_a_wild_number_beside_a_text_is():
+    rng, words = (
+        np.random.default_rng(0),
+        np.array([f"{a}{b}{c}" for a in "bdfgkl" for b in "aeiou" for c in "mnrst"]),
+    )
+    notes = [" ".join(rng.choice(words, 8)) for _ in range(600)]
+    notes[:10] = [f"invoice overdue reminder {' '.join(rng.choice(words, 2))}" for _ in range(10)]
+    frame = pd.DataFrame({"note": notes, "size": np.r_[rng.normal(size=599), 40]})
+    result = outsift.audit(frame)
+    assert result.rows.index[result.rows["kind"] == "outlier"].tolist() == [599]
+    assert result.rows["reason"][599].startswith("size is 40")

@@ -14,7 +14,7 @@ _SIGMA_PER_MEAN_DEVIATION = 1.25
 _KNEE, _EVEN_KNEE = 2.0, 1.5
 _WILD = 20  # units; no value counts for more in a mean
 _ROUNDING, _TINY = 1e-12, 1e-100  # a smaller difference from the centre, relative or absolute, is none
-_MAX_INDICATORS = 32
+_INDICATORS, _ALL_INDICATORS = (3, 32), 2000  # of one column, for its commonest levels; of all columns
 _COLUMNS_PER_PASS = 32
 
 
@@ -23,6 +23,7 @@ class Coordinates:
     """A number is measured from its column's median, and a level is a 0/1 column. A gap stays NaN.
 
     A column's unit is the usual distance of the values that are not the median, so a sparse column has one too.
+    The components of a text or an embedding share one, which keeps their geometry.
     """
 
     encoder: DenseEncoder
@@ -32,8 +33,13 @@ class Coordinates:
 
     @classmethod
     def fit(cls, X: FeatureMatrix) -> "Coordinates":
-        encoder = DenseEncoder.fit(X, "none", _MAX_INDICATORS)
+        encoder = DenseEncoder.fit(X, "none", _indicators(X))
         measures = np.array([_measure(column) for column in bounded(X.values).T])
+        names, derived = np.array(X.schema.names), X.schema.derived
+        for name in set(names[derived]):
+            own = derived & (names == name)
+            spread = np.nan_to_num(bounded(X.values[:, own]) - measures[own, 0])
+            measures[own, 1:] = np.sqrt(np.sum(spread**2) / len(X)) or 1, 1, 0
         centre, unit, evening, ties = measures[encoder.source].T
         numeric = encoder.level < 0
         encoder = replace(encoder, offset=np.where(numeric, centre, 0), scale=np.where(numeric, unit, 1))
@@ -83,7 +89,11 @@ class Coordinates:
 
 def width(X: FeatureMatrix) -> int:
     """The most coordinates that the columns can have."""
-    return int(np.clip(X.schema.n_levels, 1, _MAX_INDICATORS).sum())
+    return int(np.clip(X.schema.n_levels, 1, _indicators(X)).sum())
+
+
+def _indicators(X: FeatureMatrix) -> int:
+    return int(np.clip(_ALL_INDICATORS // max(np.count_nonzero(X.schema.n_levels), 1), *_INDICATORS))
 
 
 def _measure(column: Floats) -> tuple[float, float, float, float]:

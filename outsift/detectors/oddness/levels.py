@@ -14,7 +14,7 @@ _PARTNERS = 3
 _ORDINARY = 0.98  # the share of a column's rows that its ordinary levels cover
 _MOST_RARE = 0.003  # of the rows, for the rare levels of all columns together
 _MOST_ODD = 0.03
-_LEAST_STEP = 0.7
+_LEAST_STEP = 0.5
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ _WIDEST = 400  # coordinates that are modelled together; a wider table is cut in
 _SHRINKAGE = 1.5  # times coordinates per fitted row
 _LEAST_RIDGE, _LEVEL_RIDGE = 1e-3, 0.02
 _MOST_LEVERAGE = 0.9
-_FILL_STEPS = 12
+_FILL_STEPS, _SOLVED = 8, 1e-12
 
 
 @dataclass(frozen=True)
@@ -81,21 +81,32 @@ def _groups(width: int) -> list[slice]:
 
 
 def _filled(away: Floats, precision: Floats) -> Floats:
-    """Fill the gaps so that each row's distance is least, by conjugate gradients on all rows at once."""
-    free, tiny = np.isnan(away), 1e-30
-    away = np.where(free, 0, away)
-    slope = -(away @ precision) * free
-    direction = np.zeros(away.shape)
-    steepness: Floats = np.ones(len(away))
-    for _ in range(min(_FILL_STEPS, free.sum(axis=1).max())):
-        scaled = slope / precision.diagonal()
-        steepness, before = _dots(slope, scaled) + tiny, steepness
-        direction = scaled + (steepness / before)[:, None] * direction
-        bend = (direction @ precision) * free
-        step = (_dots(slope, direction) / (_dots(direction, bend) + tiny))[:, None]
-        away += step * direction
-        slope -= step * bend
+    """Fill the gaps so that each row's distance is least."""
+    gaps = np.isnan(away)
+    away, open_ = np.where(gaps, 0, away), np.flatnonzero(gaps.any(axis=0))
+    away[:, open_] += _solve(
+        precision[np.ix_(open_, open_)], -away @ precision[:, open_], gaps.take(open_, axis=1)
+    )
     return away
+
+
+def _solve(matrix: Floats, sides: Floats, free: Bools) -> Floats:
+    """For each row of `sides`, solve the equations of its `free` unknowns, with the others 0: conjugate gradients."""
+    solution, direction, slope = np.zeros(sides.shape), np.zeros(sides.shape), sides * free
+    steepness: Floats = np.ones(len(sides))
+    for _ in range(min(_FILL_STEPS, free.sum(axis=1).max())):
+        scaled = slope / matrix.diagonal()
+        steepness, before = _dots(slope, scaled) + _SOLVED**2, steepness
+        if steepness.max() < _SOLVED:
+            break
+        direction *= (steepness / before)[:, None]
+        direction += scaled
+        bend = direction @ matrix
+        bend *= free
+        step = (steepness / (_dots(direction, bend) + _SOLVED**2))[:, None]
+        solution += step * direction
+        slope -= step * bend
+    return solution
 
 
 def _dots(left: Floats, right: Floats) -> Floats:

@@ -50,7 +50,9 @@ class Standing:
         apart = company.distance(filled, rows)
         relations = relations.refit(points, filled, rows, lowest(apart, 1 - _MOST_MISSED))
         misses = np.where(gaps, np.nan, np.abs(relations.misfit(points, rows).misses))
-        miss_fences, numbers = np.full(len(ties), np.inf), np.flatnonzero(coordinates.numeric)
+        # Every topic is far out in some component of a text, so only the whole can be odd.
+        numbers = np.flatnonzero(coordinates.numeric & ~rows.X.schema.derived[coordinates.source])
+        miss_fences = np.full(len(ties), np.inf)
         for j in numbers:
             miss_fences[j] = fence(
                 misses[:, j], _MOST_MISSED, _LEAST_STEP + _TIED_STEP * ties[j], len(numbers)
