@@ -23,7 +23,7 @@ _RARE, _RARE_BESIDE = 0.01, 0.05  # shares of the rows that are as extreme
 _SHARPER = 4  # how many times more telling a comparison must be to be worth a second column
 _LEAST_FORCE = 0.03  # of that of the row's most telling comparison
 _LONG_NUMBER, _DIGITS = 8, 3
-_NONE_RARE = "Its cells are odd together, if at all, rather than one by one. The oddest:"
+_NONE_RARE = "No one cell explains it. The oddest:"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -132,7 +132,9 @@ def _candidates(scores: Floats) -> list[int]:
 
 
 def _is_rare(comparison: Comparison) -> bool:
-    return comparison.as_extreme <= (_RARE_BESIDE if comparison.likeness else _RARE) * comparison.others
+    return comparison.as_extreme <= round(
+        (_RARE_BESIDE if comparison.likeness else _RARE) * comparison.others
+    )
 
 
 def _telling(comparisons: dict[int, list[Comparison]]) -> dict[int, Comparison]:

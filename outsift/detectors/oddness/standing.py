@@ -18,6 +18,9 @@ _LONELIEST = 0.002  # of the rows
 _REMOTE, _REMOTE_UNITS = 4.0, 1.5  # times the median distance, and at the least
 _FILLING_ROUNDS = 2
 _LEAST_STEP = 0.03  # in a column's units
+_NARROW_STEP = (
+    0.15  # more, over the number of columns: in one or two, all but a tail's rows have close company
+)
 _TIED_STEP, _TIED_ROW_STEP = (
     0.8,
     0.5,
@@ -57,7 +60,8 @@ class Standing:
             miss_fences[j] = fence(
                 misses[:, j], _MOST_MISSED, _LEAST_STEP + _TIED_STEP * ties[j], len(numbers)
             )
-        company_fence = _company_fence(apart, _LEAST_STEP + _TIED_ROW_STEP * ties.max() ** 2)
+        least_step = _LEAST_STEP + _NARROW_STEP / len(ties) + _TIED_ROW_STEP * ties.max() ** 2
+        company_fence = _company_fence(apart, least_step)
         return cls(
             coordinates, relations, miss_fences, company, company_fence, Levels.fit(rows.X, coordinates)
         )
