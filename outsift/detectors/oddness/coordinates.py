@@ -93,7 +93,7 @@ def width(X: FeatureMatrix) -> int:
 
 
 def _indicators(X: FeatureMatrix) -> int:
-    return int(np.clip(_ALL_INDICATORS // max(np.count_nonzero(X.schema.n_levels), 1), *_INDICATORS))
+    return int(np.clip(_ALL_INDICATORS // (np.count_nonzero(X.schema.n_levels) or 1), *_INDICATORS))
 
 
 def _measure(column: Floats) -> tuple[float, float, float, float]:

@@ -67,7 +67,7 @@ class Levels:
         }
         levels = cls(codings, {}, pairs)
         limit = fence(levels.surprise(X).max(axis=1), _MOST_ODD, _LEAST_STEP)
-        counts = {j: np.bincount(codes[j], minlength=len(codings[j]))[1:] for j in judged}
+        counts: dict[int, Ints] = {j: np.bincount(codes[j], minlength=len(codings[j]))[1:] for j in judged}
         return replace(levels, alone=_alone(counts, limit, len(X)), fence=limit)
 
     def surprise(self, X: FeatureMatrix) -> Floats:

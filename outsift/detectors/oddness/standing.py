@@ -17,14 +17,12 @@ _MOST_MISSED = 0.03  # of one column's cells; more are a kind of row
 _LONELIEST = 0.002  # of the rows
 _REMOTE, _REMOTE_UNITS = 4.0, 1.5  # times the median distance, and at the least
 _FILLING_ROUNDS = 2
-_LEAST_STEP = 0.03  # in a column's units
-_NARROW_STEP = (
-    0.15  # more, over the number of columns: in one or two, all but a tail's rows have close company
-)
-_TIED_STEP, _TIED_ROW_STEP = (
-    0.8,
-    0.5,
-)  # more, for a column in which all rows tie, and for the rows that have one
+
+# The parts of a fence's least step, in units.
+_LEAST_STEP = 0.03
+_NARROW_STEP = 0.15  # over the number of columns: in one or two, only the tail lacks close company
+_TIED_STEP = 0.8  # for the misses of a column in which all rows tie
+_TIED_ROW_STEP = 0.5  # for the company, in a table that has such a column
 
 
 @dataclass(frozen=True)
@@ -53,13 +51,7 @@ class Standing:
         apart = company.distance(filled, rows)
         relations = relations.refit(points, filled, rows, lowest(apart, 1 - _MOST_MISSED))
         misses = np.where(gaps, np.nan, np.abs(relations.misfit(points, rows).misses))
-        # Every topic is far out in some component of a text, so only the whole can be odd.
-        numbers = np.flatnonzero(coordinates.numeric & ~rows.X.schema.derived[coordinates.source])
-        miss_fences = np.full(len(ties), np.inf)
-        for j in numbers:
-            miss_fences[j] = fence(
-                misses[:, j], _MOST_MISSED, _LEAST_STEP + _TIED_STEP * ties[j], len(numbers)
-            )
+        miss_fences = _miss_fences(misses, coordinates, rows.X.schema.derived)
         least_step = _LEAST_STEP + _NARROW_STEP / len(ties) + _TIED_ROW_STEP * ties.max() ** 2
         company_fence = _company_fence(apart, least_step)
         return cls(
@@ -82,6 +74,14 @@ class Standing:
         """(n, columns): above 1 beyond the fence."""
         missed = self.coordinates.per_column(np.abs(misfit.misses) / self.miss_fences)
         return np.asarray(np.maximum(missed, self.levels.surprise(rows.X) / self.levels.fence))
+
+
+def _miss_fences(misses: Floats, coordinates: Coordinates, derived: Bools) -> Floats:
+    """Only for the user's own numbers: every topic is far out in some component of a text."""
+    numbers = np.flatnonzero(coordinates.numeric & ~derived[coordinates.source])
+    fences, least_steps = np.full(misses.shape[1], np.inf), _LEAST_STEP + _TIED_STEP * coordinates.ties
+    fences[numbers] = [fence(misses[:, j], _MOST_MISSED, least_steps[j], len(numbers)) for j in numbers]
+    return fences
 
 
 def _company_fence(apart: Floats, least_step: float) -> float:
