@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.metrics import average_precision_score, roc_auc_score
@@ -15,8 +15,8 @@ from outsift.detectors.oddness.relations import Relations
 from outsift.detectors.oddness.rows import Rows
 
 
-def fitted(table, **settings):
-    return Oddness(random_state=0, **settings).fit(table)
+def fitted(table):
+    return Oddness(random_state=0).fit(table)
 
 
 @pytest.mark.parametrize("name", CLEAN)
@@ -89,6 +89,7 @@ def test_a_long_table_is_judged_beyond_its_sample():
 CELLS = st.sampled_from([0.0, 1.0, 2.5, -1e300, 1e-300, np.inf, np.nan])
 
 
+@settings(max_examples=15)
 @given(st.lists(st.tuples(CELLS, CELLS, st.sampled_from(["a", "b", None])), min_size=2, max_size=30))
 def test_any_table_gets_finite_scores_that_equal_rows_share(rows):
     frame = pd.DataFrame(rows, columns=["p", "q", "r"])

@@ -19,7 +19,7 @@ class Company:
     """A point's company is its `size` nearest `peers`. No point has a gap."""
 
     peers: Floats
-    lengths: Floats  # of the peers, squared
+    factors: Floats  # (coordinates + 1, peers): −2 times each peer, over its squared length
     hashes: Array
     size: int
 
@@ -28,7 +28,8 @@ class Company:
         """`points` are two or more rows in random order."""
         peers = points[:PEERS].copy()
         size = min(max(round(share * len(peers)), _FEWEST), len(peers) - 1)
-        return cls(peers, np.sum(peers**2, axis=1), hashes[:PEERS], size)
+        factors = np.ascontiguousarray(np.vstack([-2 * peers.T, np.sum(peers**2, axis=1)]))
+        return cls(peers, factors, hashes[:PEERS], size)
 
     def distance(self, points: Floats, rows: Rows) -> Floats:
         """(n,) the mean distance to the company, of which a peer is not itself a part."""
@@ -48,6 +49,4 @@ class Company:
 
     def _order(self, points: Floats) -> Floats:
         """(n, peers): the squared distances, less each point's own squared length."""
-        order = (-2 * points) @ self.peers.T
-        order += self.lengths
-        return np.asarray(order)
+        return np.asarray(np.column_stack([points, np.ones(len(points))]) @ self.factors)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from outsift.arrays import Array, Bools
 from outsift.data.encoding import FeatureMatrix
@@ -24,7 +25,7 @@ class Rows:
         return cls(X, row_hashes(X.values))
 
     def among(self, hashes: Array) -> Bools:
-        return np.isin(self.hashes, hashes)
+        return np.asarray(pd.Index(self.hashes).isin(hashes))
 
 
 def lowest(values: Array, share: float) -> Bools:
