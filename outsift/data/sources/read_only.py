@@ -78,10 +78,11 @@ def _postgresql_results(connection: Connection, query: str) -> Iterator[CursorRe
 
 
 def _mysql_results(connection: Connection, query: str) -> Iterator[CursorResult[Any]]:
-    """A prepared statement is a single one, whatever the driver allows."""
+    """A statement can lift the read-only mode for itself, so the server must first accept this one as a subquery."""
     connection.exec_driver_sql("SET SESSION TRANSACTION READ ONLY")
-    connection.execute(text("SET @query = :query"), {"query": query})
-    connection.exec_driver_sql("PREPARE outsift FROM @query")
+    for statement in (f"SELECT EXISTS (\n{query}\n)", query):
+        connection.execute(text("SET @query = :query"), {"query": statement})
+        connection.exec_driver_sql("PREPARE outsift FROM @query")
     yield connection.exec_driver_sql("EXECUTE outsift", execution_options={"stream_results": True})
 
 
