@@ -13,9 +13,8 @@ from sklearn.datasets import make_friedman1
 from sklearn.metrics import average_precision_score, mean_absolute_error, roc_auc_score
 
 from benchmarks.common import print_table, run_parts, seconds
-from outsift import evaluate_cleaning
+from outsift import CleanRegressor, evaluate_cleaning
 from outsift.detectors import RFOEX
-from outsift.estimators import CleanRegressor
 from outsift.learners.catalog import make_regressor
 
 TARGETS = {

@@ -3,11 +3,10 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.utils import get_tags
 from sklearn.utils.estimator_checks import check_estimator
 
-from outsift import CleanClassifier, OutlierRemover
+from outsift import CleanClassifier, CleanRegressor, OutlierRemover
 from outsift.detectors import LOF, RFOEX, IsolationForest
 from outsift.detectors.oddness import Oddness
 from outsift.detectors.residuals import NumberConsensus
-from outsift.estimators import CleanRegressor
 from outsift.learners.catalog import OnNumbers
 from outsift.learners.forest import RandomForest, RegressionForest
 

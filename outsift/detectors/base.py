@@ -70,9 +70,7 @@ class Detector(OutlierMixin, TableEstimator):
     outlier_scores_: Floats
     _target: Target = NoTarget()
     _fitted_labels: Array
-    _fitted_hashes: Array | None = (
-        None  # of each row's cells; None in the pipeline, which has no use for them
-    )
+    _fitted_hashes: Array | None = None  # of each row's cells; the pipeline needs none
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

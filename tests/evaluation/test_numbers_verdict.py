@@ -11,10 +11,9 @@ from sklearn.metrics import mean_absolute_error
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from outsift import OutlierRemover, audit, evaluate_cleaning
+from outsift import CleanRegressor, OutlierRemover, audit, evaluate_cleaning
 from outsift.config.clean import EvaluateOptions
 from outsift.errors import InputError
-from outsift.estimators import CleanRegressor
 from outsift.evaluation.plan import plan_folds
 from outsift.targets import Numbers, Predictions
 from outsift.tasks.publish import retrain_and_log
