@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy import stats
 
 from outsift import audit
 from outsift.checks.cells import CELL_COLUMNS, find_cells
@@ -116,6 +117,13 @@ def test_an_audit_lists_the_cell_with_its_id_and_flags_its_row():
     assert (cell.row, cell.id, cell.column, cell.value) == (20, "k20", "x", "5000.0")
     assert cell.reason == "x is 5000; its usual range is 20 to 40."
     assert result.rows.flagged[20]
+
+
+def test_ten_deviations_are_wild_in_a_short_normal_column_but_not_in_a_heavy_tail():
+    shares = np.random.default_rng(0).permutation(np.linspace(0.005, 0.995, 100))
+    frame = pd.DataFrame({"normal": stats.norm.ppf(shares), "heavy": stats.t.ppf(np.roll(shares, 1), 2)})
+    frame.loc[0, "normal"], frame.loc[1, "heavy"] = 10, 35
+    assert places(cells_of(frame)) == {(0, "normal")}
 
 
 def test_a_value_that_its_row_belies_is_blamed_and_not_the_columns_that_it_predicts():

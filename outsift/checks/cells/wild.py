@@ -8,7 +8,8 @@ from outsift.checks.cells.tails import MIN_VALUES, fence
 _MAX_SHARE = 0.02
 _TAIL = 30
 _JUMP = 2.0  # how much farther from the median than the farthest usual value, if beyond the fence too
-_LIGHT_JUMP, _LIGHT_STEP = 3.0, 0.3  # the same after a tail as light as a normal one, whose steps are short
+_LIGHT_JUMP = 3.0  # the same after a tail as light as a normal one
+_NORMAL_MEDIAN = 0.6745  # distance, in standard deviations
 _LONG_JUMP = 4.0  # the same after any tail
 _SURPRISE = 12.0  # the least length of that jump, in the typical steps of the column's own tail
 
@@ -42,7 +43,13 @@ def _count_wild(side: Floats, other: Floats, most: int, n_columns: int) -> int:
         tail = steps[k + 1 :][: min(_TAIL, (len(distances) - k) // 2)]
         usual_step = np.mean(tail * np.arange(1, len(tail) + 1))
         surprises = steps[k] > np.log(_LONG_JUMP) and (k + 1) * steps[k] > _SURPRISE * usual_step
-        ends = steps[k] > np.log(_LIGHT_JUMP) and usual_step < _LIGHT_STEP
+        ends = steps[k] > np.log(_LIGHT_JUMP) and _is_light(distances[: -k - 1])
         if surprises or ends or distances[-k - 1] > fence(distances[: -k - 1] + distances[0], n_columns):
             return int(np.count_nonzero(side > distances[-k - 2]))
     return 0
+
+
+def _is_light(distances: Floats) -> bool:
+    """Whether ascending distances end where n normal ones nearly always have, at √(2 ln 2n) deviations."""
+    n = len(distances)
+    return bool(distances[-1] < np.sqrt(2 * np.log(2 * n)) * distances[n // 2] / _NORMAL_MEDIAN)
