@@ -94,17 +94,20 @@ class NumberExplainer(Explainer):
         if not found.n_rows:
             return ""
         low, high = self._text(found.low), self._text(found.high)
-        share = (
-            f"{found.n_within:,} of the {found.n_rows:,} other"
-            if found.n_within < found.n_rows
-            else f"all {found.n_rows:,} other"
-        )
-        having = "have" if len(self.data) == len(self.dataset.labels) else "with a value have"
-        counted = f"{share} {'such ' * bool(found.words)}rows {having} {low if low == high else f'{low} to {high}'}."
-        return f"{found.words}: {counted}" if found.words else counted[0].upper() + counted[1:]
+        some = "All" if found.n_within == found.n_rows else f"{found.n_within:,} of the"
+        rows = f"{found.n_rows:,} other {'such ' * bool(found.words)}{self._counted}"
+        counted = f"{some} {rows} have {low if low == high else f'{low} to {high}'}."
+        return f"{found.words}: {some.lower()}{counted.removeprefix(some)}" if found.words else counted
 
     def _text(self, value: float) -> str:
         return self.dataset.kind.text(value)
+
+    @cached_property
+    def _counted(self) -> str:
+        """What the rows of `data` are to the reader."""
+        if len(self.data) < len(self.dataset.labelled):
+            return "rows of the reference"
+        return "rows" if len(self.data) == len(self.dataset.labels) else "rows with a value"
 
     @cached_property
     def _comparer(self) -> Comparer:

@@ -7,7 +7,7 @@ import pandas as pd
 
 from outsift.arrays import Array, Ints
 from outsift.data.columns.echoes import find_exact_echoes
-from outsift.data.columns.labels import Labels, merge_spellings
+from outsift.data.columns.labels import Labels, label_notes, merge_spellings
 from outsift.data.columns.leaks import decides_with_exceptions, find_leaks, implied_by
 from outsift.data.columns.stamps import find_entry_order
 from outsift.data.columns.task import TargetColumn
@@ -43,8 +43,9 @@ def guard(
     if labels is None:
         return Guarded(target)
     if not declared:
+        on_the_task = tuple(note for note in target.notes if note not in label_notes(labels))
         merged = TargetColumn.of_labels(target.name, labels := merge_spellings(labels, features, codes))
-        target = replace(merged, why=target.why)
+        target = replace(merged, why=target.why, notes=(*on_the_task, *merged.notes))
     stamps = [name for name in find_entry_order(features, labels.codes) if name not in chosen]
     found = find_leaks(features.drop(columns=stamps), labels, codes)
     leaks = {name: leak for name, leak in found.items() if name not in chosen}

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import pandas as pd
 
-from outsift.arrays import Array, Floats
+from outsift.arrays import Array, Floats, Ints
 from outsift.data import limits
 from outsift.data.cells.conventions import Conventions
 from outsift.data.columns.features import Feature, read_features
@@ -26,6 +26,8 @@ from outsift.naming import setting
 from outsift.targets import Classes, NoTarget, Numbers, Target
 
 _FEW_VALUES = 13
+_FEW_COUNTS = 7
+_THIN = 0.02  # of the rows
 
 
 @dataclass(frozen=True)
@@ -58,21 +60,27 @@ def read_target(
     column: pd.Series, task: str, features: Mapping[str, Feature], conventions: Conventions
 ) -> TargetColumn:
     """`task` is the setting: auto, classes or numbers. `features` are the other columns, ids among them."""
-    name = str(column.name)
-    declared = column.dtype == "category" or column.dtype.kind == "b"
-    if task == "classes" or (task == "auto" and (declared or _has_few_values(column))):
-        why = f"classes, as {setting('task')} says" if task == "classes" else ""
-        return replace(_of_classes(column), why=why)
-    read = read_numbers(column, conventions)
-    if task == "numbers":
-        return _of_numbers(column, read, f"numbers, as {setting('task')} says")
-    if read is None:
+    if task != "auto":
+        why = f"{task}, as {setting('task')} says"
+        chosen = (
+            _of_classes(column)
+            if task == "classes"
+            else _of_numbers(column, read_numbers(column, conventions))
+        )
+        return replace(chosen, why=why)
+    if column.dtype == "category":
+        return _of_classes(column)
+    if count := _few_values(column):
+        return replace(_of_classes(column), why=f"classes: it has only {count} different values")
+    if (read := read_numbers(column, conventions)) is None:
         return _of_classes(column)
     are_numbers, because = _choose(_floats(read), features)
-    chosen, other = ("numbers", "classes") if are_numbers else ("classes", "numbers")
-    target = _of_numbers(column, read, "") if are_numbers else _of_classes(column)
-    note = f"{name!r} is taken as {chosen}: {because}. If it holds {other}, give {setting('task', other)}."
-    return replace(target, why=f"{chosen}: {because}", notes=(note, *target.notes))
+    taken, other = ("numbers", "classes") if are_numbers else ("classes", "numbers")
+    chosen = _of_numbers(column, read) if are_numbers else _of_classes(column)
+    note = (
+        f"{chosen.name!r} is taken as {taken}: {because}. If it holds {other}, give {setting('task', other)}."
+    )
+    return replace(chosen, why=f"{taken}: {because}", notes=(note, *chosen.notes))
 
 
 def read_numbers(column: pd.Series, conventions: Conventions) -> Feature | None:
@@ -89,18 +97,25 @@ def _floats(read: Feature) -> Floats:
     return FeatureMatrix.of(read.values.to_frame()).values[:, 0]
 
 
-def _has_few_values(column: pd.Series) -> bool:
-    """Digits, months and grades are classes, whether or not they have an order."""
-    cells = column.astype("str") if column.dtype == object else column
-    count = cells.nunique()
-    return bool(count <= _FEW_VALUES and count <= cells.count() / 2)
+def _few_values(column: pd.Series) -> int:
+    """How many it has, if they are as few as digits, months or grades, which are classes despite any order; else 0."""
+    sizes = (column.astype("str") if column.dtype == object else column).value_counts()
+    if len(sizes) > min(_FEW_VALUES, sizes.sum() / 2):
+        return 0
+    numbers = pd.to_numeric(sizes.index.astype("str"), errors="coerce")
+    return 0 if _could_be_counts(np.sort(numbers), sizes.to_numpy()[np.argsort(numbers)]) else len(sizes)
+
+
+def _could_be_counts(distinct: Floats, sizes: Ints) -> bool:
+    """Counts start at 0 and thin out, where a scale of grades stops."""
+    return bool(len(sizes) >= _FEW_COUNTS and distinct[0] == 0 and sizes[-2:].sum() < _THIN * sizes.sum())
 
 
 def _choose(values: Floats, features: Mapping[str, Feature]) -> tuple[bool, str]:
     """Whether these are numbers, and why. The rows decide, and the look of the values only where they cannot."""
     distinct, sizes = np.unique(values[~np.isnan(values)], return_counts=True)
     continuous = looks_continuous(distinct, sizes)
-    if len(sizes) <= _FEW_VALUES and not continuous:
+    if len(sizes) <= _FEW_VALUES and not (continuous or _could_be_counts(distinct, sizes)):
         return False, f"it has only {len(sizes)} different values"
     many = f"it has {len(sizes):,} different values in {sizes.sum():,} rows"
     if len(sizes) > min(sizes.sum() / 2, limits.MAX_CLASSES):
@@ -119,7 +134,7 @@ def _of_classes(column: pd.Series) -> TargetColumn:
     return TargetColumn.of_labels(name, read_labels(column, name, are_codes=True))
 
 
-def _of_numbers(column: pd.Series, read: Feature | None, why: str) -> TargetColumn:
+def _of_numbers(column: pd.Series, read: Feature | None) -> TargetColumn:
     name = str(column.name)
     if read is None:
         cells = column.dropna().astype("str").drop_duplicates()
@@ -139,4 +154,4 @@ def _of_numbers(column: pd.Series, read: Feature | None, why: str) -> TargetColu
         bad = [cell for cell in column[np.isnan(values)].dropna().astype("str").unique() if cell.strip()]
         such = f", such as {listing(bad, 3)}" if bad else ""
         notes.append(f"{name!r} has no number in {count_of_rows(blank)}{such}: kept, and not scored.")
-    return TargetColumn(name, Numbers(), values, why, tuple(notes))
+    return TargetColumn(name, Numbers(), values, notes=tuple(notes))

@@ -66,7 +66,10 @@ def boost(lesson: Lesson, effort: Effort) -> Boosted:
         held = lesson.holdout.folds % n_folds == fold
         training = rng.permutation(np.flatnonzero(~held & (trust > 0)))[:_MAX_TRAINING_ROWS]
         trees, gains = _bare_trees(lesson.X, len(training), effort.rounds, rng), np.zeros(len(columns))
-        window = min(int(np.ceil(0.7 * len(training))), int(np.interp(np.log10(n), [3.3, 4.3, 6], [1100, 2500, 16_000])))
+        window = min(
+            int(np.ceil(0.7 * len(training))),
+            int(np.interp(np.log10(n), [3.3, 4.3, 6], [1100, 2500, 16_000])),
+        )
         starts = rng.integers(max(len(training), 1), size=effort.rounds)
         own = columns.take(training, axis=1), levels.take(training, axis=1), z[training], trust[training]
         _boost(*own, lesson.features.bins.nominal, n_bins, starts, window, effort.rate, trees, gains)

@@ -14,6 +14,7 @@ from outsift.detectors.consensus.lesson import Member
 from outsift.detectors.consensus.members import relevance
 from outsift.detectors.residuals.boosting import Boosted, Effort, boost
 from outsift.detectors.residuals.lesson import Lesson
+from outsift.detectors.residuals.reach import Reach
 from outsift.detectors.residuals.shape import Scale, Shape
 from outsift.detectors.residuals.smooth import kernel_member, linear_member, wide_member
 
@@ -33,6 +34,7 @@ class Forecast(NamedTuple):
 
     members: Floats  # (n, M) predictions, on the scale
     roughness: Floats  # (n,) higher where rows like this one are predicted worse
+    beyond: Floats  # (n,) as `Reach` has it
     piles: Floats  # (n, piles) higher where rows like this one have the pile's value
 
     def take(self, rows: Array | slice) -> "Forecast":
@@ -48,6 +50,7 @@ class Forecaster:
     trees: Boosted
     smooth: dict[str, Member]
     roughness: Boosted
+    reach: Reach
     piles: tuple[Boosted, ...]
     n_given: int = 0  # the user's own predictions that join the members
 
@@ -73,7 +76,7 @@ class Forecaster:
         piles = tuple(
             boost(replace(lesson, z=1.0 * (y == own), trust=everyone), _ROUGH) for own in shape.piles
         )
-        return cls(shape, scale, trees, smooth, roughness, piles)
+        return cls(shape, scale, trees, smooth, roughness, Reach.of(lesson.X, gains), piles)
 
     @property
     def names(self) -> list[str]:
@@ -94,7 +97,7 @@ class Forecaster:
         if self.n_given and X.predicted is not None:
             members.append(self.scale(X.predicted))
         piles = np.array([ask(own)[:, 1] for own in self.piles]).reshape(len(self.piles), len(X)).T
-        return Forecast(np.column_stack(members), ask(self.roughness)[:, 1], piles)
+        return Forecast(np.column_stack(members), ask(self.roughness)[:, 1], self.reach.beyond(X), piles)
 
 
 def _first_look(lesson: Lesson) -> tuple[Floats, Floats, Floats]:

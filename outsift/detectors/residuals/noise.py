@@ -63,7 +63,7 @@ class Noise:
         for place, curve in enumerate(self.pile_curves):
             piles[:, place] = np.interp(forecast.piles[:, place], *curve)
         piles /= np.maximum(piles.sum(axis=1, keepdims=True) / 0.999, 1)
-        return Belief(centre, np.hypot(spread, rounding), piles)
+        return Belief(centre, np.sqrt(np.square([spread, rounding, forecast.beyond / 2]).sum(axis=0)), piles)
 
     def density(self, belief: Belief, y: Floats) -> Floats:
         """Of plain values, per unit of the scale."""
