@@ -14,7 +14,7 @@ N_HASHES = 1 << 20  # a term goes by its hash: even for words and pairs, odd for
 MAX_CHARACTERS = 4000  # that are read of one text
 SPACE, LETTER, SIGN, ACCENT = range(4)  # a sign is a word by itself: punctuation, an emoji or an ideograph
 
-_RUNS = (3, 5)  # the shortest and the longest, with a word's two edges counted as letters
+_RUN = 4  # letters, among which a word's two edges count. Runs of 3 to 5 did no better, with twice the terms.
 _TEXTS_PER_CALL = 2048
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 
@@ -71,7 +71,7 @@ def _kind(character: str) -> int:
 @kernel
 def _list_terms(points: Array, kinds: Array, ends: Ints, columns: Ints, width: int) -> tuple[Ints, Ints]:
     """The columns of each text's terms, each once, and where each text's list stops: the arrays of a CSR matrix."""
-    found, stops = np.empty(5 * len(points), np.int32), np.zeros(len(ends) + 1, np.int32)
+    found, stops = np.empty(2 * len(points), np.int32), np.zeros(len(ends) + 1, np.int32)
     last_in, word = np.full(width, -1, np.int32), np.zeros(len(points) + 2, np.uint64)
     n, place = 0, 0
     for text in range(len(ends)):
@@ -86,12 +86,11 @@ def _list_terms(points: Array, kinds: Array, ends: Ints, columns: Ints, width: i
             n = _add(columns[2 * _slot(whole)], text, last_in, found, n)
             n = _add(columns[2 * _slot(mixed(mixed(before, before), whole))], text, last_in, found, n)
             before = whole
-            for first in range(length if length > 1 else 0):
+            for first in range(length + 3 - _RUN):
                 run = np.uint64(1)
-                for i in range(first, min(first + _RUNS[1], length + 2)):
+                for i in range(first, first + _RUN):
                     run = mixed(run, word[i])
-                    if i - first >= _RUNS[0] - 1:
-                        n = _add(columns[2 * _slot(run) + 1], text, last_in, found, n)
+                n = _add(columns[2 * _slot(run) + 1], text, last_in, found, n)
         place, stops[text + 1] = ends[text] + 1, n
     return found[:n].copy(), stops
 
