@@ -50,7 +50,9 @@ def test_wrong_labels_are_found_and_explained_in_words_that_can_be_counted(scrip
 def test_text_that_predicts_nothing_changes_no_score():
     frame, _ = blobs(noise=0.05, gap=3)
     notes = messages()[0]["text"].sample(frac=1, random_state=0).to_numpy()
-    with_notes = frame.assign(note=notes, name=[f"{own.split()[0]} {'abcdefg'[i % 7]}" for i, own in enumerate(notes)])
+    with_notes = frame.assign(
+        note=notes, name=[f"{own.split()[0]} {'abcdefg'[i % 7]}" for i, own in enumerate(notes)]
+    )
     assert outsift.find_outliers(with_notes.drop(columns="name"), "label")["score"].equals(
         outsift.find_outliers(frame, "label")["score"]
     )
@@ -60,7 +62,9 @@ def test_text_that_predicts_nothing_changes_no_score():
 
 def test_a_dirty_category_is_read_both_ways():
     frame, _ = messages()
-    frame["text"] = [f"{TOPICS['latin'][i % 3].split()[0]} {own.split()[0]}" for i, own in enumerate(frame["text"])]
+    frame["text"] = [
+        f"{TOPICS['latin'][i % 3].split()[0]} {own.split()[0]}" for i, own in enumerate(frame["text"])
+    ]
     table = read(frame.assign(size=np.arange(300) % 7))
     assert table.columns["text"].role == "text" and list(table.features) == ["text", "size"]
     new = table.spec.code(pd.DataFrame({"text": ["meeting room", "meeting hall", "parcel room"], "size": 1}))
@@ -92,7 +96,9 @@ def test_a_record_that_was_entered_twice_with_other_words_is_one_unit():
 
 
 def test_a_stored_spec_codes_new_rows_as_the_table_was():
-    frame = messages()[0].assign(vector=list(np.random.default_rng(0).normal(size=(300, 5))), size=np.arange(300) % 7)
+    frame = messages()[0].assign(
+        vector=list(np.random.default_rng(0).normal(size=(300, 5))), size=np.arange(300) % 7
+    )
     table, some = read(frame), np.array([7, 3])
     for spec in (ColumnSpec.from_json(table.spec.to_json()), pickle.loads(pickle.dumps(table.spec))):
         new = spec.code(frame.iloc[some, ::-1])
@@ -105,7 +111,9 @@ def test_estimators_read_the_text_in_a_frame():
     frame, wrong = messages()
     detector = Consensus(random_state=0).fit(frame[["text"]], frame["label"])
     assert average_precision_score(wrong, detector.outlier_scores_) > 0.9
-    likeliest = detector.class_probabilities(pd.DataFrame({"text": ["CASINO prizes", "a courier"]})).argmax(axis=1)
+    likeliest = detector.class_probabilities(pd.DataFrame({"text": ["CASINO prizes", "a courier"]})).argmax(
+        axis=1
+    )
     assert detector.classes_[likeliest].tolist() == ["spam", "post"]
 
 

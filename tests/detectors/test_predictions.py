@@ -57,7 +57,9 @@ def test_predictions_on_the_training_rows_are_left_out(leaf):
 def test_a_frame_of_predictions_goes_by_its_index_and_its_names():
     frame = FRAME[["label"]].set_axis([f"r{i}" for i in range(400)])
     given = pd.DataFrame(HONEST, frame.index, ["no", "yes"]).iloc[::-1, ::-1]
-    assert audit(frame, predictions=given).rows["score"].equals(audit(frame, predictions=HONEST).rows["score"])
+    assert (
+        audit(frame, predictions=given).rows["score"].equals(audit(frame, predictions=HONEST).rows["score"])
+    )
 
 
 def test_columns_are_matched_to_classes():
@@ -66,7 +68,9 @@ def test_columns_are_matched_to_classes():
     np.testing.assert_allclose(read(labels, p_spam=high, p_not_spam=1 - high), expected)
     np.testing.assert_allclose(read(labels, score=high), expected)
     np.testing.assert_allclose(read(labels, both=expected.tolist()), expected, atol=1e-6)
-    np.testing.assert_array_equal(read(labels, guess=["Spam", "not spam", "spam", None])[:, 1], [1, 0, 1, np.nan])
+    np.testing.assert_array_equal(
+        read(labels, guess=["Spam", "not spam", "spam", None])[:, 1], [1, 0, 1, np.nan]
+    )
     as_text = read(["2", "10", "2", "10"], first=1 - high, second=high)  # scikit-learn sorts "10" before "2"
     np.testing.assert_allclose(as_text[:, 0], high)
 
