@@ -12,10 +12,8 @@ from outsift.checks.drift import Drift, Side, find_drift
 from outsift.config.table import ColumnOptions, ReadOptions
 from outsift.data.cells.notation import ANY_UNIT, Notation
 from outsift.data.cells.values import without_arrow
-from outsift.data.columns.features import read_features
 from outsift.data.columns.labels import _NO_NUMBER as NO_NUMBER
 from outsift.data.columns.labels import _too_many as too_many
-from outsift.data.columns.roles import _faults as faults_of
 from outsift.data.columns.roles import _with_ids as with_ids
 from outsift.data.columns.spec import ColumnSpec
 from outsift.data.limits import MAX_CLASSES
@@ -113,7 +111,6 @@ def prepared_like(known: PreparedTable, frame: pd.DataFrame) -> PreparedTable:
     }
     if kind.task == "none" and "target" in holder:
         columns[known.target] = Column("ignored", "empty")
-    typed = [name for name, own in known.spec.types.items() if isinstance(own, Notation) and name in frame]
     dataset = PreparedTable(
         known.spec.encode(filled),
         "" if kind.task == "none" else known.target,
@@ -123,9 +120,6 @@ def prepared_like(known: PreparedTable, frame: pd.DataFrame) -> PreparedTable:
         known.spec,
         derived=known.spec.derive(filled),
         groups=numbered(group_codes(frame[holder["group"]], len(frame))) if "group" in holder else None,
-        unreadable=faults_of(
-            own.faults for own in read_features(frame, typed, known.spec.conventions)[0].values()
-        ),
     )
     return with_ids(dataset, frame[holder["id"]], None) if "id" in holder else dataset
 

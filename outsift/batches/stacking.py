@@ -44,7 +44,6 @@ def stacked(
         groups=groups,
         times=None,
         leaks={},
-        unreadable=first.unreadable,
         index=None,
         derived=_derived(first.derived, second.derived),
     )

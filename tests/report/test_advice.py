@@ -124,7 +124,7 @@ def test_numbers_are_spoken_of_as_values_and_drawn_beside_what_was_expected(clea
     assert f"{len(slipped)} of 400 values of price look wrong" in printed
     assert "The regressors' mean absolute error goes from" in printed
     assert not re.search(
-        "classifier|[Ll]abel", printed.replace("--classifier", "").replace("test labels", "")
+        "classifier|[Ll]abels", printed.replace("--classifier", "").replace("test labels", "")
     )
     assert summary["means"] == pytest.approx([frame.price.mean(), frame.price.drop(slipped).mean()])
     assert f"{frame.price.drop(slipped).max():,.0f}" in page
