@@ -50,7 +50,7 @@ def reviewed(case: Case) -> dict[str, object]:
     result = outsift.audit(case.frame, evaluate=False, **case.settings)
     by_score = case.wrong[np.argsort(-result.rows["score"].to_numpy(), kind="stable")[:ANSWERS]].sum()
     review, read, line = result.review(), list[int](), {"kind": case.kind, "by_score": by_score}
-    while len(read) < ANSWERS:
+    while len(read) < min(ANSWERS, len(case.frame)):
         read += (rows := review.next(BATCH))
         review.decide_each({row: ("remove" if case.wrong[row] else "keep", None) for row in rows})
         if len(read) == ESTIMATE_AFTER:

@@ -85,15 +85,21 @@ def fetch(path):
 )
 @settings(max_examples=15, phases=[Phase.generate])
 @given(table=rows, seed=st.integers(0, 99))
-def test_the_parts_are_the_input_but_for_a_relabel(tmp_path, suffix, table, seed):
+def test_the_parts_are_the_input_but_for_the_changes(tmp_path, suffix, table, seed):
     store(tmp_path / f"in{suffix}", table)
     expected = [list(row) for row in table] if suffix in SUFFIXES else fetch(tmp_path / f"in{suffix}")
     original = load_table(str(tmp_path / f"in{suffix}")).original
     suffix = ".xlsx" if suffix in SUFFIXES else suffix
     assert original.suffix == suffix
     assert original.cells(np.arange(len(table))).note.tolist() == [row[2] for row in table]
-    expected[1][3] = expected[2][3]
+    size, note = table[-1][1:3]
+    changes = {
+        (1, "label"): NewCell(like=2),
+        (1, "note"): NewCell(note),
+        (0, "size"): NewCell(str(size), size),
+    }
+    expected[1][3], expected[1][2], expected[0][1] = expected[2][3], expected[-1][2], expected[-1][1]
     removed = np.random.default_rng(seed).random(len(table)) < 0.3
     for part in (np.flatnonzero(removed), np.flatnonzero(~removed)):
-        original.write(tmp_path / f"out{suffix}", part, {(1, "label"): NewCell(like=2)})
+        original.write(tmp_path / f"out{suffix}", part, changes)
         assert fetch(tmp_path / f"out{suffix}") == [expected[row] for row in part]
