@@ -13,7 +13,8 @@ import pyarrow.parquet as pq
 
 from outsift.arrays import Bools
 from outsift.data.prepared import PreparedTable
-from outsift.data.sources.formats.new_cells import NewCell, by_column
+from outsift.data.sources.formats.new_cells import NO_CHANGES, NewCell, by_column
+from outsift.data.sources.formats.parquet import ParquetRows
 from outsift.data.sources.frames import changed_frame
 from outsift.data.sources.table import Table
 from outsift.findings.flags import Findings
@@ -107,4 +108,5 @@ def table_before(folder: Path) -> pa.Table:
         changed = np.unique(pd.read_csv(folder / "changes.csv", usecols=["row"])["row"])
         parts.append(pq.read_table(folder / _BEFORE))
         places[changed] = len(removed) + np.arange(len(changed))
-    return pa.concat_tables(parts).take(places)
+    whole = pa.concat_tables(parts)
+    return ParquetRows(whole, whole.column_names, ".parquet").taken(places, NO_CHANGES)

@@ -191,7 +191,7 @@ class TypedValues:
     def _examples_of(self, column: str) -> list[str]:
         filled = np.flatnonzero(self._table.frame[column].notna())
         rows = filled[model_rows(len(filled))]
-        return self._table.original.cells(rows, [column])[column].tolist() if len(rows) else []
+        return self._table.original.cells(rows, [column])[column].str.strip().tolist() if len(rows) else []
 
 
 def _read(text: str, notation: Notation) -> Any:
@@ -209,7 +209,7 @@ def _whole_if_it_is(number: float) -> float:
 
 def _dressed_like(examples: list[str], text: str, notation: Notation) -> str:
     """A bare number with what most cells have around theirs, as in $12 and 12 kg, if that leaves its value."""
-    form = commonest(_DIGITS.sub("\0", own.strip(), count=1) for own in examples) or ""
+    form = commonest(_DIGITS.sub("\0", own, count=1) for own in examples) or ""
     dressed = form.replace("\0", text)
     return dressed if _DIGITS.fullmatch(text) and _read(dressed, notation) == _read(text, notation) else text
 

@@ -9,6 +9,7 @@ import pytest
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
+from outsift.config.table import ColumnOptions
 from outsift.data.sources import load_table
 from outsift.data.sources.formats.new_cells import NewCell
 from tests.data.sheets import SUFFIXES, save_sheet
@@ -88,7 +89,7 @@ def fetch(path):
 def test_the_parts_are_the_input_but_for_the_changes(tmp_path, suffix, table, seed):
     store(tmp_path / f"in{suffix}", table)
     expected = [list(row) for row in table] if suffix in SUFFIXES else fetch(tmp_path / f"in{suffix}")
-    original = load_table(str(tmp_path / f"in{suffix}")).original
+    original = load_table(str(tmp_path / f"in{suffix}"), columns=ColumnOptions(target="label")).original
     suffix = ".xlsx" if suffix in SUFFIXES else suffix
     assert original.suffix == suffix
     assert original.cells(np.arange(len(table))).note.tolist() == [row[2] for row in table]

@@ -40,7 +40,8 @@ def test_a_number_is_accepted_or_typed(tmp_path):
         tab.fill("textarea", "12.5")
         press(tab, "Enter")
         expect(tab.locator("#said")).to_contain_text("changed to 12,5")
-    cleaned = outsift.audit(source, "price", evaluate=False).cleaned
+    outsift.audit(source, "price", evaluate=False, remove="none", out=tmp_path / "next")
+    cleaned = pd.read_csv(tmp_path / "next" / "cleaned.csv", sep=";", decimal=",")
     assert cleaned.price[[accepted, typed]].tolist() == [true[accepted], 12.5]
 
 

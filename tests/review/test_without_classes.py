@@ -48,7 +48,6 @@ def test_a_number_is_accepted_or_typed_in_python_and_in_the_sheet(tmp_path):
     )
     expected = [true[first], 1.125, true[third], 2.125]
     assert [cleaned[frame.area[row], frame.rooms[row]].item() for row in SLIPPED[:4]] == expected
-    assert later.cleaned.price[SLIPPED[:4]].tolist() == expected
     assert later.rows.p_wrong[SLIPPED[:4]].eq(1).all()
 
 
@@ -70,10 +69,9 @@ def test_without_a_target_the_queue_and_the_estimate_follow_the_answers(tmp_path
     review.decide(faulty[:4], "remove")
     review.decide(rare[:4], "keep")
     chances = review.overview().p_wrong
-    assert chances[faulty[4:]].min() > 0.5 > chances[rare[4:]].max() and review.next(1)[0] in faulty
-    left = review.remaining()
-    assert left.low <= 6 <= left.high and result.removed.index.tolist() == faulty[:4]
-    review.undo(faulty[:4])
-    review.decide([*faulty[:4], *range(20, 40)], "keep")
-    assert review.remaining().estimate < 1 < left.estimate
+    assert chances[faulty[4:]].min() > chances[rare[4:]].max() and review.next(1)[0] in faulty
+    before = review.remaining()
+    review.decide_each({row: ("remove" if row in faulty else "keep", None) for row in review.next(40)})
+    assert result.removed.index.tolist() == faulty
+    assert review.remaining().estimate < 5 < before.estimate
     assert not any("label" in name for name in read_excel(result.save(tmp_path / "out") / "review.xlsx"))

@@ -20,7 +20,6 @@ from outsift.data.sources.formats.new_cells import (
     NO_CHANGES,
     Changes,
     NewCell,
-    as_changes,
     by_column,
 )
 from outsift.data.sources.formats.parquet import (
@@ -74,8 +73,7 @@ class FrameRows:
     def check(self, column: str, cell: NewCell) -> None:
         check_series(self.frame[column], cell)
 
-    def write(self, path: Path, rows: Ints, changes: Changes = NO_CHANGES, relabels: Any = None) -> None:
-        changes = as_changes(changes, relabels)
+    def write(self, path: Path, rows: Ints, changes: Changes = NO_CHANGES) -> None:
         changed = FrameRows(changed_frame(self.frame, list(self.frame), changes)) if changes else self
         changed._stored.write(path, rows)
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Protocol
 
 import pandas as pd
 
@@ -24,7 +24,7 @@ class Original(Protocol):
     def check(self, column: str, cell: NewCell) -> None:
         """Raise a `ValueError` that says what the column holds, if `write` could not put the cell there."""
 
-    def write(self, path: Path, rows: Ints, changes: Changes = NO_CHANGES, relabels: Any = None) -> None:
+    def write(self, path: Path, rows: Ints, changes: Changes = NO_CHANGES) -> None:
         """Write the given rows, cell for cell but for the changes."""
 
 

@@ -38,7 +38,7 @@ _UNUSED = (0.0, 0.0)
 CAUSES: Mapping[Task, tuple[Cause, ...]] = {
     "classes": (SLIPS, HABITS),
     "numbers": (
-        Cause(12.0, (-0.5, 0.9), (1.0, 0.2), _UNUSED, _UNUSED, 0.4, 0.4, 0.3, 0.1),  # slips
+        Cause(12.0, (-0.7, 1.1), (1.2, 0.35), _UNUSED, _UNUSED, 0.4, 0.4, 0.3, 0.1),  # slips
         Cause(
             12.0, (0.0, 1.3), (1.0, 0.25), _UNUSED, _UNUSED, 0.6, 1.0, 1.0, 0.6
         ),  # a faulty source of like rows

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
@@ -39,10 +40,22 @@ class DelimitedRows(RecordRows):
         return record[slice(*spans[column])] if column < len(spans) else ""
 
     def encoded(self, cell: NewCell, column: int, old: str) -> str:
-        """It keeps the old cell's quotes, and the spaces before it."""
+        """It keeps the old cell's quotes, and the space that some files have after every separator."""
         bare, quote = old.lstrip(" "), self.dialect.quote
+        padding = old.removesuffix(bare) if column and self.is_padded else ""
         was_quoted = bool(cell.text and quote) and bare.startswith(quote)
-        return old.removesuffix(bare) + self.dialect.written(cell.text, was_quoted)
+        return padding + self.dialect.written(cell.text.removeprefix(padding), was_quoted)
+
+    @cached_property
+    def is_padded(self) -> bool:
+        """Whether a space follows every separator, and so is no part of the cells."""
+        texts = (self.records[i].rstrip("\r\n") for i in self.index[:TOP_ROWS])
+        return all(
+            text[start] == " "
+            for text in texts
+            for start, stop in self.dialect.spans(text)[1:]
+            if stop > start
+        )
 
     def with_cell(self, record: str, column: int, stored: str) -> str:
         spans = self.dialect.spans(record)
@@ -80,7 +93,7 @@ def read(data: bytes, request: Request) -> Table:
         + body_notes
         + _check_widths(rows, widths[body], request.name)
     )
-    if _is_padded(rows):
+    if rows.is_padded:
         cells = [pc.ascii_ltrim(own, " ") for own in cells]
     columns = dict(zip(outline.names, cells, strict=True))
     return request.table(
@@ -116,14 +129,6 @@ def _columns(rows: DelimitedRows) -> tuple[list[pa.Array], Ints]:
             positions.append(own)
     table, order = pa.concat_tables(parts), np.concatenate(positions)
     return (table if (np.diff(order) > 0).all() else table.take(np.argsort(order))).columns, widths
-
-
-def _is_padded(rows: DelimitedRows) -> bool:
-    """Whether a space follows every separator, and so is no part of the cells."""
-    texts = (rows.records[i].rstrip("\r\n") for i in rows.index[:TOP_ROWS])
-    return all(
-        text[start] == " " for text in texts for start, stop in rows.dialect.spans(text)[1:] if stop > start
-    )
 
 
 def _check_widths(rows: DelimitedRows, widths: Ints, name: str) -> list[str]:

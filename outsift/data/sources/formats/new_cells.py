@@ -50,10 +50,3 @@ def model_rows(n_rows: int) -> Ints:
 def commonest(kinds: Iterable[Any]) -> Any:
     """None if there are none."""
     return next((kind for kind, _ in Counter(kinds).most_common(1)), None)
-
-
-def as_changes(changes: Any, relabels: Any) -> Changes:
-    """For callers that still give a target and its relabels."""
-    return (
-        changes if relabels is None else {(row, changes): NewCell(like=own) for row, own in relabels.items()}
-    )

@@ -21,7 +21,6 @@ from outsift.data.sources.formats.new_cells import (
     NO_CHANGES,
     Changes,
     NewCell,
-    as_changes,
     by_column,
 )
 from outsift.data.sources.formats.typed_cells import changed_array
@@ -66,8 +65,7 @@ class ParquetRows:
             raise ValueError("its schema allows no empty cell")
         changed_array(self._plain.column(j)[:1], {0: cell})
 
-    def write(self, path: Path, rows: Ints, changes: Changes = NO_CHANGES, relabels: Any = None) -> None:
-        changes = as_changes(changes, relabels)
+    def write(self, path: Path, rows: Ints, changes: Changes = NO_CHANGES) -> None:
         pq.write_table(self.taken(rows, changes), path)
 
     def taken(self, rows: Ints, changes: Changes) -> pa.Table:

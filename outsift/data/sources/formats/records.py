@@ -5,7 +5,6 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -18,7 +17,6 @@ from outsift.data.sources.formats.new_cells import (
     NO_CHANGES,
     Changes,
     NewCell,
-    as_changes,
 )
 from outsift.data.sources.packing import Packing, Text
 from outsift.naming import setting
@@ -128,8 +126,7 @@ class RecordRows(ABC):
         except UnicodeEncodeError:
             raise ValueError(f"the file is in {encoding}, which lacks one of those letters") from None
 
-    def write(self, path: Path, rows: Ints, changes: Changes = NO_CHANGES, relabels: Any = None) -> None:
-        changes = as_changes(changes, relabels)
+    def write(self, path: Path, rows: Ints, changes: Changes = NO_CHANGES) -> None:
         records, strings, changed = self.records, self.records.strings(), self._changed(changes)
         encoding = records.text.encoding
         with self.packing.create(path) as file:

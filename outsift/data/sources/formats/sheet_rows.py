@@ -15,7 +15,6 @@ from outsift.data.sources.formats.new_cells import (
     NO_CHANGES,
     Changes,
     NewCell,
-    as_changes,
     commonest,
     model_rows,
 )
@@ -87,8 +86,7 @@ class SheetRows:
         if len(cell.text) > _MAX_TEXT:
             raise ValueError(f"a cell of a workbook has at most {_MAX_TEXT:,} characters")
 
-    def write(self, path: Path, rows: Ints, changes: Changes = NO_CHANGES, relabels: Any = None) -> None:
-        changes = as_changes(changes, relabels)
+    def write(self, path: Path, rows: Ints, changes: Changes = NO_CHANGES) -> None:
         import xlsxwriter
 
         places = {
