@@ -26,6 +26,7 @@ from outsift.explain.base import N_NEIGHBOURS
 from outsift.explain.explanations import Explanation, explanations
 from outsift.findings.reference import Reference
 from outsift.inputs import RunInput
+from outsift.large.audit import run_audit
 from outsift.loading import load_run
 from outsift.loop.review import Review
 from outsift.naming import setting
@@ -48,8 +49,8 @@ def audit(table: Any, target: Any = None, detector: str = "consensus", **setting
     if isinstance(table, pa.RecordBatchReader):  # it can be read only once, and `cleaned` needs it again
         table = table.read_all()
     given, config, models = _prepare(table, target, detector, settings)
-    outcome = run_pipeline(given, config, models=models)
-    return Audit(outcome, summarise(outcome), None if config.source else table).concluded()
+    own = None if config.source else table
+    return run_audit(given, config, PLAIN_CALLS, models, own, will_save=bool(config.out)).concluded()
 
 
 def find_outliers(
@@ -77,6 +78,8 @@ def explain_rows(
     With the same settings, a flagged row gets the reason that `find_outliers` gives it.
     """
     given, config, _ = _prepare(frame, target, detector, {"evaluate": False} | settings)
+    if given.whole:
+        raise InputError(f"{given.table.name} is too large to hold. Give the part that has the rows.")
     index = given.dataset.index
     positions = _positions(rows, given.table.frame.index if index is None else index)
     if not isinstance(n_neighbours, Integral) or not 1 <= n_neighbours <= _MAX_NEIGHBOURS:

@@ -94,7 +94,7 @@ def results_folder(out: str, name: str, own_folder: bool = False) -> Iterator["D
     try:
         for folder in {parent, parent.parent, Path(RESULTS).resolve()}:
             _sweep(folder)
-        inside = own_folder or not out or (parent.exists() and not _is_replaceable(parent))
+        inside = own_folder or not out or (parent.exists() and not is_replaceable(parent))
         final = parent / f"{stem}-{datetime.now():%Y%m%d-%H%M%S}" if inside else parent
         draft = Draft(_hidden_beside(final), final)
         with _owning(draft.path):
@@ -128,7 +128,7 @@ def _sweep(folder: Path) -> None:
             pass
 
 
-def _is_replaceable(folder: Path) -> bool:
+def is_replaceable(folder: Path) -> bool:
     """Whether the finished folder can take this one's place. A container's volume, for one, cannot be replaced."""
     in_use = folder == Path.cwd() or folder.is_mount() or any(folder.iterdir())
     return not in_use and os.access(folder.parent, os.W_OK)

@@ -10,6 +10,7 @@ from outsift.data.columns.roles import infer_dataset
 from outsift.data.prepared import PreparedTable
 from outsift.data.sources import load_table
 from outsift.data.sources.frames import table_from_frame
+from outsift.data.sources.parts import Parts
 from outsift.data.sources.table import Table
 from outsift.data.text.attached import Attached
 from outsift.errors import InputError
@@ -31,6 +32,15 @@ class RunInput:
     batch: "Batch | None" = None  # if the rows are judged against a reference
     test: "TestInput | None" = None
     attached: Attached = NOTHING_ATTACHED
+    whole: "Whole | None" = None  # if `table` is only a sample of it
+
+
+@dataclass(frozen=True)
+class Whole:
+    """A table of parts that is too large to hold."""
+
+    parts: Parts
+    sizes: tuple[int, ...]  # the rows of each part
 
 
 @dataclass(frozen=True)

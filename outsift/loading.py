@@ -8,6 +8,8 @@ from typing import Any
 from outsift.config.clean import CleanConfig
 from outsift.data.text.attached import Attached
 from outsift.inputs import NOTHING_ATTACHED, RunInput, load_batch, load_input, with_test
+from outsift.large.cluster import check_scheduler
+from outsift.sampling import sample_of, standing_in
 
 _checked: ContextVar[tuple[CleanConfig, RunInput] | None] = ContextVar("checked", default=None)
 
@@ -25,12 +27,21 @@ def load_run(
     """`frame`, `reference` and `test` are tables in memory, which stand in for the settings' paths."""
     if (checked := _checked.get()) and checked[0] == config:
         return checked[1]
+    baseline = None
     if config.reference or reference is not None:
         from outsift.report.references import find_baseline  # which may have to clean a table
 
-        if baseline := find_baseline(config, reference, schedule, target_is_optional):
-            return load_batch(config, baseline, frame, attached)
-    return with_test(load_input(config, frame, attached, target_is_optional=target_is_optional), config, test)
+        baseline = find_baseline(config, reference, schedule, target_is_optional)
+    if config.scheduler:
+        check_scheduler(config.scheduler)
+    drawn = sample_of(config, baseline)
+    table = drawn[1].table if drawn else None
+    if baseline:
+        given = load_batch(config, baseline, frame, attached, table)
+    else:
+        given = load_input(config, frame, attached, target_is_optional=target_is_optional, table=table)
+    given = standing_in(given, *drawn) if drawn else given
+    return given if baseline else with_test(given, config, test)
 
 
 @contextmanager

@@ -26,6 +26,7 @@ from outsift.threads import blocks, cores
 _EXCESS = Bar(0.001, 0)  # more matches than the training rows have among themselves
 _SELDOM = 0.01  # a share of the rows, or a number of equal rows to be expected, that explains no match
 _MAX_PARTNERS = 10  # training rows listed for one test row
+_SENTENCE = 3  # words, from which two people do not write the same by chance
 _DIGITS = range(6, -1, -1)
 _CANDIDATES = 16
 _JUMPS = np.array(
@@ -65,6 +66,13 @@ def find_shared_rows(
     `exact` pairs are equal in every feature. Those that `may_be_chance` are listed because there are too many of
     their like, though any one of them might be two cases. Equal `ids` settle that for equal rows.
     """
+    n_words = sum(
+        (
+            own.str.count(r"\S+").fillna(0).to_numpy()
+            for _, own in test[list(train.select_dtypes("str"))].items()
+        ),
+        np.zeros(len(test)),
+    )
     train, test = train.copy(deep=False), test.copy(deep=False)
     for name in train.select_dtypes("str"):
         folded = pd.concat([train[name], test[name]]).str.casefold().str.replace(r"\s+", " ", regex=True)
@@ -75,7 +83,7 @@ def find_shared_rows(
     stamps = np.array([could_be_stamp(column) for _, column in train.items()])
     both, equal = _Both(X, len(train), stamps & ~stamps.all()), first_equal_row(X.values)
     found, left = [], np.ones(len(test), dtype=bool)
-    for pairs, may_be_chance in _searches(both, equal, ids, left):
+    for pairs, may_be_chance in _searches(both, equal, ids, n_words, left):
         found.append(pairs.assign(may_be_chance=may_be_chance))
         left[pairs.test_row] = False
     pairs = pd.concat(found).sort_values(["test_row", "train_row"], ignore_index=True)
@@ -84,7 +92,7 @@ def find_shared_rows(
 
 
 def _searches(
-    both: _Both, equal: Ints, ids: tuple[Array, Array] | None, left: Bools
+    both: _Both, equal: Ints, ids: tuple[Array, Array] | None, n_words: Floats, left: Bools
 ) -> Iterator[tuple[pd.DataFrame, bool]]:
     """From the strictest rule to the loosest. Each looks at the test rows that are `left` when its turn comes."""
     if ids is not None:
@@ -94,7 +102,8 @@ def _searches(
     common = np.zeros(len(equal), dtype=bool)
     if in_test.any() and in_train.mean() > _SELDOM:
         common = _are_common(both.X.values, np.concatenate([in_train, in_test]))
-    yield both.pairs(equal, left & ~common[both.n_train :]), False
+    yield both.pairs(equal, left & (~common[both.n_train :] | (n_words >= _SENTENCE))), False
+    yield both.pairs(equal, left & (n_words > 0)), True
     kinds = [np.concatenate([in_train, in_test]) & own for own in (True, common, ~common)]
     if any(Shares.marked(*np.split(own, [both.n_train])).rose(_EXCESS).any() for own in kinds):
         yield both.pairs(equal, left), True

@@ -25,15 +25,12 @@ def run(command: CleanCommand) -> None:
 
 
 def _run_untracked(config: CleanConfig) -> Path:
-    from outsift.pipeline import run_pipeline
-    from outsift.report.audit import Audit
+    from outsift.large.audit import run_audit
     from outsift.report.limits import conclude
-    from outsift.report.summary import summarise
 
     given = load_run(config)
     given.reviewed.store()
-    outcome = run_pipeline(given, config)
-    audit = Audit(outcome, summarise(outcome))
+    audit = run_audit(given, config)
     folder = audit.save(config.out)
     conclude(audit.summary, config, folder)
     return folder

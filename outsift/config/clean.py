@@ -36,6 +36,15 @@ def _optional_share(value: str) -> str:
     return value
 
 
+def _address(value: str) -> str:
+    scheme, _, place = value.rpartition("://")
+    host, _, port = place.rpartition(":")
+    is_port = port.isdecimal() and 0 < int(port) < 2**16
+    if value and not (scheme in ("", "tcp", "tls") and host and is_port and "@" not in host):
+        raise InputError("Write the address as tcp://HOST:PORT or tls://HOST:PORT.")
+    return value
+
+
 def each_once(values: list[Any]) -> list[Any]:
     return list(dict.fromkeys(values))
 
@@ -58,6 +67,7 @@ MetricName = Annotated[
     BeforeValidator(lowered),
 ]
 LAST_RUN = "last"
+Scheduler = Annotated[str, AfterValidator(_address)]
 Labels = Literal["auto", "judged", "observed"]
 WeightsText = Annotated[str, BeforeValidator(_weights)]
 
@@ -183,6 +193,12 @@ class CleanConfig(ReadOptions, EvaluateOptions, DetectOptions, ColumnOptions, _S
         "",
         title="Fail above",
         description="Fail the run if more than this share of rows, such as 5%, is flagged.",
+    )
+    scheduler: Scheduler = Field(
+        "",
+        title="Dask scheduler",
+        description="Judge the parts of a large table on this cluster, such as tcp://10.0.0.5:8786. "
+        "Its workers must see the same files.",
     )
     out: ResultsFolder = ""
     skip_unchanged: bool = Field(

@@ -11,14 +11,14 @@ from prefect.task_runners import ThreadPoolTaskRunner
 from outsift.config.clean import CleanConfig
 from outsift.data.sources.source import Source
 from outsift.files import check_out
+from outsift.large.audit import run_audit
 from outsift.loading import load_run
 from outsift.naming import setting
-from outsift.pipeline import Outcome, run_pipeline
 from outsift.report import history
 from outsift.report.audit import Audit
 from outsift.report.limits import conclude
 from outsift.report.markdown import overview
-from outsift.report.summary import Summary, now, summarise
+from outsift.report.summary import Summary, now
 from outsift.tasks import publish
 from outsift.tasks.clean import TaskSteps
 from outsift.tasks.origin import (
@@ -70,7 +70,7 @@ def clean_flow(config: Annotated[CleanConfig, checked_as_a_form(CleanConfig)]) -
         if last and (earlier := _repeatable(last, inputs, config, run)):
             result = _repeat(last, earlier, config, run, step)
         else:
-            result = _publish(run_pipeline(given, config, step), inputs, last, run, step)
+            result = _publish(run_audit(given, config, step), inputs, last, run, step)
         with results_are_safe(result.folder):
             step(
                 "log to MLflow", log_outcome, run, result.summary, result.folder, _may_hold_rows(run, config)
@@ -81,17 +81,19 @@ def clean_flow(config: Annotated[CleanConfig, checked_as_a_form(CleanConfig)]) -
 
 
 def _publish(
-    outcome: Outcome, inputs: history.Inputs, last: history.Record | None, run: Run, step: TaskSteps
+    audit: Audit, inputs: history.Inputs, last: history.Record | None, run: Run, step: TaskSteps
 ) -> CleanResult:
-    config, summary = outcome.config, summarise(outcome)
+    outcome, config, summary = audit.outcome, audit.outcome.config, audit.summary
     rows, flagged = history.hash_rows(outcome.given.table), outcome.findings.rows["flagged"].to_numpy()
+    if summary.n_parts:  # a sample's rows do not tell which rows have changed
+        rows, flagged = rows[:0], flagged[:0]
     changes = history.changes_since(last, config, inputs, summary.verdict, rows, flagged)
     if not _may_hold_rows(run, config):
         summary = replace(
             summary,
             skipped=(*summary.skipped, f"{_ROWS_STAY_HERE} To send them, use {setting('upload_rows')}."),
         )
-    audit = Audit(outcome, _of_this_run(summary, changes, config, run))
+    audit.restate(_of_this_run(summary, changes, config, run))
     folder = step("write results", lambda: audit.save(config.out, own_folder=from_deployment()))
     history.remember(
         config, firing_schedule(), history.Record.of(config, inputs, audit.summary, folder, rows, flagged)

@@ -138,15 +138,26 @@ class Audit:
 
     def save(self, folder: str | PathLike[str] = "", *, own_folder: bool = False) -> Path:
         """Write what `clean` writes, and return where. `folder` is treated as `clean` treats `out`."""
-        from outsift.report.results import write_results  # loads the templates and the sheet's writer
-
         outcome = self.outcome
         check_out(str(folder))
         outcome.given.reviewed.store()  # first, because the results say that the decisions are stored
         with results_folder(str(folder), self.summary.name, own_folder) as draft:
-            summary = replace(self.summary, folder=str(draft.final))
-            write_results(draft.path, outcome, summary)
+            self._write(draft.path, replace(self.summary, folder=str(draft.final)))
         return draft.path
+
+    def restate(self, summary: Summary) -> None:
+        """For a flow, which knows more of the run than the pipeline does."""
+        self._summary = summary
+
+    def _write(self, folder: Path, summary: Summary) -> None:
+        from outsift.report.results import write_results  # loads the templates and the sheet's writer
+
+        write_results(folder, self.outcome, summary)
+
+    def _page(self) -> str:
+        from outsift.report.page import report_page
+
+        return report_page(self.outcome, self.summary)
 
     @property
     def _table(self) -> Any:
@@ -157,9 +168,7 @@ class Audit:
 
     def _repr_html_(self) -> str:
         """In a frame of its own, so that the page's style and scripts leave the notebook alone."""
-        from outsift.report.page import report_page
-
-        page = report_page(self.outcome, self.summary)
+        page = self._page()
         return (
             f'<iframe title="outsift report" sandbox="allow-scripts" srcdoc="{escape(page)}" '
             'style="width: 100%; height: 44rem; border: 0"></iframe>'

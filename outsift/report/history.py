@@ -33,6 +33,7 @@ _NOT_IN_THE_RESULT = {
     "out",
     "experiment",
     "track",
+    "scheduler",
     "upload_rows",
     "skip_unchanged",
     "fail_above",
@@ -57,7 +58,10 @@ class Inputs:
             settings["reference"] = given.batch.baseline.digest
         if given.test:
             settings["test"] = given.test.table.digest
-        return cls(given.table.digest, given.reviewed.matched.digest, code_fingerprint(), settings)
+        decisions = given.reviewed.matched.digest
+        if given.whole and given.reviewed.known:  # most are on rows outside the sample
+            decisions = hashlib.sha256(repr(given.reviewed.known).encode()).hexdigest()
+        return cls(given.table.digest, decisions, code_fingerprint(), settings)
 
 
 @dataclass(frozen=True)
@@ -141,6 +145,7 @@ def changes_since(
     if last is None:
         return ()
     before, differences = last.inputs, []
+    has_rows = bool(len(rows) and len(last.row_hashes))  # those of a table of many parts are not kept
     when = (
         last.when
         if last.source in ("", Source.parse(config.source).name)
@@ -148,7 +153,9 @@ def changes_since(
     )
     if inputs.data != before.data:
         added, gone = _lacking(rows, last.row_hashes), _lacking(last.row_hashes, rows)
-        differences.append(f"the data ({count(added, 'row')} new or edited, {gone:,} gone or edited)")
+        differences.append(
+            "the data" + f" ({count(added, 'row')} new or edited, {gone:,} gone or edited)" * has_rows
+        )
     # A setting that the last run's outsift did not have was then at its default.
     earlier = CleanConfig.checked(source=config.source).model_dump(mode="json") | before.settings
     if settings := [name for name, value in inputs.settings.items() if earlier[name] != value]:
@@ -157,6 +164,8 @@ def changes_since(
     differences += ["outsift or a library"] * (inputs.code != before.code)
     if not differences:
         return (f"Nothing has changed since the run of {when}.",)
+    if not has_rows:
+        return (f"Changed since the run of {when}: {'; '.join(differences)}.",)
     now, then = rows[flagged], last.row_hashes[last.flagged]
     return (
         f"Changed since the run of {when}: {'; '.join(differences)}.",

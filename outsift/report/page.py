@@ -5,6 +5,8 @@ from typing import Any
 import pandas as pd
 
 from outsift.explain.base import NEAREST
+from outsift.findings.flags import Findings
+from outsift.inputs import RunInput
 from outsift.pipeline import Outcome, Tested
 from outsift.report import number_plots, plots, wording
 from outsift.report.advice import advice
@@ -19,9 +21,12 @@ _MAX_CELLS = 30  # per row
 _MAX_ENTRIES = 200  # in each other table
 
 
-def report_page(outcome: Outcome, summary: Summary) -> str:
-    """The page. It shows no server's address, which can hold a password."""
-    loaded, data, findings = outcome.given, outcome.reference.rows, outcome.findings
+def report_page(outcome: Outcome, summary: Summary, listed: tuple[RunInput, Findings] | None = None) -> str:
+    """The page. It shows no server's address, which can hold a password.
+
+    Where `outcome` is a sample's, `listed` has the rows to show.
+    """
+    loaded, findings = listed or (outcome.given, outcome.findings)
     table, dataset = loaded.table, loaded.dataset
     columns = telling_columns(dataset, _MAX_CELLS)
     return render(
@@ -34,7 +39,7 @@ def report_page(outcome: Outcome, summary: Summary) -> str:
         gains=plots.gain_plot(summary.evaluation)
         if summary.evaluation.gains and summary.evaluation.removes_rows
         else None,
-        histogram=plots.histogram(findings.rows.iloc[data.positions]),
+        histogram=plots.histogram(outcome.findings.rows.iloc[outcome.reference.rows.positions]),
         **_of_the_target(outcome, summary),
         cells=cell_listing(dataset, findings, MAX_ROWS),
         listed=listing(table, dataset, findings, MAX_ROWS, columns),
@@ -45,7 +50,8 @@ def report_page(outcome: Outcome, summary: Summary) -> str:
         new_labels={row: dataset.kind.text(label) for row, label in findings.relabels.items()},
         lapsed=loaded.reviewed.matched.lapsed,
         columns=sorted(
-            dataset.columns.items(), key=lambda pair: (pair[1].role == "feature", not pair[1].why)
+            outcome.given.dataset.columns.items(),
+            key=lambda pair: (pair[1].role == "feature", not pair[1].why),
         ),
     )
 

@@ -17,12 +17,14 @@ from outsift.report.audit import Audit
 from outsift.report.reopening import DECISIONS, reopen, settings_of, summary_in
 from outsift.report.summary import Summary
 from outsift.review.places import Place
+from outsift.sampling import sample_of, standing_in
 
 _NOT_FOR_THE_REFERENCE = {
     "reference",
     "decisions",
     "sheet",
     "query",
+    "scheduler",
     "experiment",
     "upload_rows",
     "skip_unchanged",
@@ -56,7 +58,11 @@ def _of_table(config: CleanConfig, frame: Any, target_is_optional: bool) -> Base
         config = AuditConfig.checked(
             **own | {"source": config.reference, "query": config.query * is_url(config.reference)}
         )
-        return _cleaned(load_input(config, frame, target_is_optional=target_is_optional), config)
+        drawn = sample_of(config, None)
+        given = load_input(
+            config, frame, target_is_optional=target_is_optional, table=drawn[1].table if drawn else None
+        )
+        return _cleaned(standing_in(given, *drawn) if drawn else given, config)
     except InputError as error:
         raise InputError(f"In the table given as {setting('reference')}: {error}") from None
 
@@ -68,7 +74,7 @@ def _cleaned(given: RunInput, config: CleanConfig) -> Baseline:
 def _of_results(folder: Path) -> Baseline:
     """As the run left it, unless a reviewer has decided on more rows since."""
     summary, notes = summary_in(folder), tuple[str, ...]()
-    if _reviewed_since(folder, summary):
+    if not summary.n_parts and _reviewed_since(folder, summary):
         try:
             return _cleaned(*reopen(folder)[:2])
         except InputError:

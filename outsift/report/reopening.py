@@ -9,20 +9,24 @@ import pandas as pd
 import pyarrow as pa
 
 from outsift.batches.baseline import Baseline
+from outsift.batches.reading import Batch, prepared_like
 from outsift.config.clean import AuditConfig, CleanConfig
 from outsift.config.passwords import is_url
 from outsift.data.sources import load_table
+from outsift.data.sources.frames import table_from_frame
 from outsift.data.sources.source import Source
 from outsift.data.sources.table import Table
 from outsift.errors import InputError
 from outsift.inputs import RunInput, load_batch, load_input
 from outsift.report.summary import Summary
 from outsift.review.changes import table_before
+from outsift.review.reviewing import load_decisions
 
 DECISIONS = (
     "decisions.json"  # in the results of a table that came in memory, which has no other place for them
 )
 QUERIED = "queried.parquet"  # the rows that a database gave, which has moved on by the time of a review
+WORST = "worst.parquet"  # of a table that was judged part by part, the rows that a review is about
 
 _RUN_AGAIN = "Run clean again, and review its results. The decisions so far are kept."
 _OF_ONE_RUN = {"decisions", "out", "skip_unchanged", "reference", "test"}
@@ -42,6 +46,13 @@ def reopen(folder: Path) -> tuple[RunInput, CleanConfig, Path | None]:
             load_table(str(folder / QUERIED), config), name=summary.name, digest=summary.input_digest
         )
         return _load(folder, summary, config, None, table), config, None
+    if summary.n_parts:
+        config = CleanConfig.checked(
+            **settings | {"source": [*_sources(folder, summary), summary.source_file][0]}
+        )
+        stored = Baseline.load(folder)
+        baseline = stored.take(np.arange(stored.n_earlier)) if summary.reference else stored
+        return load_worst(config, baseline, summary, pd.read_parquet(folder / WORST)), config, None
     changed = None
     for source in _sources(folder, summary):
         config = CleanConfig.checked(**settings | {"source": source})
@@ -55,6 +66,16 @@ def reopen(folder: Path) -> tuple[RunInput, CleanConfig, Path | None]:
         changed = changed or f"{source} has changed since the run of {summary.created[:10]}. {_RUN_AGAIN}"
     where = summary.source_file or settings["source"]
     raise InputError(changed or f"The source {where} is gone. Put it back, or give clean its new place.")
+
+
+def load_worst(config: CleanConfig, baseline: Baseline, summary: Summary, rows: pd.DataFrame) -> RunInput:
+    """Some rows of a table of parts, indexed by their numbers in it. Their share of errors is no drift."""
+    table = replace(table_from_frame(rows.reset_index(drop=True), summary.name), digest=summary.input_digest)
+    usable = baseline.without(
+        [name for name in baseline.dataset.spec.inputs if summary.columns.get(name, "ignored") == "ignored"]
+    )
+    dataset = replace(prepared_like(usable.dataset, table.frame), index=rows.index)
+    return RunInput(table, dataset, load_decisions(table, dataset, config), Batch(baseline, usable))
 
 
 def settings_of(summary: Summary) -> dict[str, Any]:

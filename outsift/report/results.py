@@ -8,6 +8,8 @@ import pandas as pd
 
 from outsift.config.passwords import is_url
 from outsift.data.sources.frames import storable
+from outsift.findings.flags import Findings
+from outsift.inputs import RunInput
 from outsift.pipeline import Outcome
 from outsift.report.csv_file import write_csv
 from outsift.report.page import report_page
@@ -33,14 +35,19 @@ def write_results(folder: Path, outcome: Outcome, summary: Summary) -> None:
     write_parquet(findings.cells, folder / "cells.parquet")
     if is_url(outcome.config.source):
         given.table.original.write(folder / QUERIED, np.arange(len(findings.rows)))
+    write_about(folder, outcome, summary, (given, findings))
+
+
+def write_about(folder: Path, outcome: Outcome, summary: Summary, listed: tuple[RunInput, Findings]) -> None:
+    """The files whose size does not grow with the table's. The sheet and the page show rows of `listed`."""
     outcome.baseline.save(folder)
     if tested := outcome.test:
         write_csv(tested.shared, folder / "shared_rows.csv")
         (folder / TEST_FOLDER).mkdir()
         own = replace(summarise(tested.outcome), folder=str(Path(summary.folder, TEST_FOLDER)))
         write_results(folder / TEST_FOLDER, tested.outcome, own)
-    (folder / "review.xlsx").write_bytes(review_sheet(given, findings))
-    (folder / "report.html").write_text(report_page(outcome, summary), encoding="utf-8")
+    (folder / "review.xlsx").write_bytes(review_sheet(*listed))
+    (folder / "report.html").write_text(report_page(outcome, summary, listed), encoding="utf-8")
     (folder / "summary.json").write_bytes(summary.to_json())
 
 

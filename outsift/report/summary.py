@@ -104,6 +104,7 @@ class Summary:
     reference_path: str = ""  # of that table or its results, if it has one
     drifts: tuple[Drift, ...] = ()
     test: TestCounts | None = None
+    n_parts: int = 0  # of a table that was judged part by part
 
     @property
     def target_kind(self) -> type[Target]:

@@ -28,7 +28,8 @@ def log_outcome(run: Run, summary: Summary, folder: Path, with_rows: bool) -> No
         tags={"verdict": summary.verdict, "task": summary.task, "input_digest": summary.input_digest},
     )
     run.log_bytes("summary.json", (summary if with_rows else summary.without_cells()).to_json())
-    for name in _FILES_WITH_CELLS if with_rows else ():
+    # The rows of a table of many parts would fill the store.
+    for name in _FILES_WITH_CELLS[: 1 if summary.n_parts else None] if with_rows else ():
         run.log_file(folder / name)
 
 

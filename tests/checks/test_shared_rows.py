@@ -75,3 +75,17 @@ def test_texts_are_compared_without_case_and_spacing():
     train = pd.DataFrame({"text": ["My card is lost", "Where is my refund?", None]})
     test = pd.DataFrame({"text": ["Close my account", " where is my  REFUND?"]})
     assert listed(train, test) == [(1, 1)]
+
+
+def test_a_text_is_listed_however_often_the_training_rows_repeat_theirs():
+    texts = pd.DataFrame(
+        {"text": ["wow", "check out my channel", "so good", "wow", "check out my channel"] * 20}
+    )
+    pairs = find_shared_rows(texts[:60], texts[60:62]).drop_duplicates("test_row")
+    assert pairs.may_be_chance.tolist() == [True, False]
+
+
+@pytest.mark.parametrize("columns", [["d"], ["c", "kind"]])
+def test_planted_rows_are_all_listed_in_a_table_of_few_columns(columns):
+    train, test = (own[columns].round(1) for own in (TRAIN, pd.concat([PLANTED, TEST])))
+    assert set(find_shared_rows(train, test).test_row) >= set(range(200))

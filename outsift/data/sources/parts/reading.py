@@ -36,6 +36,7 @@ class Parts:
     """It holds no rows, and can be sent to a worker that sees the same files."""
 
     name: str
+    identity: str  # the source's
     parts: tuple[Part, ...]
     options: ReadOptions
     columns: ColumnOptions
@@ -46,7 +47,8 @@ class Parts:
         """None unless the source is a folder or a pattern."""
         if not (place := source.folder_and_pattern()):
             return None
-        folder, files = place[0], files_under(*place)
+        folder = place[0].absolute()  # a worker has another working folder
+        files = files_under(folder, place[1])
         parts = tuple(part for file in files if format_of(file) for part in pieces(file, folder))
         if not parts:
             raise InputError(
@@ -54,7 +56,7 @@ class Parts:
             )
         others = [file.relative_to(folder).as_posix() for file in files if not format_of(file)]
         notes = (f"Left out, for an ending that is no table's: {listing(others, 5)}.",) * bool(others)
-        return cls(source.name, parts, options, columns, notes)
+        return cls(source.name, source.identity, parts, options, columns, notes)
 
     @cached_property
     def digest(self) -> str:
@@ -87,9 +89,20 @@ class Parts:
             )
         return replace(table, frame=table.frame[names])
 
+    def first(self) -> Table:
+        """The first part that has rows."""
+        return self._first_with_rows()[1]
+
     @cached_property
     def _first(self) -> tuple[Part, list[str]]:
-        return next((part, list(table.frame)) for part in self.parts if (table := self._read(part)))
+        part, table = self._first_with_rows()
+        return part, list(table.frame)
+
+    def _first_with_rows(self) -> tuple[Part, Table]:
+        for part in self.parts:
+            if table := self._read(part):
+                return part, table
+        raise InputError(f"No part of {self.name} has rows of data. Export it again with its rows.")
 
     def _read(self, part: Part) -> Table | None:
         try:

@@ -1,0 +1,109 @@
+"""Judging chunks on a Dask cluster. Its workers read the parts themselves, and send back the files that they make."""
+
+import socket
+import time
+import warnings
+from collections.abc import Iterator, Sequence
+from functools import partial
+from importlib.util import find_spec
+from itertools import islice
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Any
+from urllib.parse import urlsplit
+
+from outsift.errors import InputError, OutsiftError
+from outsift.naming import setting
+from outsift.threads import one_thread
+from outsift.version import code_fingerprint
+
+if TYPE_CHECKING:
+    from outsift.large.judging import Chunk, Judge
+    from outsift.large.workplace import Workplace
+
+SECONDS_TO_CONNECT = 15
+SECONDS_WITHOUT_WORKERS = 120
+
+
+def check_scheduler(address: str) -> None:
+    """Before any work."""
+    if find_spec("prefect_dask") is None:
+        raise InputError(
+            f"The scheduler {address} needs prefect-dask, which is not installed. Run: pip install prefect-dask"
+        )
+    place = urlsplit(f"//{address.rpartition('://')[2]}")
+    try:
+        socket.create_connection((place.hostname, place.port or 0), timeout=10).close()
+    except OSError as error:
+        raise OutsiftError(
+            f"The Dask scheduler at {address} cannot be reached ({error.strerror or error}). "
+            f"Start it with `dask scheduler`, or leave {setting('scheduler')} off to run on this machine."
+        ) from None
+
+
+def judge_on_cluster(
+    address: str, judge: "Judge", chunks: "Sequence[Chunk]", work: "Workplace"
+) -> "Iterator[Chunk]":
+    """Each chunk once it is stored. Dask itself gives the work of a worker that dies to another."""
+    from distributed import Client  # of the `dask` extra
+
+    try:
+        with Client(address, timeout=SECONDS_TO_CONNECT, set_as_default=False) as client:
+            with warnings.catch_warnings():  # scattered instead, the sample would die with its worker
+                warnings.filterwarnings("ignore", "Sending large graph")
+                fitted = client.submit(judge.fitted, pure=False)
+            for chunk, files in _finished(client, fitted, chunks):
+                work.fill(chunk, partial(_unpack, files))
+                yield chunk
+    except OutsiftError:
+        raise
+    except Exception as error:  # Dask raises a plain Exception for a client that has lost its scheduler
+        cause = str(error).partition("\n")[0] or type(error).__name__
+        raise OutsiftError(
+            f"The run on the Dask cluster at {address} failed. Check that it has outsift installed and memory to "
+            f"spare, and run again. Finished parts are kept. It said: {cause}"
+        ) from None
+
+
+def _finished(
+    client: Any, fitted: Any, chunks: "Sequence[Chunk]"
+) -> "Iterator[tuple[Chunk, dict[str, bytes]]]":
+    """Only a few more than the workers can take are handed out, so that no results pile up."""
+    waiting, running, last_seen = iter(chunks), {}, time.monotonic()
+    while True:
+        if threads := sum(client.nthreads().values()):
+            last_seen = time.monotonic()
+        elif time.monotonic() - last_seen > SECONDS_WITHOUT_WORKERS:
+            raise OutsiftError(
+                f"The Dask scheduler has had no worker for {SECONDS_WITHOUT_WORKERS} seconds. "
+                "Start one with `dask worker` and run again. Finished parts are kept."
+            )
+        for chunk in islice(waiting, max(threads + 1 - len(running), 0)):
+            running[client.submit(_packed, fitted, chunk, code_fingerprint(), pure=False)] = chunk
+        if not running:
+            return
+        time.sleep(0.2)
+        for future in [own for own in running if own.done()]:
+            try:
+                files = future.result(timeout=SECONDS_TO_CONNECT)
+            except TimeoutError:  # its worker has died since, and another does it again
+                continue
+            yield running.pop(future), files
+
+
+def _packed(judge: "Judge", chunk: "Chunk", code: str) -> dict[str, bytes]:
+    if code != code_fingerprint():
+        raise OutsiftError(
+            f"The Dask worker on {socket.gethostname()} has other versions of outsift or its libraries. "
+            "Install the same there, and run again."
+        )
+    with TemporaryDirectory(prefix="outsift-") as folder, one_thread():
+        judge.write(chunk, Path(folder))
+        files = filter(Path.is_file, Path(folder).rglob("*"))
+        return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}
+
+
+def _unpack(files: dict[str, bytes], folder: Path) -> None:
+    for name, content in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(content)

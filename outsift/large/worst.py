@@ -1,0 +1,81 @@
+"""The rows that a person gets to see: the worst of all parts, and those that a reviewer has decided on."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from outsift.data.prepared import PreparedTable
+from outsift.data.sources.frames import FrameRows, storable
+from outsift.data.sources.parts.stacking import stack
+from outsift.findings.flags import Findings
+from outsift.inputs import RunInput
+from outsift.review.matcher import Matcher
+
+MOST_ROWS = 2000
+_MOST_FOR_CELLS = 300
+_CELLS, _RANKS = "worst_cells.parquet", "worst_ranks.parquet"
+
+
+def write_worst(folder: Path, frame: pd.DataFrame, found: Findings, start: int) -> None:
+    """One chunk's candidates, under their positions in the whole table."""
+    rows = found.rows
+    ranks = pd.DataFrame(
+        {
+            "score": rows["score"].where(rows["flagged"]),
+            "cell_score": found.cells.groupby("row")["score"].max().astype(float),
+            "decided": rows["row"].isin(list(found.decided)),
+            "rival": pd.Series(found.rivals),
+        }
+    )
+    ranks = _chosen(ranks)
+    ranks.set_axis(ranks.index + start).to_parquet(folder / _RANKS)
+    save_rows(frame.iloc[ranks.index].set_axis(ranks.index + start), folder / _CELLS)
+
+
+def save_rows(frame: pd.DataFrame, path: Path) -> None:
+    """With their index, and the conventions by which they were read."""
+    stored = pd.DataFrame({name: storable(column) for name, column in frame.items()})
+    stored.attrs = frame.attrs
+    stored.to_parquet(path, index=True)
+
+
+def gather_worst(
+    folders: Sequence[Path], sample: RunInput, prepared: Callable[[pd.DataFrame], PreparedTable]
+) -> tuple[RunInput, Findings]:
+    """As a table of their own, indexed by their numbers in the whole. A decision with no row here has lapsed."""
+    candidates = [pd.read_parquet(folder / _RANKS) for folder in folders]
+    ranks = _chosen(pd.concat(candidates))
+    frames, rows, cells = [], [], []
+    for folder, own in zip(folders, candidates, strict=True):
+        if len(mine := own.index.intersection(ranks.index).sort_values()):
+            frames.append(pd.read_parquet(folder / _CELLS).loc[mine])
+            rows.append(pd.read_parquet(folder / "rows.parquet").set_index("row", drop=False).loc[mine])
+            cells.append(
+                pd.read_parquet(folder / "cells.parquet").loc[
+                    lambda found, mine=mine: found["row"].isin(mine)
+                ]
+            )
+    frame = stack(frames)
+    table = replace(sample.table, frame=frame, original=FrameRows(frame))
+    dataset = replace(prepared(frame), index=ranks.index + 1)
+    matched = Matcher(table, dataset).match(sample.reviewed.known)
+    reviewed = replace(sample.reviewed, matched=replace(matched, notes=sample.reviewed.matched.notes))
+    placed = [pd.concat(own, ignore_index=True) for own in (rows, cells)]
+    placed = [own.assign(row=ranks.index.get_indexer(own["row"])) for own in placed]
+    best_first = placed[1].sort_values("score", ascending=False, kind="stable", ignore_index=True)
+    edits = {place: edit.text for place, edit in matched.edits.items() if edit.is_change}
+    found = Findings(
+        placed[0], ranks["rival"].to_numpy(), best_first, matched.actions, matched.relabels, edits
+    )
+    return RunInput(table, dataset, reviewed, sample.batch), found
+
+
+def _chosen(ranks: pd.DataFrame) -> pd.DataFrame:
+    """In the table's order, and never none."""
+    wanted = ranks.index[ranks["decided"]].union(ranks.index[:1])
+    for name, most in (("score", MOST_ROWS), ("cell_score", _MOST_FOR_CELLS)):
+        wanted = wanted.union(ranks[name][~ranks["decided"]].dropna().nlargest(most).index)
+    return ranks.loc[np.sort(wanted)]
