@@ -58,7 +58,7 @@ class TableEstimator(BaseEstimator):
         X = _plain(X)
         if isinstance(X, pd.DataFrame) and X.size:
             validate_data(self, X, skip_check_array=True)
-            if texts := TextColumns.fit(X):
+            if texts := TextColumns.fit(X, outward=not self.__sklearn_tags__().target_tags.required):
                 self._texts, self.schema_ = texts, texts.schema
                 return texts.code(X)
             self.schema_ = Schema.of(X)

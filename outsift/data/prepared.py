@@ -42,8 +42,6 @@ class PreparedTable:
     # For each leak, or group column that nearly always decides the label, the class that it gives each row, or −1.
     leaks: Mapping[str, Array] = field(default_factory=dict)
     notes: tuple[str, ...] = ()  # sentences for the user: merged spellings, blank labels, rare classes
-    # Rows with a bad cell among numbers or dates, each with the reason. Such a cell counts as a gap.
-    unreadable: Mapping[int, str] = field(default_factory=dict)
     index: pd.Index | None = None  # of the caller's DataFrame, if the table came as one
     derived: Derived = field(default_factory=Derived)
 

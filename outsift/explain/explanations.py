@@ -1,17 +1,22 @@
 """All that can be said about one row: its reason, the columns behind it and the factors' shares."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from outsift.arrays import Bools, Floats, Ints
+from outsift.data.encoding import FeatureMatrix
 from outsift.data.units import numbered
 from outsift.detectors.rfoex.factors import Factors
 from outsift.explain.base import Explainer, Neighbour
+from outsift.explain.oddness import OddnessExplainer
 from outsift.explain.rules import Rule
 from outsift.findings.flags import Findings
+from outsift.learners.forest import RandomForest, RegressionForest
 from outsift.threads import blocks
 
 _DONORS = 16
@@ -28,7 +33,7 @@ class Explanation:
     reason: str
     rule: Rule | None
     neighbours: tuple[Neighbour, ...]
-    # Each feature's part in the forest's votes for the rule's class, largest first. They sum to 1, or all are 0.
+    # Each column's part in the rule's class, the expected number or the oddness, largest first. They sum to 1 or 0.
     weights: dict[str, float]
     factor_shares: dict[str, float]  # |OFi| / (|OF1| + |OF2| + |OF3|); NaN for a row without a label
 
@@ -43,11 +48,11 @@ def explanations(
     found, names = findings.rows.iloc[rows], list(dict.fromkeys(explainer.data.X.schema.names))
     factors = found[["of1", "of2", "of3"]]
     reasons, X = explainer.explain(findings, rows, n_neighbours), explainer.coded(rows)
-    donors = {among: _donors(explainer, among) for among in {reason.among for reason in reasons}}
-    impartial, shares = explainer.impartial_trees(rows), Factors(factors.to_numpy()).shares()
+    all_weights = _weights(explainer, X, rows, [reason.among for reason in reasons])
+    shares = Factors(factors.to_numpy()).shares()
     explained = []
     for i, (reason, label, kind) in enumerate(zip(reasons, found["label"], found["kind"], strict=True)):
-        weights = _weights(explainer, X.values[i], impartial[:, i], reason.among, donors[reason.among])
+        weights = all_weights[i] / (all_weights[i].sum() or 1)
         explained.append(
             Explanation(
                 int(rows[i]),
@@ -63,22 +68,40 @@ def explanations(
     return explained
 
 
+def _weights(explainer: Explainer, X: FeatureMatrix, rows: Ints, among: list[int]) -> list[Floats]:
+    """For each row, a weight per column. The components of a text count as one column."""
+    columns = numbered(np.array(X.schema.names, dtype=object))
+    if isinstance(explainer, OddnessExplainer):
+        return [np.bincount(columns, own) for own in explainer.oddness.cell_scores(X)] if len(X) else []
+    donors, impartial = {own: _donors(explainer, own) for own in set(among)}, explainer.impartial_trees(rows)
+    return [
+        _casewise(
+            partial(_answers, explainer, impartial[:, i], own), X.values[i], donors[own], columns, own >= 0
+        )
+        for i, own in enumerate(among)
+    ]
+
+
 def _donors(explainer: Explainer, among: int) -> Floats:
-    others = np.flatnonzero(explainer.data.labels != among)
+    others = np.flatnonzero((explainer.data.labels != among) | (among < 0))
     return explainer.data.X.take(np.random.default_rng(0).choice(others, _DONORS)).values
 
 
-def _weights(explainer: Explainer, row: Floats, trees: Bools, among: int, donors: Floats) -> Floats:
-    """Breiman's casewise importance: the votes for the class that are lost when one cell comes from other classes."""
-    forest, schema = explainer.forest, explainer.data.X.schema
+def _answers(explainer: Explainer, trees: Bools, among: int, values: Floats) -> Floats:
+    """The trees' share of votes for the class, or else the forest's number."""
+    forest, X = explainer.forest, explainer.data.X.schema.wrap(values)
+    if isinstance(forest, RegressionForest):
+        return forest.predict(X)
+    assert isinstance(forest, RandomForest)
+    return np.asarray((forest.classes_[forest.votes(X)[trees]] == among).mean(axis=0))
 
-    def support(values: Floats) -> Floats:
-        return np.asarray((forest.classes_[forest.votes(schema.wrap(values))[trees]] == among).mean(axis=0))
 
-    columns = numbered(np.array(schema.names, dtype=object))  # the components of a text go together
-    lost = np.full(columns.max() + 1, support(row[None])[0])
+def _casewise(
+    answers: Callable[[Floats], Floats], row: Floats, donors: Floats, columns: Ints, are_votes: bool
+) -> Floats:
+    """Breiman's casewise importance: the votes lost, or how far the number moves, with another row's cell."""
+    lost = np.full(columns.max() + 1, answers(row[None])[0])
     for some in blocks(len(lost), 1 + _CELLS_PER_PASS // donors.size):
         altered = np.where(np.arange(some.start, some.stop)[:, None, None] == columns, donors, row)
-        lost[some] -= support(altered.reshape(-1, len(row))).reshape(len(altered), -1).mean(axis=1)
-    lost[lost < 1e-9] = 0
-    return np.asarray(lost / (lost.sum() or 1))
+        lost[some] -= answers(altered.reshape(-1, len(row))).reshape(len(altered), -1).mean(axis=1)
+    return np.where(lost < 1e-9, 0, lost) if are_votes else np.abs(lost)

@@ -40,11 +40,12 @@ def phrases_of(texts: Sequence[str]) -> Phrases:
     is_used = ((kinds == LETTER) | (kinds == SIGN)) & (points != ord('"'))
     firsts, lasts = np.flatnonzero(is_used & ~np.roll(inside, 1)), np.flatnonzero(is_used & ~inside)
     breaks = np.cumsum(~is_used & (points != ord(" ")))
-    spans = []
+    is_word, spans = (kinds == LETTER) | is_unspaced, []
     for more in range(min(_MOST_SIGNS, len(firsts))):
         start, last = firsts[: len(firsts) - more], lasts[more:]
         longest = _MAX_LENGTH if more < _MOST_WORDS else _MOST_SIGNS * is_unspaced[start]
         fits = (last - start < longest) & (breaks[start] == breaks[last])
+        fits &= (is_word[start] & is_word[last]) | (more == 0)
         spans.append([start[fits], last[fits] + 1])
     starts, stops = np.concatenate([np.empty((2, 0), np.int64), *spans], axis=1)
     owners, hashes = np.searchsorted(ends, starts), _hash_spans(points, starts, stops)
@@ -55,6 +56,8 @@ def phrases_of(texts: Sequence[str]) -> Phrases:
 
 def containing(texts: Sequence[str], phrases: Sequence[str]) -> tuple[Ints, Ints]:
     """The pairs of a text and one of the distinct `phrases` that stands anywhere in it, be it inside a word."""
+    if not phrases:
+        return np.empty(0, np.int64), np.empty(0, np.int64)
     points, ends = code_points(phrases)
     starts = np.append(0, ends[:-1] + 1)
     wanted = pd.Index(_hash_spans(points, starts, ends))

@@ -37,7 +37,7 @@ class ClassExplainer(Explainer):
         rarities = what_is_unusual(self.dataset, plain, self.conditions, places[ranked])
         besides = self._other_evidence(X, rows, among, rules)
         unusual = dict(zip(ranked.tolist(), rarities, strict=True))
-        such = "such" if len(self.data) == len(self.dataset.labels) else "such labelled"
+        such = "such" if len(self.dataset.labelled) == len(self.dataset.labels) else "such labelled"
         reasons = []
         for i, (rule, said) in enumerate(zip(rules, found["reason"].fillna("").tolist(), strict=True)):
             agrees = among[i] == labels[i]

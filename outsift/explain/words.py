@@ -1,6 +1,6 @@
 """For a row and a class, the words in the row's text that speak most for that class."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -8,16 +8,19 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import coo_array, csr_array
 
-from outsift.arrays import Array, Ints
+from outsift.arrays import Array, Floats, Ints
 from outsift.data.columns.probe import at_most
 from outsift.data.labelled_rows import LabelledRows
+from outsift.data.prepared import PreparedTable
 from outsift.data.text.terms import MAX_CHARACTERS
 from outsift.explain.phrases import containing, phrases_of
 from outsift.explain.rule_kernels import least_precision
 from outsift.explain.rules import Rule
+from outsift.targets import Classes
 from outsift.threads import blocks
 
 _SAMPLE_CHARACTERS = 1_500_000
+_BANDS = 4
 _SHORTLIST = 3
 _ROWS_PER_SEARCH = 2048
 
@@ -32,24 +35,39 @@ class WordFinder:
 
     def find(self, rows: Ints, places: Ints, wanted: Ints) -> list[Rule | None]:
         """A rule for each of the input's `rows`, which are at `places` in `data` or −1; None if no word is for it."""
-        texts = self._lowered(rows)
-        parts = [self._shortlist(texts, places, wanted, some) for some in blocks(len(rows), _ROWS_PER_SEARCH)]
-        found = pd.concat(parts, ignore_index=True)
         rules: list[Rule | None] = [None] * len(rows)
-        if not len(found):
-            return rules
-        codes, phrases = pd.factorize(found["phrase"])
-        holders, held = containing(self._labelled_texts, phrases.tolist())
-        counts = self._by_class(held, holders, len(phrases))
-        owners = found["owner"].to_numpy()
-        counted = self._counted(counts, codes, places[owners], wanted[owners])
-        best = _best(pd.concat([found, counted], axis=1), 1)
+        best = self._search(rows, places, wanted)[0]
         for owner, phrase, n_rows, n_label in best[["owner", "phrase", "n_rows", "n_label"]].itertuples(
             False
         ):
             label = self.data.target.names[wanted[owner]]
-            rules[owner] = Rule(f'{self.name} contains "{phrase}"', (self.name,), label, n_rows, n_label)
+            rules[owner] = Rule(self._words(phrase), (self.name,), label, n_rows, n_label)
         return rules
+
+    def company(self, rows: Ints, places: Ints, wanted: Ints) -> dict[int, tuple[str, Ints]]:
+        """By position in `rows`: the words of the rule that `find` gives, and the places of all rows that meet it."""
+        best, holders = self._search(rows, places, wanted)
+        return {
+            owner: (self._words(phrase), holders.indices[holders.indptr[code] : holders.indptr[code + 1]])
+            for owner, phrase, code in best[["owner", "phrase", "code"]].itertuples(False)
+        }
+
+    def _words(self, phrase: str) -> str:
+        return f'{self.name} contains "{phrase}"'
+
+    def _search(self, rows: Ints, places: Ints, wanted: Ints) -> tuple[pd.DataFrame, csr_array]:
+        """Each row's best phrase, and a matrix of the phrases' codes × the places of the rows that contain them."""
+        texts = self._lowered(rows)
+        parts = [self._shortlist(texts, places, wanted, some) for some in blocks(len(rows), _ROWS_PER_SEARCH)]
+        found = pd.concat(parts, ignore_index=True)
+        found["code"], phrases = pd.factorize(found["phrase"])
+        holders, held = containing(self._labelled_texts, phrases.tolist())
+        codes, owners = found["code"].to_numpy(), found["owner"].to_numpy()
+        counted = self._counted(
+            self._by_class(held, holders, len(phrases)), codes, places[owners], wanted[owners]
+        )
+        matrix = coo_array((np.ones(len(held), bool), (held, holders)), (len(phrases), len(self.data)))
+        return _best(pd.concat([found, counted], axis=1), 1), matrix.tocsr()
 
     def _shortlist(self, texts: list[str], places: Ints, wanted: Ints, some: slice) -> pd.DataFrame:
         sample, hashes, counts = self._sampled
@@ -91,6 +109,15 @@ class WordFinder:
         own = phrases_of([texts[place] for place in sample])
         codes, hashes = pd.factorize(own.hashes)
         return sample, pd.Index(hashes), self._by_class(codes, sample[own.owners], len(hashes))
+
+
+def finders_for_numbers(
+    dataset: PreparedTable, data: LabelledRows, expected: Floats
+) -> tuple[list[WordFinder], Floats]:
+    """One for each text, to which bands of the rows' `expected` values are classes; and the edges of those bands."""
+    edges = np.quantile(expected, np.arange(1, _BANDS) / _BANDS)
+    banded = replace(data, labels=np.searchsorted(edges, expected), target=Classes(tuple(range(_BANDS))))
+    return [WordFinder(name, cells, banded) for name, cells in dataset.texts.items()], edges
 
 
 def _best(found: pd.DataFrame, count: int) -> pd.DataFrame:

@@ -31,7 +31,6 @@ def test_money_with_common_placeholders_is_a_number(write, placeholder):
     amounts = (1000 * frame["x2"]).round(2).where(frame.index % 8 > 0)
     dataset = infer(frame.assign(x2=[placeholder if np.isnan(v) else write(v) for v in amounts]))
     assert_allclose(dataset.features["x2"], amounts)
-    assert not dataset.unreadable
 
 
 @pytest.mark.parametrize("seed", range(4))

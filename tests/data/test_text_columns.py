@@ -117,6 +117,11 @@ def test_estimators_read_the_text_in_a_frame():
     assert detector.classes_[likeliest].tolist() == ["spam", "post"]
 
 
+def test_without_a_target_a_text_in_another_language_ranks_first():
+    texts = pd.concat([messages()[0], messages(1, script="hindi")[0]], ignore_index=True)[["text"]]
+    assert outsift.find_outliers(texts)["score"].idxmax() == 300
+
+
 def test_an_embedding_is_the_same_in_every_form(tmp_path):
     frame, flipped = blobs(noise=0.05, width=12)
     points, labels = frame.iloc[:, :-1], frame[["label"]]
@@ -136,7 +141,7 @@ def test_an_embedding_is_the_same_in_every_form(tmp_path):
 def test_lists_of_unequal_length_are_no_embedding():
     frame = blobs()[0].assign(vector=[[i, 1.5, 2][: 2 + (i == 9)] for i in range(300)])
     assert roles(frame)["vector"] == "ignored"
-    with pytest.raises(InputError, match="'vector', data row 10 .* not a list of 2 numbers"):
+    with pytest.raises(InputError, match=r"'vector', data row 10 .* not a list of 2 numbers"):
         read(frame, embeddings=["vector"])
 
 

@@ -174,3 +174,11 @@ def test_a_time_of_day_or_a_span_is_written_without_empty_days(start):
     reason = str(explain_rows(frame, "shift", 10)[0])
     assert re.search(r"\d\d:\d\d:00", reason) and not re.search(r"0 days|\+", reason)
     recount(frame, "shift", 10, reason)
+
+
+def test_weights_name_the_column_behind_a_number_or_an_odd_row():
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(200, 3)), columns=list("abc"))
+    frame.loc[0, "b"] = 9
+    (odd,) = explain_rows(frame, None, [0])
+    (number,) = explain_rows(frame.assign(y=3 * frame["b"] + frame["a"] / 9), "y", [0])
+    assert odd.weights["b"] > 0.8 and number.weights["b"] > 0.8

@@ -1,22 +1,20 @@
 """Columns as something to learn from: numbers, dates, durations or categories."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
 
-from outsift.arrays import Ints
 from outsift.data.cells.conventions import Conventions
 from outsift.data.cells.notation import Notation, Text
 from outsift.data.cells.parsed import matching
-from outsift.data.cells.survey import Survey, few, holds, survey
+from outsift.data.cells.survey import Survey, holds, survey
 from outsift.data.cells.values import as_cells, settled
 from outsift.data.columns.spec import DTYPE_KINDS, ColumnType, encode
 
 _MAX_BANDS = 9
-_NOTHING_TO_SAY = {"-", "None"}  # a person who writes these means a gap
 _SAMPLE = 500
 _AMOUNT, _UNIT = r"(?:0|[1-9]\d{0,3})(?:[.,]\d+)?", r"""(?:[a-z]{2}[a-zA-Z/]*|°[CF]?|["'%])"""
 # Such as 151/81, 5'11", 20 x 30 cm and 12 lb. A bare hyphen or a capital letter makes a code, as in 12-345 and 12A.
@@ -34,7 +32,6 @@ class Feature:
     is_text: bool = False  # categories that nobody declared
     is_measure: bool = False  # written as only a measurement is, such as 3.5M
     remark: str = ""
-    faults: Mapping[int, str] = field(default_factory=dict)  # by row, why its cell is a bad one
 
 
 def read_features(
@@ -99,19 +96,7 @@ def _measured(text: Text, found: Survey, conventions: Conventions) -> Feature | 
     if merges_bands or not holds(text, readable):
         return None
     remark = f"{len(unreadable):,} cell(s) of text taken as gaps" if len(unreadable) else ""
-    return Feature(values, notation, False, found.is_measure, remark, _faults(text, notation, unreadable))
-
-
-def _faults(text: Text, notation: Notation, unreadable: Ints) -> dict[int, str]:
-    """A word that many rows have is the column's way to write a gap, and no fault."""
-    rows = unreadable[text.counts[text.codes[unreadable]] <= few(int(text.counts.sum()))]
-    words = pc.utf8_trim_whitespace(text.written.take(text.codes[rows])).to_pylist()
-    others = f"{notation.kind}s" + (f" in {notation.unit}" if notation.unit else "")
-    return {
-        row: f"{text.name} is {word!r}, where the other rows have {others}."
-        for row, word in zip(rows.tolist(), words, strict=True)
-        if word not in _NOTHING_TO_SAY
-    }
+    return Feature(values, notation, False, found.is_measure, remark)
 
 
 def _categories(text: Text) -> Feature:

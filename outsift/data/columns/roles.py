@@ -1,6 +1,5 @@
 """What each column of a table is for."""
 
-from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -108,10 +107,9 @@ def infer_dataset(
         times=_times(frame[holder["time"]], converted[holder["time"]]) if "time" in holder else None,
         leaks=guarded.implied,
         notes=target.notes,
-        unreadable=_faults([read.target.faults, *(feature.faults for feature in typed.values())]),
         derived=Derived(encoded, predictions.read(frame) if predictions else None),
     )
-    return _with_ids(dataset, frame[holder["id"]], converted.get(holder["id"])) if "id" in holder else dataset
+    return with_ids(dataset, frame[holder["id"]], converted.get(holder["id"])) if "id" in holder else dataset
 
 
 @dataclass(frozen=True)
@@ -281,15 +279,8 @@ def _times(column: pd.Series, feature: Feature) -> Floats:
     return np.where(np.isnan(times), np.nanmin(times), times)
 
 
-def _faults(columns: Iterable[Mapping[int, str]]) -> dict[int, str]:
-    reasons: dict[int, str] = {}
-    for faults in columns:
-        for row, reason in faults.items():
-            reasons[row] = f"{reasons.get(row, '')} {reason}".lstrip()
-    return reasons
-
-
-def _with_ids(dataset: PreparedTable, column: pd.Series, feature: Feature | None) -> PreparedTable:
+def with_ids(dataset: PreparedTable, column: pd.Series, feature: Feature | None) -> PreparedTable:
+    """`feature` is the id column as it was read, if it was."""
     if (
         feature is None
     ):  # A stated id keeps its text, so the conventions matter only for telling a row number.

@@ -1,7 +1,7 @@
 """Reading the target column as classes or as numbers."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -39,7 +39,6 @@ class TargetColumn:
     values: Array
     why: str = ""  # how it was taken, in a few words
     notes: tuple[str, ...] = ()
-    faults: Mapping[int, str] = field(default_factory=dict)  # by row, why its cell is no number
 
     @classmethod
     def of_labels(cls, name: str, labels: Labels) -> "TargetColumn":

@@ -25,11 +25,12 @@ UNSPACED = (
 )
 
 _LOOKED_AT = 500  # cells
+_CODE_LENGTH = 100  # characters that are looked at
 _MIN_DISTINCT = 10
 _PROSE = 4  # words in the mean cell
 _UNSPACED = "".join(map("-".join, UNSPACED))
 _WORD = re.compile(f"[{_UNSPACED}]{{1,2}}|[^\\s{_UNSPACED}]+")
-_CODE = re.compile(rf"[^\s{_UNSPACED}]*\d[^\s{_UNSPACED}]*|[\W\d_]+")
+_CODE = re.compile(rf"[^\s{_UNSPACED}]*\d[^\s{_UNSPACED}]*")
 
 
 def is_free_text(filled: pd.Series) -> bool:
@@ -41,9 +42,13 @@ def is_free_text(filled: pd.Series) -> bool:
 
 
 def are_words(filled: pd.Series) -> bool:
-    """As against serial numbers and file names, whose letters would tell the class only by having been sorted by it."""
+    """As against serial numbers, file names and times, which tell the class only if they were made from it."""
     cells = set(map(str, filled.iloc[:_LOOKED_AT]))
-    return 2 * sum(bool(_CODE.fullmatch(cell[:100])) for cell in cells) < len(cells)
+    return 2 * sum(_is_code(cell[:_CODE_LENGTH]) for cell in cells) < len(cells)
+
+
+def _is_code(cell: str) -> bool:
+    return bool(_CODE.fullmatch(cell)) or sum(map(str.isalpha, cell)) <= sum(map(str.isdigit, cell))
 
 
 def read_texts(column: pd.Series) -> Text:

@@ -22,6 +22,7 @@ _VOCABULARY_ROWS = 20_000
 _AXES_ROWS = 5000
 _MAX_TERMS = 100_000
 _TERMS_WITH_AXES = 12_000  # the commonest
+_LEAST_LENGTH = 0.05
 _MAX_DIMENSIONS = 256
 
 
@@ -31,8 +32,9 @@ class TextEncoder:
 
     hashes: str  # int32, the commonest term first
     weights: str  # float16
-    axes: str = ""  # float16 (the commonest terms, n_components)
+    axes: str = ""  # float16 (the commonest terms, n_components − 1)
     n_components: int = 0
+    outward: bool = False  # whether an unfamiliar text lies far out, so that it is odd by any distance
 
     @classmethod
     def fit(cls, text: Text) -> "TextEncoder":
@@ -45,11 +47,11 @@ class TextEncoder:
         hashes = shared[np.argsort(-counts[shared], kind="stable")[:_MAX_TERMS]]
         return cls(_packed(hashes, "<i4"), _packed(1 + np.log((1 + len(some)) / (1 + counts[hashes])), "<f2"))
 
-    def with_components(self, vectors: csr_array, most: int) -> "TextEncoder":
+    def with_components(self, vectors: csr_array, most: int, outward: bool = False) -> "TextEncoder":
         """Latent semantic analysis of its own `vectors`."""
         sample = vectors[at_most(np.arange(vectors.shape[0]), _AXES_ROWS)][:, :_TERMS_WITH_AXES]
-        axes = _main_axes(sample, most)
-        return replace(self, axes=_packed(axes, "<f2"), n_components=axes.shape[1])
+        axes = _main_axes(sample, most - 1)
+        return replace(self, axes=_packed(axes, "<f2"), n_components=axes.shape[1] + 1, outward=outward)
 
     def vectors(self, texts: Sequence[str]) -> csr_array:
         """(texts, terms) float32, of at most unit length."""
@@ -62,11 +64,18 @@ class TextEncoder:
         return found
 
     def components(self, vectors: csr_array) -> Floats:
-        """(texts, n_components)."""
-        axes = _unpacked(self.axes, "<f2").reshape(-1, self.n_components)
-        padded = np.zeros((vectors.shape[1], self.n_components), np.float32)
+        """(texts, n_components): a direction on the main axes, and then how unfamiliar the text is.
+
+        A text that shares little with the others falls near the origin, where it would pass for the most ordinary.
+        """
+        axes = _unpacked(self.axes, "<f2").reshape(-1, self.n_components - 1)
+        padded = np.zeros((vectors.shape[1], axes.shape[1]), np.float32)
         padded[: len(axes)] = axes
-        return np.asarray(vectors @ padded)
+        points = vectors @ padded
+        lengths = np.linalg.norm(points, axis=1, keepdims=True)
+        unfamiliar = 1 / (lengths + _LEAST_LENGTH)
+        points *= (unfamiliar if self.outward else 1) / (lengths + 1e-6)
+        return np.hstack([points, unfamiliar])
 
 
 @dataclass(frozen=True)

@@ -20,7 +20,7 @@ class TextColumns:
     encoders: dict[int, TextEncoder]
 
     @classmethod
-    def fit(cls, frame: pd.DataFrame) -> "TextColumns | None":
+    def fit(cls, frame: pd.DataFrame, outward: bool) -> "TextColumns | None":
         """None if the frame has no free text."""
         strings = [j for j, dtype in enumerate(frame.dtypes) if dtype.kind == "O" and dtype != "category"]
         places = [j for j in strings if is_free_text(frame.iloc[:, j].dropna())]
@@ -29,7 +29,7 @@ class TextColumns:
         most, encoders = MAX_COMPONENTS if len(places) == frame.shape[1] else _BESIDE_OTHERS, {}
         for j in places:
             encoder = TextEncoder.fit(text := read_texts(frame.iloc[:, j]))
-            encoders[j] = encoder.with_components(encoder.vectors(distinct_texts(text)), most)
+            encoders[j] = encoder.with_components(encoder.vectors(distinct_texts(text)), most, outward)
         named = [(str(frame.columns[j]), own) for j, own in encoders.items()]
         return cls(extended(Schema.of(_without(frame, places)), named), encoders)
 

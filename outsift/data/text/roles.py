@@ -74,7 +74,9 @@ def read_text_columns(
             share = probe.share if features.shape[1] or target.name else _FULL_SHARE
         vectors = encoder.vectors(distinct_texts(text))
         most = int(np.interp(share, (0, _FULL_SHARE), (_MIN_COMPONENTS, MAX_COMPONENTS)))
-        encoded[name] = Encoded.of_text(text, vectors, encoder.with_components(vectors, most))
+        encoded[name] = Encoded.of_text(
+            text, vectors, encoder.with_components(vectors, most, not target.name)
+        )
         columns[name] = Column("text", _described(text, name in features))
     return encoded, columns
 
