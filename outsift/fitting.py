@@ -11,7 +11,8 @@ from outsift.config.clean import DetectOptions
 from outsift.data.labelled_rows import LabelledRows
 from outsift.data.prepared import PreparedTable
 from outsift.data.sources.table import Table
-from outsift.detectors import RFOEX
+from outsift.detectors import RFOEX, Consensus
+from outsift.detectors.base import Detector
 from outsift.detectors.rfoex.factors import Factors
 from outsift.explain.base import Explainer
 from outsift.explain.numbers import NumberExplainer
@@ -20,7 +21,10 @@ from outsift.explain.reasons import ClassExplainer
 from outsift.findings.flags import Guesses
 from outsift.findings.patterns import Patterns, find_patterns
 from outsift.findings.reference import Reference, make_detector
+from outsift.learners.forest import enough_trees
 from outsift.steps import Steps
+
+_OWN_FOREST_ROWS = 5000
 
 
 @dataclass(frozen=True)
@@ -55,14 +59,23 @@ def fit_table(table: Table, dataset: PreparedTable, options: DetectOptions, step
 def fit_models(rows: LabelledRows, options: DetectOptions, step: Steps) -> tuple[RFOEX, Factors, Reference]:
     """The forest with its factors, and the detector."""
     detector = make_detector(options, rows.target.task)
-    rfoex = detector if isinstance(detector, RFOEX) else RFOEX("leaf", random_state=options.seed)
-    step("compute proximities", rfoex.fit_row_proximities, rows)
-    factors = step("compute outlier factors", rfoex.fit_factors)
-    return (
-        rfoex,
-        factors,
-        step("score rows", Reference.fit, rows, options, rfoex if rfoex is detector else None),
-    )
+    if isinstance(detector, RFOEX):
+        step("compute proximities", detector.fit_row_proximities, rows)
+        factors = step("compute outlier factors", detector.fit_factors)
+        return detector, factors, step("choose rows", Reference.fit, rows, options, detector)
+    reference = step("score rows", Reference.fit, rows, options)
+    rfoex = step("compute proximities", _with_proximities, rows, reference.detector, options.seed)
+    return rfoex, step("compute outlier factors", rfoex.fit_factors), reference
+
+
+def _with_proximities(rows: LabelledRows, detector: Detector, seed: int) -> RFOEX:
+    """On a large table, a forest of its own would cost more than the detection did."""
+    if len(rows) <= _OWN_FOREST_ROWS:
+        return RFOEX("leaf", random_state=seed).fit_row_proximities(rows)
+    rfoex = RFOEX("leaf", n_estimators=enough_trees(len(rows)), random_state=seed)
+    if isinstance(detector, Consensus) and detector.grown_:
+        return rfoex.adopt(rows, detector.grown_.forest, detector.grown_.leaves)
+    return rfoex.fit_row_proximities(rows)
 
 
 def make_explainer(

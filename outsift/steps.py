@@ -13,9 +13,9 @@ logger = logging.getLogger(__name__)
 
 # The share of a run that is done when a step starts, and what to call it meanwhile.
 STARTS = {
-    "compute proximities": (0.05, "Computing proximities"),
-    "compute outlier factors": (0.1, "Computing outlier factors"),
-    "score rows": (0.15, "Scoring rows"),
+    "score rows": (0.05, "Scoring rows"),
+    "compute proximities": (0.15, "Computing proximities"),
+    "compute outlier factors": (0.18, "Computing outlier factors"),
     "explain": (0.22, "Explaining the flagged rows"),
     "retrain": (0.25, "Retraining"),
     "write results": (0.85, "Writing the results"),

@@ -81,15 +81,14 @@ class Explainer:
             self.conditions.bins.transform(X),
         )
         nearest, shares = nearest_rows(leaves, self.binned, *own, self.places[rows], k)
-        near_rows = self.data.positions[nearest].tolist()
-        labels = self.data.target.shown(self.data.labels[nearest].ravel()).reshape(nearest.shape).tolist()
+        met, places = np.unique(nearest, return_inverse=True)
+        rows, table = self.data.positions[met], self.dataset
+        labels = self.data.target.shown(self.data.labels[met]).tolist()
+        named = list(zip(rows.tolist(), map(table.row_name, rows.tolist()), labels, strict=True))
+        texts = list(map(table.excerpt, rows)) if table.texts else [""] * len(rows)
         return [
-            tuple(
-                Neighbour(row, self.dataset.row_name(row), label, share, self.dataset.excerpt(row))
-                for row, label, share in zip(*of_one_row, strict=True)
-                if share > 0
-            )
-            for of_one_row in zip(near_rows, labels, shares.tolist(), strict=True)
+            tuple([Neighbour(*named[i], share, texts[i]) for i, share in zip(*own, strict=True) if share > 0])
+            for own in zip(places.tolist(), shares.tolist(), strict=True)
         ]
 
     @cached_property

@@ -1,5 +1,6 @@
 """A forest's splits as conditions in the user's own units, which hold for exactly the rows that they seem to."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -15,6 +16,7 @@ from outsift.threads import blocks
 # A condition is the number (feature × N_TESTS + test) × N_BINS + bin. A gap is neither UP_TO nor ABOVE any bin.
 UP_TO, ABOVE, IS, IS_NOT = range(4)
 N_TESTS = 4
+PER_FEATURE = N_TESTS * N_BINS
 
 _ROWS_FOR_CUTS = 20_000
 _BYTES_PER_PASS = 1 << 19  # stays in the processor's cache
@@ -49,18 +51,18 @@ class Conditions:
                 edges[own] = np.nextafter(cuts[own].astype(stored_as).astype(np.float64), -np.inf)
         return cls(features, X.schema.levels, cuts, Bins(edges, bins.nominal))
 
-    def words(self, conditions: Ints) -> str:
+    def words(self, conditions: Iterable[int]) -> str:
         """Such as "1.5 ≤ width < 3 and colour = red"."""
         tests: dict[int, list[tuple[int, int]]] = {}
-        for condition in conditions.tolist():
+        for condition in map(int, conditions):
             rest, bin_ = divmod(condition, N_BINS)
             tests.setdefault(rest // N_TESTS, []).append((rest % N_TESTS, bin_))
         return " and ".join(self._on_one_feature(j, own) for j, own in tests.items())
 
     def _on_one_feature(self, j: int, tests: list[tuple[int, int]]) -> str:
-        name = self.features.columns[j]
-        floor = max((b for test, b in tests if test == ABOVE), default=0)
-        ceiling = min((b for test, b in tests if test == UP_TO), default=0)
+        name = self.names[j]
+        floor = max([b for test, b in tests if test == ABOVE], default=0)
+        ceiling = min([b for test, b in tests if test == UP_TO], default=0)
         if floor and ceiling:
             return f"{self._cut(j, floor)} ≤ {name} < {self._cut(j, ceiling)}"
         if floor or ceiling:
@@ -74,6 +76,11 @@ class Conditions:
         )
 
     def _cut(self, j: int, b: int) -> str:
+        if (j, b) not in self._cut_words:
+            self._cut_words[j, b] = self._worded_cut(j, b)
+        return self._cut_words[j, b]
+
+    def _worded_cut(self, j: int, b: int) -> str:
         cut, dtype = float(self.cuts[j, b - 1]), self._dtypes[j]
         if dtype.kind not in "mM":
             return value_words(cut)
@@ -88,6 +95,14 @@ class Conditions:
             "blank or infinite" if column.dtype.kind == "f" and np.isinf(column).any() else "blank"
             for _, column in self.features.items()
         ]
+
+    @cached_property
+    def names(self) -> list[str]:
+        return list(self.features.columns)
+
+    @cached_property
+    def _cut_words(self) -> dict[tuple[int, int], str]:
+        return {}
 
     @cached_property
     def _dtypes(self) -> list[Any]:
@@ -107,7 +122,7 @@ def value_words(value: Any) -> str:
 
 def features_of(conditions: Ints) -> Ints:
     """The feature that each condition tests."""
-    return conditions // (N_TESTS * N_BINS)
+    return conditions // PER_FEATURE
 
 
 def rows_meeting(conditions: Ints, columns: Array) -> Array:

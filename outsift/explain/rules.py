@@ -1,12 +1,12 @@
 """For a row and a class, the short rule that puts the row among that class."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from outsift.arrays import Array, Bools, Ints
 from outsift.data.encoding import FeatureMatrix
-from outsift.explain.conditions import Conditions, features_of, rows_meeting
+from outsift.explain.conditions import PER_FEATURE, Conditions, rows_meeting
 from outsift.explain.rule_kernels import MAX_LENGTH, count_covered, least_precision, pool_branches, shorten
 from outsift.learners.binning import N_BINS
 from outsift.learners.forest_growth import Trees
@@ -67,9 +67,9 @@ class RuleFinder:
             distinct, which = np.unique(np.column_stack([filled, wanted])[found], axis=0, return_inverse=True)
             itself = np.column_stack([places >= 0, (places >= 0) & (self.labels[places] == wanted)])
             counts = (self._count(distinct)[which] - itself[found]).tolist()
-            worded = [self._worded(rule) for rule in distinct]
+            worded = [self._worded(rule) for rule in distinct.tolist()]
             for row, rule, (n_rows, n_label) in zip(found.tolist(), which.tolist(), counts, strict=True):
-                rules[row] = replace(worded[rule], n_rows=n_rows, n_label=n_label)
+                rules[row] = Rule(*worded[rule], n_rows, n_label)
         return rules
 
     def _search(self, binned: Array, places: Ints, label: int, rare_levels: Bools) -> Ints:
@@ -116,11 +116,10 @@ class RuleFinder:
         parts = blocks(len(self.labels), _ROWS_PER_COUNT)
         return np.asarray(sum(in_threads(count, [parts[some] for some in blocks(len(parts), 8)])))
 
-    def _worded(self, rule: Ints) -> Rule:
-        conditions = np.array(list(dict.fromkeys(rule[:-1].tolist())))
-        names = self.conditions.features.columns
-        columns = tuple(names[j] for j in dict.fromkeys(features_of(conditions).tolist()))
-        return Rule(self.conditions.words(conditions), columns, self.classes[rule[-1]], 0, 0)
+    def _worded(self, rule: list[int]) -> tuple[str, tuple[str, ...], object]:
+        conditions = dict.fromkeys(rule[:-1])
+        columns = dict.fromkeys([self.conditions.names[own // PER_FEATURE] for own in conditions])
+        return self.conditions.words(conditions), tuple(columns), self.classes[rule[-1]]
 
 
 def _sample(rows: Ints) -> Ints:

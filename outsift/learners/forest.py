@@ -21,6 +21,11 @@ _TREES_PER_CALL = 10
 _ROWS_PER_CALL = 8192
 
 
+def enough_trees(n_rows: int) -> int:
+    """A large table needs fewer, since each leaf then rests on more rows."""
+    return int(np.interp(np.log10(n_rows), [3.2, 4.3], [100, 40]))
+
+
 class Forest(TableEstimator):
     """Breiman's forest at the defaults of scikit-learn's classifier: √d features per split, full depth.
 

@@ -34,19 +34,19 @@ def landmark_member(lesson: Lesson, embedding: Embedding) -> Member:
     rate = 1.5 / spread(landmarks)
     variances, axes = np.linalg.eigh(matern(landmarks, landmarks, rate).astype(np.float64))
     basis = (axes / np.sqrt(np.abs(variances) + 1e-3)).astype(np.float32)
-    return _ridge_member(lesson, embedding, partial(_nearness, landmarks, rate, basis), 0.3)
+    return _ridge_member(lesson, embedding, partial(_nearness, landmarks, rate), 0.3, basis)
 
 
-def _nearness(
-    landmarks: Floats, rate: float, basis: Floats, embedding: Embedding, rows: Ints | slice
-) -> Floats:
-    return np.asarray(matern(embedding.points(rows), landmarks, rate) @ basis)
+def _nearness(landmarks: Floats, rate: float, embedding: Embedding, rows: Ints | slice) -> Floats:
+    return matern(embedding.points(rows), landmarks, rate)
 
 
-def _ridge_member(lesson: Lesson, embedding: Embedding, design: Design, ridge: float) -> Member:
+def _ridge_member(
+    lesson: Lesson, embedding: Embedding, design: Design, ridge: float, basis: Floats | None = None
+) -> Member:
     labels, folds = lesson.labels, lesson.holdout.folds
     scores, slopes = ridge_scores(
-        partial(design, embedding), labels, folds, ridge, lesson.seed, lesson.n_jobs
+        partial(design, embedding), labels, folds, ridge, lesson.seed, lesson.n_jobs, basis
     )
     return Member(
         scores, partial(_ridge_predictions, embedding, design, slopes, np.bincount(labels) / len(labels))
@@ -61,9 +61,18 @@ def _ridge_predictions(
 
 
 def ridge_scores(
-    design: Callable[[Ints], Floats], labels: Ints, folds: Ints, ridge: float, seed: int, n_jobs: int | None
+    design: Callable[[Ints], Floats],
+    labels: Ints,
+    folds: Ints,
+    ridge: float,
+    seed: int,
+    n_jobs: int | None,
+    basis: Floats | None = None,
 ) -> tuple[Floats, Floats]:
-    """Out-of-fold ridge regression of the class indicators on `design(rows)`, and the mean of the folds' slopes."""
+    """Out-of-fold ridge regression of the class indicators on `design(rows)`, and the mean of the folds' slopes.
+
+    With `basis`, the regressors are `design(rows) @ basis`. The slopes take that product in, so no row needs it.
+    """
     n = len(labels)
     prior = (np.bincount(labels) / n).astype(np.float32)
     order = np.random.default_rng(seed).permutation(n) if n > _MAX_TRAINING_ROWS else np.arange(n)
@@ -73,18 +82,20 @@ def ridge_scores(
         parts = []
         for some in np.array_split(rows, 1 + len(rows) // _ROWS_PER_CALL):
             points, targets = design(some), (labels[some, None] == np.arange(len(prior))) - prior
+            points = points if basis is None else points @ basis
             parts.append(np.hstack([points.T @ points, points.T @ targets]))
         return np.asarray(np.sum(parts, axis=0, dtype=np.float64))
 
     own = np.array(in_threads(moments, range(N_FOLDS), n_jobs))
     others, width = own.sum(axis=0) - own, own.shape[1]
     slopes = np.linalg.solve(others[:, :, :width] + ridge * np.eye(width), others[:, :, width:])
+    slopes = (slopes if basis is None else basis @ slopes).astype(np.float32)
     scores = np.empty((n, len(prior)), dtype=np.float32)
 
     def predict(fold: int) -> None:
         rows = np.flatnonzero(folds == fold)
         for some in blocks(len(rows), _ROWS_PER_CALL):
-            scores[rows[some]] = design(rows[some]) @ slopes[fold].astype(np.float32) + prior
+            scores[rows[some]] = design(rows[some]) @ slopes[fold] + prior
 
     in_threads(predict, range(N_FOLDS), n_jobs)
     return scores, slopes.mean(axis=0)

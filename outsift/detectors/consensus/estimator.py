@@ -90,6 +90,7 @@ class Consensus(Detector):
             features, gains = Features.of(rows.X), np.ones(rows.X.shape[1])
             lesson = Lesson(rows.X, features, rows.labels, holdout, gains, seed, self.n_jobs)
             members = fit_members(lesson, self.extra_members)
+            self.grown_ = lesson.grown and lesson.grown.spread(back)
             self._blindness = Blindness.fit(rows.X, rows.labels, lesson.gains)
             self._panels: list[_Panel] = []
             self.notes_: tuple[str, ...] = ()

@@ -6,9 +6,9 @@ import numpy as np
 
 from outsift.arrays import Array, Bools, Floats, Ints
 from outsift.data.encoding import FeatureMatrix
-from outsift.detectors.consensus.lesson import Lesson, Member
+from outsift.detectors.consensus.lesson import Grown, Lesson, Member
 from outsift.kernels import kernel
-from outsift.learners.forest import RandomForest
+from outsift.learners.forest import RandomForest, enough_trees
 from outsift.threads import blocks, in_threads
 
 MANY_CLASSES = 500
@@ -22,11 +22,12 @@ def forest_members(lesson: Lesson) -> dict[str, Member]:
     Only trees that did not draw a row's unit count for that row, so its own label never shaped its leaf.
     """
     X, labels, units = lesson.X, lesson.labels, lesson.holdout.units
-    n_trees = int(np.interp(np.log10(len(labels)), [3.2, 4.3], [100, 40]))
+    n_trees = enough_trees(len(labels))
     forest = RandomForest(n_trees, min_leaf=3, random_state=lesson.seed, n_jobs=lesson.n_jobs).fit(
         X, labels, units
     )
     leaves = forest.leaves(X)
+    lesson.grown = Grown(forest, leaves)
     order = np.argsort(units, kind="stable")
     starts = np.concatenate([[0], np.bincount(units).cumsum()])
 
@@ -48,19 +49,20 @@ def forest_members(lesson: Lesson) -> dict[str, Member]:
         )
         logs[:, :, some] = _log_shares(votes, sides, n_classes)[:, :, :width]
     return {
-        name: Member(logs[:, way], partial(_new_votes, forest, X, labels, way))
+        name: Member(logs[:, way], partial(_new_votes, lesson.grown, labels, way))
         for way, name in enumerate(("proximity", "forest"))
     }
 
 
-def _new_votes(
-    forest: RandomForest, known: FeatureMatrix, labels: Ints, way: int, X: FeatureMatrix
-) -> Floats:
-    n_classes, votes = labels.max() + 1, np.zeros((len(X), labels.max() + 1))
-    for theirs, own in zip(forest.leaves(known), forest.leaves(X), strict=True):
+def _new_votes(grown: Grown, labels: Ints, way: int, X: FeatureMatrix) -> Floats:
+    n_classes = labels.max() + 1
+    votes, reached = np.zeros((len(X), n_classes)), grown.forest.leaves(X)
+    for theirs, own in zip(grown.leaves, reached, strict=True):
         counts = np.bincount(theirs * n_classes + labels, minlength=(theirs.max() + 1) * n_classes)
-        mates = counts.reshape(-1, n_classes)[own]
-        votes += mates / mates.sum(axis=1, keepdims=True) if way else mates
+        counts = counts.reshape(-1, n_classes)
+        votes += (counts / np.maximum(counts.sum(axis=1, keepdims=True), 1) if way else counts).take(
+            own, axis=0
+        )
     return _log_shares(votes, labels, n_classes)
 
 

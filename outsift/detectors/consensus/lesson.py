@@ -1,5 +1,6 @@
 """What a member of the consensus is given, and what it gives back."""
 
+import copy
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -7,6 +8,23 @@ from outsift.arrays import Floats, Ints
 from outsift.data.encoding import FeatureMatrix
 from outsift.detectors.consensus.features import Features
 from outsift.detectors.consensus.holdout import Holdout
+from outsift.learners.forest import RandomForest
+
+
+@dataclass(frozen=True)
+class Grown:
+    """A forest, and the (T, n) leaves that the rows reach in it."""
+
+    forest: RandomForest
+    leaves: Ints
+
+    def spread(self, places: Ints) -> "Grown":
+        """For a longer table, each of whose rows is a copy of the one at its place."""
+        if len(places) == self.leaves.shape[1]:
+            return self
+        forest = copy.copy(self.forest)
+        forest.groups_ = forest.groups_[places]
+        return Grown(forest, self.leaves.take(places, axis=1))
 
 
 @dataclass
@@ -18,6 +36,7 @@ class Lesson:
     gains: Floats  # (d,) what each feature is worth: all alike, until boosting has measured it
     seed: int
     n_jobs: int | None
+    grown: Grown | None = None  # once the forest's members are fitted
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from outsift.arrays import Array, Bools, Floats
+from outsift.arrays import Array, Bools, Floats, Ints
 from outsift.config.values import Weighting
 from outsift.data.estimator import seed_from
 from outsift.data.labelled_rows import LabelledRows
@@ -15,7 +15,8 @@ from outsift.data.units import group_codes
 from outsift.detectors.base import Detector, Scores
 from outsift.detectors.rfoex.factors import MAX_EXACT_ROWS, Factors
 from outsift.detectors.rfoex.forms import ClassForm, Form, NumberForm, UnlabelledForm
-from outsift.detectors.rfoex.proximity import Kind, check_kind
+from outsift.detectors.rfoex.proximity import Kind, Proximities, check_kind
+from outsift.learners.forest import Forest, RandomForest
 from outsift.targets import Task
 
 
@@ -30,6 +31,8 @@ class RFOEX(Detector):
     After `fit`: `outlier_scores_` (n,), `factors_` (n, 3), `factor_shares_` (n, 3), `forest_`, and
     `estimated_`, which is true for classes beyond `max_exact_rows` rows, where OF2 and OF3 come from a sample.
     """
+
+    forest_: Forest
 
     def __init__(
         self,
@@ -77,6 +80,14 @@ class RFOEX(Detector):
         """The first half of `fit_rows`."""
         return self._grow(rows.X, rows.labels, rows.groups, rows.target.task)
 
+    def adopt(self, rows: LabelledRows, forest: RandomForest, leaves: Ints) -> Self:
+        """In place of `fit_row_proximities`, take the leaves of a forest that was grown on these rows' classes."""
+        self._weighting, self.forest_ = Weighting.parse(self.weights), forest
+        self.proximities_ = Proximities(leaves, "leaf")
+        labels = self._code_labels(rows.labels, len(self._code_training(rows.X)))
+        self._form: Form = ClassForm(forest, self.proximities_, labels, self.max_exact_rows)
+        return self
+
     def _grow(self, X: Any, y: Any, groups: Any, task: Task) -> Self:
         self._weighting, kind = Weighting.parse(self.weights), check_kind(self.proximity)
         X = self._code_training(X)
@@ -86,7 +97,6 @@ class RFOEX(Detector):
             "random_state": self.random_state,
             "n_jobs": self.n_jobs,
         }
-        self._form: Form
         if task == "classes":
             labels = self._code_labels(y, len(X))
             self._form = ClassForm.grow(X, labels, groups, settings, kind, self.max_exact_rows)
