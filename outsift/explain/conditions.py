@@ -111,6 +111,8 @@ class Conditions:
 
 def value_words(value: Any) -> str:
     """A value as a person would write it, with no digit lost: 3 for 3.0, and a date without its midnight."""
+    if isinstance(value, str | int):  # by far the commonest, and the checks for times are slow
+        return str(value)
     if isinstance(value, float | np.floating):
         return str(value + 0).removesuffix(".0")
     if isinstance(value, pd.Timedelta) and value.days < 0:

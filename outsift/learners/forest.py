@@ -23,7 +23,7 @@ _ROWS_PER_CALL = 8192
 
 def enough_trees(n_rows: int) -> int:
     """A large table needs fewer, since each leaf then rests on more rows."""
-    return int(np.interp(np.log10(n_rows), [3.2, 4.3], [100, 40]))
+    return int(np.interp(np.log10(n_rows), [3.2, 4.3, 6], [100, 40, 16]))
 
 
 class Forest(TableEstimator):
