@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from outsift.data.prepared import PreparedTable
@@ -60,7 +61,7 @@ def _lines(row: Listed, numbers: dict[str, str], cells: list[dict[str, Any]]) ->
         "if_undecided": "removed" if row.removed else "kept",
     }
     first = {names.SUGGESTED_LABEL: row.suggested, "reason": row.reason} | numbers
-    if cells and not row.suggested:
+    if cells and not first[names.SUGGESTED_LABEL]:
         first, cells = cells[0] | first, cells[1:]
     return (shared | own for own in (first, *cells))
 
@@ -78,9 +79,10 @@ def _on_cell(cell: dict[str, Any], target: str) -> dict[str, Any]:
 
 
 def _on_numbers(loaded: RunInput, found: pd.DataFrame) -> list[dict[str, str]]:
-    """In the table's own notation, in which they are read back."""
+    """In the table's own notation, in which they are read back. A doubtful number's suggestion is the expected one."""
     typed = TypedValues(loaded.table, loaded.dataset)
-    numbers = found[["suggested_label", "usual_low", "usual_high"]].to_numpy(float)
+    suggested = found["suggested_label"].fillna(found["expected"].where(found["kind"] != "odd_value"))
+    numbers = np.column_stack([suggested, found["usual_low"], found["usual_high"]])
     return [
         {names.SUGGESTED_LABEL: typed.label_text(suggested), "usual_range": typed.range_text(low, high)}
         for suggested, low, high in rounded_like(numbers, loaded.dataset.labels).tolist()

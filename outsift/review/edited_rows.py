@@ -33,9 +33,12 @@ class EditedRows:
     def equal_rows(self, key: Key, edits: Sequence[CellEdit]) -> Ints:
         """The rows that have the key's cells, but for some that are now as the edits would have them."""
         rows = self._index.rows_but_for(key, {edit.column: edit.was for edit in edits if edit.was})
-        return rows[
-            np.array([all(self.is_old_or_new(row, edit) for edit in edits) for row in rows.tolist()], bool)
+        columns = {edit.column for edit in edits}
+        fitting = [
+            {edit.column for edit in edits if self.is_old_or_new(row, edit)} == columns
+            for row in rows.tolist()
         ]
+        return rows[np.array(fitting, dtype=bool)]
 
     def is_old_or_new(self, row: int, edit: CellEdit) -> bool:
         column = self._names.get(edit.column, edit.column)

@@ -79,11 +79,12 @@ class RowFinder:
         for own in on_copies.values():
             rows |= {each: row for each, row in self._share_out(own).items() if self._has_its_cell(each, row)}
         taken = {row for decision, row in rows.items() if not decision.cell}
+        relabelled = {}
         for decision in decisions:
             if decision not in rows and (corrected := self._corrected(decision) - taken):
-                rows[decision] = min(corrected)
+                rows[decision] = relabelled[decision.row] = min(corrected)
                 taken.add(min(corrected))
-        return rows
+        return {each: relabelled[each.row] for each in decisions if each.row in relabelled} | rows
 
     def _corrected(self, decision: Decision) -> set[int]:
         """The rows that may be its own, with the new label carried into the source."""
@@ -118,15 +119,19 @@ class RowFinder:
             self._equal |= dict.fromkeys(new, _NO_ROWS)
 
     def _look_up_edited(self, decisions: Sequence[Decision]) -> None:
-        """A row that has changed only as the reviewer said it should is still the same row."""
+        """A row that has changed only as the reviewer said it should is still the same row.
+
+        Unless it was to be removed: it may have gone, and an equal one without the fault must not follow it.
+        """
         missed = defaultdict(list)
         for decision in decisions:
-            if not len(self._equal[decision.key]):
-                missed[decision.row].append(decision)
+            if len(self._equal[decision.key]) < decision.key.copies:
+                missed[decision.key.content, decision.key.number].append(decision)
         for own in missed.values():
-            if self._edited and (edits := [each.cell for each in own if each.cell]):
+            edits = [each.cell for each in own if each.cell]
+            if self._edited and edits and all(each.decision != "remove" for each in own):
                 rows = self._edited.equal_rows(own[0].key, edits)
-                self._equal |= dict.fromkeys((each.key for each in own), rows)
+                self._equal |= {each.key: np.union1d(rows, self._equal[each.key]) for each in own}
 
     def _has_its_cell(self, decision: Decision, row: int) -> bool:
         """A key vouches only for the columns by which rows are known."""

@@ -210,7 +210,11 @@ def _whole_if_it_is(number: float) -> float:
 def _dressed_like(examples: list[str], text: str, notation: Notation) -> str:
     """A bare number with what most cells have around theirs, as in $12 and 12 kg, if that leaves its value."""
     form = commonest(_DIGITS.sub("\0", own, count=1) for own in examples) or ""
-    dressed = form.replace("\0", text)
+    mark = "," if notation.convention == "comma" else "."
+    places = {len("".join(re.findall(rf"[{mark}](\d+)", own))) for own in examples}
+    whole, _, decimals = text.partition(mark)
+    is_fixed = form != "\0" and len(places) == 1 and any(places)  # as with cents
+    dressed = form.replace("\0", whole + mark + decimals.ljust(min(places), "0") if is_fixed else text)
     return dressed if _DIGITS.fullmatch(text) and _read(dressed, notation) == _read(text, notation) else text
 
 

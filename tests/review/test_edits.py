@@ -97,6 +97,19 @@ def test_edits_follow_their_row_and_lapse_when_the_cell_has_changed(source):
     assert edits_for(source) == ({}, {}, lapsed)
 
 
+def test_the_cleaned_table_needs_nothing_more_and_loses_no_twin_of_a_removed_row(source):
+    frame = pd.concat([visits(), visits()[5:6].assign(ward="maternty")], ignore_index=True)
+    frame.to_csv(source, **GERMAN)
+    result = audit(source)
+    review = result.review()
+    review.edit(120, "ward", frame.ward[5])
+    review.decide(120, "remove")
+    review.edit(4, "age", 33)
+    review.decide(4, "relabel", "yes")
+    result.cleaned.to_csv(source, **GERMAN)
+    assert edits_for(source) == ({4: "keep"}, {}, ["ward of row 121 at the time", "row 121 at the time"])
+
+
 def filled_in(path, lines):
     """`lines` has what to type by row position."""
     book = openpyxl.load_workbook(path)

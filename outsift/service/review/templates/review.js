@@ -166,6 +166,7 @@ const actions = {
   list() {
     showList(true);
     search.text.focus();
+    search.text.select();
     find().catch(complain);
   },
   queue: () => step(async () => { showList(false); await move({}); }),
