@@ -30,7 +30,7 @@ def nearest_rows(
     A row's leaves are visited from the smallest up, within a budget that no table of 2,000 rows exhausts. Beyond it a
     nearer row can be missed, but the shares that are returned are exact.
     """
-    budget = int(np.clip(5e9 / leaves.shape[1], 5_000, 200_000))
+    budget = int(np.clip(1e9 / leaves.shape[1], 2000, 200_000))
     roots = np.concatenate([[0], np.cumsum(np.maximum(leaves.max(axis=1), own_leaves.max(axis=1)) + 2)])
     # Each tree's last key belongs to no leaf, and so has no members.
     keys = np.ascontiguousarray((own_leaves + np.where(own_leaves < 0, roots[1:, None], roots[:-1, None])).T)
