@@ -12,8 +12,7 @@ from outsift.checks.drift import Drift, Side, find_drift
 from outsift.config.table import ColumnOptions, ReadOptions
 from outsift.data.cells.notation import ANY_UNIT, Notation
 from outsift.data.cells.values import without_arrow
-from outsift.data.columns.labels import _NO_NUMBER as NO_NUMBER
-from outsift.data.columns.labels import _too_many as too_many
+from outsift.data.columns.labels import NO_NUMBER, too_many
 from outsift.data.columns.roles import with_ids
 from outsift.data.columns.spec import ColumnSpec
 from outsift.data.limits import MAX_CLASSES

@@ -21,7 +21,7 @@ _MIN_ROWS_TO_TELL = 5
 _MANY = 20  # different values
 _MIN_AUC = 0.75
 _NUMBER = re.compile(r"[+-]?(0|[1-9]\d*)([.,]\d+)?(e[+-]?\d+)?")
-_NO_NUMBER = {"na", "nan", "n/a", "null", "#n/a", "?"}
+NO_NUMBER = {"na", "nan", "n/a", "null", "#n/a", "?"}
 
 
 @dataclass(frozen=True)
@@ -59,9 +59,9 @@ def read_labels(column: pd.Series, name: str, are_codes: bool = False) -> Labels
             _refuse_continuous(labels, name)
         _check_discrete(labels, name)
         labels = _sorted(labels)
-    labels = _without_blanks(labels, set() if declared else _NO_NUMBER)
+    labels = _without_blanks(labels, set() if declared else NO_NUMBER)
     if len(labels.classes) > limits.MAX_CLASSES:
-        raise _too_many(len(labels.classes), name)
+        raise too_many(len(labels.classes), name)
     return labels
 
 
@@ -161,7 +161,7 @@ def _refuse_continuous(labels: Labels, name: str) -> None:
 def _check_discrete(labels: Labels, name: str) -> None:
     count, sizes = len(labels.classes), labels.sizes
     if count > limits.MAX_CLASSES:
-        raise _too_many(count, name)
+        raise too_many(count, name)
     if count > _MANY and count > sizes.sum() / 2:
         raise InputError(
             f"The target {name!r} has {count:,} different values in {count_of_rows(sizes.sum())}, as an id or free "
@@ -169,7 +169,7 @@ def _check_discrete(labels: Labels, name: str) -> None:
         )
 
 
-def _too_many(count: int, name: str) -> InputError:
+def too_many(count: int, name: str) -> InputError:
     return InputError(
         f"The target {name!r} has {count:,} classes, and the limit is {limits.MAX_CLASSES:,}. "
         f"Merge classes, or choose another {setting('target')}."

@@ -14,8 +14,9 @@ RIGHT, STRAY, WILD, SENTINEL, SWAP, FIRST_FACTOR = range(6)
 N_WAYS = FIRST_FACTOR + len(FACTORS)
 
 _SAMPLE = 5000
-_FREEDOM = 5  # of the Student's t that stands for a column
-_WORTH_TRYING = 4.0  # nats
+_FREEDOM = 12  # of the Student's t that stands for a column
+_WORTH_TRYING = 6.0  # nats, for both cells together
+_LOPSIDED = 6  # so each of the two must gain a nat
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,8 @@ class Swaps:
         for place, j in enumerate(self.columns):
             cells = X.values[rows, j]
             there = self._misfit(cells, place) - self._misfit(y[rows], place)
-            both = 2 * np.minimum(there, own[rows] - self._misfit(cells, -1))
+            here = own[rows] - self._misfit(cells, -1)
+            both = np.minimum(here + there, _LOPSIDED * np.minimum(here, there))
             better = both > best[rows]
             best[rows[better]], column[rows[better]], suits[rows[better]] = both[better], j, there[better]
         found = np.flatnonzero(column >= 0)
