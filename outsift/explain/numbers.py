@@ -14,7 +14,7 @@ from outsift.explain.base import N_NEIGHBOURS, Explainer, Reason, neighbour_word
 from outsift.explain.comparable import Comparer, Comparison
 from outsift.findings.flags import Findings
 
-_DIGITS = 3  # of an estimate
+_GROUPED = 10_000  # from which digits come in threes, so that a year does not
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -82,9 +82,9 @@ class NumberExplainer(Explainer):
     def _value_words(self, value: float, expected: float) -> str:
         if np.isnan(expected) or self.weak:
             return "" if np.isnan(value) else f"{self.dataset.target} is {self._text(value)}."
-        # Enough digits to tell the two apart, and none finer than the column has.
-        apart = abs(value - expected) if abs(value - expected) > 0 else abs(expected) or 1
-        decimals = _DIGITS - 2 - int(np.floor(np.log10(min(apart, abs(expected) / 10 or apart))))
+        # Three digits, or as many more as tell the two apart; and none finer than the column has.
+        size = np.nanmin([abs(expected) / 10 or 1, abs(value - expected) or np.nan])
+        decimals = 1 - int(np.floor(np.log10(size)))
         about = self._text(float(self._shape.rounded(np.round(expected, decimals))))
         if np.isnan(value):
             return f"The other columns suggest that {self.dataset.target} is about {about}."
@@ -100,7 +100,7 @@ class NumberExplainer(Explainer):
         return f"{found.words}: {some.lower()}{counted.removeprefix(some)}" if found.words else counted
 
     def _text(self, value: float) -> str:
-        return self.dataset.kind.text(value)
+        return f"{value:,.12g}" if abs(value) >= _GROUPED else self.dataset.kind.text(value)
 
     @cached_property
     def _counted(self) -> str:

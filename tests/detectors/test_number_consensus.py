@@ -73,6 +73,9 @@ TRUE_TARGETS = {
     "capped at nines": lambda y, rng: np.where(y > np.quantile(y, 0.96), 99_999, y),
     "counts": lambda y, rng: rng.poisson(y / 800),
     "mostly zero": lambda y, rng: y * (rng.random(len(y)) < 0.1),
+    "round amounts": lambda y, rng: np.where(
+        rng.random(len(y)) < 0.1, rng.choice([10, 1000], len(y)), rng.lognormal(4.6, 0.5, len(y)).round(-1)
+    ),
     "both signs": lambda y, rng: y - np.median(y),
 }
 

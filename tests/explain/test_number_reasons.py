@@ -53,6 +53,18 @@ def test_each_slip_is_named_with_its_mended_value(spoilt):
     assert result.rows["removed"].tolist() == [True] * 7 + [False] * 493
 
 
+def test_a_swap_between_columns_that_overlap_is_found():
+    rng = np.random.default_rng(0)
+    low = rng.normal(78, 8, 500).round()
+    table = pd.DataFrame(
+        {"age": rng.integers(20, 80, 500), "low": low, "high": (1.3 * low + rng.normal(25, 9, 500)).round()}
+    )
+    table.loc[:19, ["low", "high"]] = table.loc[:19, ["high", "low"]].to_numpy(copy=True)
+    rows = outsift.audit(table, "high", evaluate=False).rows
+    assert rows["reason"][:20].str.contains("the two look swapped").sum() >= 16
+    assert not rows["removed"][20:].any()
+
+
 def test_the_comparable_rows_can_be_counted_in_the_table(spoilt):
     _, table, result = spoilt
     for row in range(7):

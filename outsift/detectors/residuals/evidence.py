@@ -18,18 +18,17 @@ _MISFIT_PER_ROW = 0.002
 _DECOYS = np.array([*10 ** np.arange(-3.5, 4), -0.1, -0.3, -3, -10])
 _FAVOURITE = 5  # rows, and a fifth as many as have the value that it would be a slip of
 _MIN_ROWS = 20
-_ROUNDS = 30
 
 
 def proven_ways(noise: Noise, belief: Belief, y: Floats, table: Floats, weights: Floats) -> Bools:
     """(N_WAYS,) for the ways without which the values are clearly less likely. `table` has their likelihoods."""
     table = np.column_stack([table, noise.if_multiplied(belief, y, _DECOYS)])
     ways = np.arange(table.shape[1])
-    rates = fit_rates(table, weights, np.where(ways == RIGHT, 0.9, 0.1 / len(ways)), _ROUNDS)
+    rates = fit_rates(table, weights, np.where(ways == RIGHT, 0.9, 0.1 / len(ways)))
 
     def gains(some: Bools) -> Floats:
         return np.asarray(
-            weights * np.log(table @ rates / (table @ fit_rates(table, weights, rates * ~some, _ROUNDS)))
+            weights * np.log(table @ rates / (table @ fit_rates(table, weights, rates * ~some)))
         )
 
     proven = np.zeros(len(ways), dtype=bool)

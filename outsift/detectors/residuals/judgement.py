@@ -30,6 +30,7 @@ _RANKING_RATE = 0.03
 _UNSEEN_RATE = 0.0012
 _MAX_RARITY = 15
 _WEAK = 0.03  # the nats per row that the columns must tell of the value to say anything about a row
+_MAX_NATS = 50.0
 _OVERFIT = 5.0  # nats that the fit gains on any target
 
 
@@ -60,7 +61,7 @@ class Judge:
         y, weights = lesson.z[some], lesson.holdout.weights[some]
         judge = cls(forecaster, noise, Swaps.of(lesson.X, lesson.z), rates, rates)
         belief, table, _ = judge._weigh(lesson.X.take(some), y, forecast.take(some))
-        rates, proven = fit_rates(table, weights, rates, 20), proven_ways(noise, belief, y, table, weights)
+        rates, proven = fit_rates(table, weights, rates), proven_ways(noise, belief, y, table, weights)
         believed = np.where(proven | (PRIOR == 0), rates, np.minimum(rates, _UNPROVEN * PRIOR))
         right = believed[RIGHT] * table[:, RIGHT] >= 0.5 * (table @ believed)
         return replace(
@@ -98,7 +99,10 @@ class Judge:
             mended.values[np.arange(len(rows)), columns] = y[rows]
             then = noise.believe(self.forecaster.forecast(mended))
             stretch = noise.scale.slope(swapped[rows]) / noise.scale.slope(y[rows])
-            table[rows, SWAP] = noise.density(then, swapped[rows]) * stretch * np.exp(np.minimum(suits, 50))
+            stretch *= np.isclose(noise.shape.rounded(swapped[rows]), swapped[rows])  # 5.8 was never a count
+            table[rows, SWAP] = (
+                noise.density(then, swapped[rows]) * stretch * np.exp(np.minimum(suits, _MAX_NATS))
+            )
         return _Weighed(belief, table, swapped)
 
     def _read(self, y: Floats, belief: Belief, table: Floats, swapped: Floats) -> Floats:
@@ -118,9 +122,8 @@ class Judge:
     def _ranking(self, y: Floats, table: Floats) -> Floats:
         """Log odds where a few per cent are wrong, which order the rows even where no error is proven."""
         rates = self.rates[RIGHT + 1 :]
-        odds = table[:, RIGHT + 1 :] @ rates / table[:, RIGHT] + _UNSEEN_RATE * self.noise.rarity(
-            y, _MAX_RARITY
-        )
+        unseen = _UNSEEN_RATE * self.noise.rarity(y, _MAX_RARITY)
+        odds = table[:, RIGHT + 1 :] @ rates / table[:, RIGHT] + unseen
         return np.asarray(np.log(odds * max(1, _RANKING_RATE / (rates.sum() + _UNSEEN_RATE))))
 
     def _expected(self, belief: Belief) -> tuple[Floats, Floats, Floats]:

@@ -17,11 +17,13 @@ _FREEDOMS = (4.0, 6.0, 10.0)
 _KNOTS = np.linspace(-2, 2, 5)
 _SPREAD_RIDGE = 10.0
 _MATTERS = 0.4  # deviations of the target. Another row's value that is nearer than this hardly is an error.
+_WILD_WIDTH, _WILD_SPREADS = 1.5, 3  # a wild value is out by deviations of the target, and of its row
 _PEERS = 200
 _GRID = np.sinh(np.linspace(-3, 3, 121))
 _TINY = 1e-300
-# Rows that are supposed to have gone each way, before any is seen: as a share of the table, up to a count.
+# The share of the rows that is supposed to have gone each way, and the most rows that this counts for.
 PRIOR = np.array([0, 0.005, 0.002, *[0.0002] * (N_WAYS - SENTINEL)])
+_PRIOR_ROWS = 500
 
 
 class Belief(NamedTuple):
@@ -58,12 +60,13 @@ class Noise:
     def believe(self, forecast: Forecast) -> Belief:
         centre = forecast.members @ self.weights + self.offset
         spread = np.exp((_clues(forecast, centre) - self.clue_means) @ self.slopes[1:] + self.slopes[0])
+        # A little over the deviation of rounding to the step, so that a count is never foreseen exactly.
         rounding = self.shape.step * self.scale.slope(self.scale.back(centre)) / 3
         piles = np.zeros_like(forecast.piles)
         for place, curve in enumerate(self.pile_curves):
             piles[:, place] = np.interp(forecast.piles[:, place], *curve)
         piles /= np.maximum(piles.sum(axis=1, keepdims=True) / 0.999, 1)
-        return Belief(centre, np.sqrt(np.square([spread, rounding, forecast.beyond / 2]).sum(axis=0)), piles)
+        return Belief(centre, np.sqrt(np.square([spread, rounding, forecast.beyond]).sum(axis=0)), piles)
 
     def density(self, belief: Belief, y: Floats) -> Floats:
         """Of plain values, per unit of the scale."""
@@ -96,7 +99,7 @@ class Noise:
         table[:, RIGHT] = plain * self.density(belief, y) + _TINY
         table[:, STRAY] = marginal = self.marginal(y)
         table[:, STRAY] *= 1 - np.exp(-np.square(np.minimum(np.abs(z - belief.centre), 9) / _MATTERS))
-        table[:, WILD] = student(z - belief.centre, np.hypot(1.5, 3 * belief.spread), 1)
+        table[:, WILD] = student(z - belief.centre, np.hypot(_WILD_WIDTH, _WILD_SPREADS * belief.spread), 1)
         table[:, SENTINEL] = np.isin(y, self.shape.sentinels)
         table[:, FIRST_FACTOR:] = self.if_multiplied(belief, y, FACTORS)
         pile = self.shape.pile_of(y)
@@ -128,9 +131,11 @@ def fit_noise(forecast: Forecast, y: Floats, shape: Shape, scale: Scale) -> tupl
     return noise, rates
 
 
-def fit_rates(table: Floats, weights: Floats, rates: Floats, rounds: int) -> Floats:
+def fit_rates(table: Floats, weights: Floats, rates: Floats, rounds: int = 30) -> Floats:
     """The share of the rows that went each way. A way whose rate starts at 0 stays there."""
-    supposed = np.pad(PRIOR, (0, len(rates) - N_WAYS), mode="edge") * min(weights.sum(), 500) * (rates > 0)
+    supposed = (
+        np.pad(PRIOR, (0, len(rates) - N_WAYS), mode="edge") * min(weights.sum(), _PRIOR_ROWS) * (rates > 0)
+    )
     for _ in range(rounds):
         counts = rates * ((weights / (table @ rates)) @ table) + supposed
         rates = counts / counts.sum()

@@ -11,7 +11,9 @@ from outsift.data.encoding import FeatureMatrix
 _SAMPLE = 2500
 _FEW = 4  # rows of the sample, at each end of a column, which are too few to learn from
 _MIN_SHARE = 0.01  # of the gain
-_MOST = 2.0
+_DEVIATIONS = 5  # in the range of a bell curve, less its outermost rows
+_MISSED = 0.5  # of the trend beyond that range
+_MOST = 1.0
 
 
 @dataclass(frozen=True)
@@ -21,7 +23,7 @@ class Reach:
     columns: Ints
     low: Floats
     high: Floats
-    slopes: Floats  # what a unit of the column would move the target by, if the column's gain were a straight line
+    slopes: Floats  # the error per unit beyond the range, if the column's gain came from a straight line
 
     @classmethod
     def of(cls, X: FeatureMatrix, gains: Floats) -> "Reach":
@@ -32,8 +34,7 @@ class Reach:
         few = np.minimum(_FEW, last // 10)
         low, high = np.take_along_axis(cells, np.array([few, last - few]), axis=0)
         varies = high > low
-        # The range of a bell curve, less its outermost rows, is about five deviations.
-        slopes = 5 * np.sqrt(shares[columns][varies]) / (high - low)[varies]
+        slopes = _MISSED * _DEVIATIONS * np.sqrt(shares[columns][varies]) / (high - low)[varies]
         return cls(columns[varies], low[varies], high[varies], slopes)
 
     def beyond(self, X: FeatureMatrix) -> Floats:

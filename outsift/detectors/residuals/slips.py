@@ -14,6 +14,7 @@ RIGHT, STRAY, WILD, SENTINEL, SWAP, FIRST_FACTOR = range(6)
 N_WAYS = FIRST_FACTOR + len(FACTORS)
 
 _SAMPLE = 5000
+_DEVIATIONS = 1.28  # from the median of a bell curve to its outer tenth
 _FREEDOM = 12  # of the Student's t that stands for a column
 _WORTH_TRYING = 6.0  # nats, for both cells together
 _LOPSIDED = 6  # so each of the two must gain a nat
@@ -25,7 +26,7 @@ class Swaps:
 
     columns: Ints
     centres: Floats  # of those columns, and last of the target
-    widths: Floats
+    widths: Floats  # (2, the same): deviations below the centre and above it
 
     @classmethod
     def of(cls, X: FeatureMatrix, y: Floats) -> "Swaps":
@@ -33,15 +34,10 @@ class Swaps:
         values = np.sort(np.column_stack([X.values[rows], y[rows]]), axis=0)
         places = np.outer([0.1, 0.5, 0.9], (~np.isnan(values)).sum(axis=0)).astype(int)
         low, centres, high = np.take_along_axis(values, places, axis=0)
-        widths = (high - low) / 2.5
-        usable = (
-            (X.schema.n_levels == 0)
-            & ~X.schema.derived
-            & (low[:-1] < centres[:-1])
-            & (centres[:-1] < high[:-1])
-        )
-        columns = np.flatnonzero(usable & (widths[-1] > 0))
-        return cls(columns, centres[[*columns, -1]], widths[[*columns, -1]])
+        widths = np.array([centres - low, high - centres]) / _DEVIATIONS
+        varies = (widths > 0).all(axis=0)
+        columns = np.flatnonzero((X.schema.n_levels == 0) & ~X.schema.derived & varies[:-1] & varies[-1])
+        return cls(columns, centres[[*columns, -1]], widths[:, [*columns, -1]])
 
     def find(self, X: FeatureMatrix, y: Floats) -> tuple[Ints, Ints, Floats]:
         """The rows in which the value and a cell each look more like the other's column.
@@ -62,5 +58,6 @@ class Swaps:
         return found, column[found], suits[found]
 
     def _misfit(self, values: Floats, place: int) -> Floats:
-        distance = (values - self.centres[place]) / (self.widths[place] or 1)
+        offsets, (below, above) = values - self.centres[place], self.widths[:, place]
+        distance = offsets / np.where(offsets < 0, below or 1, above or 1)
         return np.asarray((_FREEDOM + 1) * np.log(np.hypot(1, distance / np.sqrt(_FREEDOM))))
