@@ -17,6 +17,7 @@ from outsift.evaluation.plan import plan_folds, plan_test
 from outsift.evaluation.retraining import ARMS, Models, retrain_fold
 from outsift.evaluation.verdict import Evaluation, read_verdict
 from outsift.explain.base import Explainer, with_reasons
+from outsift.findings.first_look import first_look
 from outsift.findings.flags import Checks, Findings, flag_rows, with_guesses
 from outsift.findings.reference import Reference
 from outsift.fitting import Fitted, fit_table
@@ -110,6 +111,8 @@ def finish(
     if earlier and earlier.config == config and earlier.reference.removes == reference.removes:
         evaluation = earlier.evaluation
     else:
+        if config.evaluate and table.target and not given.batch:
+            step.found(*first_look(findings, table))
         evaluation = evaluate(given, reference, config, step, models)
     if evaluation.verdict == "hurts" and config.remove == "auto":  # a rate that the user typed stands
         findings = findings.keeping_all(_VETO)

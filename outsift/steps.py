@@ -39,6 +39,13 @@ class Steps:
         """Say which share of the run is done, and what happens now."""
         logger.debug(doing, extra={"done": done})
 
+    def found(self, counts: str, examples: Sequence[str]) -> None:
+        """Say what was found, while the verdict is still to come. Only `examples` quote cells."""
+        self.progress(STARTS["retrain"][0], counts)
+        logger.info("%s", counts)
+        for example in examples:
+            logger.info("  %s", example)
+
     def _run(self, name: str, work: Callable[[], Result]) -> Result:
         return work()
 

@@ -13,6 +13,7 @@ from outsift.data.labelled_rows import LabelledRows
 from outsift.evaluation.folds import Fold, forward_folds, repeated_folds, stratified_sample
 
 _MIN_TRAINING_ROWS = 10
+_THRICE_UP_TO, _ONCE_FROM = 2500, 10_000  # rows
 _MIN_TEST_UNITS = 10
 _TEST_WINDOWS = 15
 _NOISY = "The test labels may be noisy too."
@@ -42,8 +43,10 @@ class Plan:
 def plan_folds(rows: LabelledRows, options: EvaluateOptions, seed: int) -> Plan:
     """No fold splits a unit. Neither the order of the rows nor copies of them change the plan."""
     distinct, which = _chosen(rows, options.evaluation_rows, seed)
+    # Repeats average out the luck of one fit, which on so many rows is small.
+    is_large = min(len(rows), options.evaluation_rows) >= _ONCE_FROM and rows.times is None
     rows = rows.take(distinct)
-    repeats = options.repeats or (3 if len(rows) <= 2500 else 2)
+    repeats = options.repeats or (1 if is_large else 3 if len(rows) <= _THRICE_UP_TO else 2)
     folds = [
         fold for fold in _folds(rows, options.folds, repeats, seed) if len(fold.train) >= _MIN_TRAINING_ROWS
     ]
