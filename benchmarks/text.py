@@ -5,7 +5,7 @@ The text tables are not on OpenML: `--data-dir` must hold those that docs/text.m
 
 import resource
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
@@ -144,35 +144,45 @@ def short_texts(name: str, data_dir: Path | None) -> tuple[pd.DataFrame, np.ndar
     return pd.DataFrame({"text": texts}), *planted(first[target])
 
 
-def print_speed(data_dir: Path | None) -> None:
-    def timed(name: str) -> Iterator[str]:
-        frame, labels, wrong = short_texts(name, data_dir)
-        contenders = (
-            lambda rows: ours(frame[rows], labels[rows]),
-            lambda rows: (
-                outsift.find_outliers(frame[rows].assign(label=labels[rows]), "label", task="classes").score
-            ),
-            lambda rows: issues(labels[rows], peers.on_tfidf(frame.text[rows], labels[rows])).scores,
-        )
-        yield from (name, str(labels.max() + 1))
-        for detect in contenders:
-            detect(slice(1000))  # imports and kernels
-            start, busy = time.perf_counter(), time.process_time()
-            precision = average_precision_score(wrong, detect(slice(None)))
-            yield f"{time.perf_counter() - start:.1f} s ({time.process_time() - busy:.1f} s of CPU), {precision:.3f}"
-        yield f"{resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20:.2f}"
+def time_short_texts(name: str, data_dir: Path | None) -> None:
+    frame, labels, wrong = short_texts(name, data_dir)
+    table = frame.assign(label=labels)
+    contenders = {
+        "outsift, scores": lambda rows: ours(frame[rows], labels[rows]),
+        "outsift, with flags and reasons": lambda rows: (
+            outsift.find_outliers(table[rows], "label", task="classes").score
+        ),
+        "cleanlab": lambda rows: issues(labels[rows], peers.on_tfidf(frame.text[rows], labels[rows])).scores,
+    }
 
-    header = [
-        "texts",
-        "classes",
-        "outsift's scores",
-        "with flags and reasons",
-        "cleanlab",
-        "peak GB of all so far",
-    ]
-    rows = (list(timed(name)) for name in ("noisy_ag_news", "banking77"))
-    print_table(f"{SPEED_ROWS:,} short texts: time and average precision", header, rows)
+    def timed(detect: Callable[[slice], np.ndarray]) -> list[str]:
+        detect(slice(2000))  # imports and kernels
+        start, busy = time.perf_counter(), time.process_time()
+        precision = average_precision_score(wrong, detect(slice(None)))
+        wall, cpu = time.perf_counter() - start, time.process_time() - busy
+        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
+        return [f"{wall:.1f}", f"{cpu:.1f}", f"{peak:.2f}", f"{precision:.3f}"]
+
+    header = ["", "seconds", "CPU seconds", "peak GB so far", "average precision"]
+    rows = ([who, *timed(detect)] for who, detect in contenders.items())
+    print_table(f"{SPEED_ROWS:,} short texts in {labels.max() + 1} classes", header, rows)
+
+
+def print_speed(data_dir: Path | None) -> None:
+    time_short_texts("noisy_ag_news", data_dir)
+
+
+def print_speed_many_classes(data_dir: Path | None) -> None:
+    time_short_texts("banking77", data_dir)
 
 
 if __name__ == "__main__":
-    run_parts(__doc__, print_real, print_planted, print_dilution, print_predictions, print_speed)
+    run_parts(
+        __doc__,
+        print_real,
+        print_planted,
+        print_dilution,
+        print_predictions,
+        print_speed,
+        print_speed_many_classes,
+    )

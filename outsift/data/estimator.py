@@ -51,7 +51,8 @@ class TableEstimator(BaseEstimator):
 
     def _code_training(self, X: Any) -> FeatureMatrix:
         """Check and code the rows to fit on. Sets `schema_` and scikit-learn's feature attributes."""
-        vars(self).pop("_texts", None)
+        if self._texts:  # of an earlier fit
+            del self._texts
         if isinstance(X, FeatureMatrix):
             self.schema_, self.n_features_in_ = X.schema, X.shape[1]
             return X

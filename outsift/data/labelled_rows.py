@@ -47,7 +47,7 @@ class LabelledRows:
         codes = None if groups is None else group_codes(groups, len(labels))
         stamps = np.zeros(X.shape[1], dtype=bool) if stamps is None else stamps
         if X.schema.only_predictions:  # a model can give different cases the same answer
-            equal = copies = np.arange(len(labels))
+            equal = copies = numbered(np.arange(len(labels)))
         else:
             equal = numbered(first_equal_row(X.values))
             copies = find_copies(X, labels, equal, stamps)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from outsift.arrays import Bools, Floats, Ints
+from outsift.arrays import Array, Bools, Floats, Ints
 from outsift.data.encoding import FeatureMatrix
 from outsift.data.units import numbered
 from outsift.detectors.rfoex.factors import Factors
@@ -68,7 +68,7 @@ def explanations(
     return explained
 
 
-def _weights(explainer: Explainer, X: FeatureMatrix, rows: Ints, among: list[int]) -> list[Floats]:
+def _weights(explainer: Explainer, X: FeatureMatrix, rows: Ints, among: list[int]) -> list[Array]:
     """For each row, a weight per column. The components of a text count as one column."""
     columns = numbered(np.array(X.schema.names, dtype=object))
     if isinstance(explainer, OddnessExplainer):

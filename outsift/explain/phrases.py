@@ -48,7 +48,7 @@ def phrases_of(texts: Sequence[str]) -> Phrases:
         fits &= (is_word[start] & is_word[last]) | (more == 0)
         spans.append([start[fits], last[fits] + 1])
     starts, stops = np.concatenate([np.empty((2, 0), np.int64), *spans], axis=1)
-    owners, hashes = np.searchsorted(ends, starts), _hash_spans(points, starts, stops)
+    owners, hashes = np.asarray(np.searchsorted(ends, starts)), _hash_spans(points, starts, stops)
     first = ~pd.Index(hashes + owners.astype(np.uint64)).duplicated()
     offsets = np.append(0, ends + 1)[owners]
     return Phrases(owners[first], (starts - offsets)[first], (stops - offsets)[first], hashes[first])

@@ -94,7 +94,7 @@ class ClassExplainer(Explainer):
         )
         if X.vectors and len(lacking):
             for i, alike in zip(
-                lacking, self.neighbours(X.take(lacking), rows[lacking], _ALIKE), strict=True
+                lacking.tolist(), self.neighbours(X.take(lacking), rows[lacking], _ALIKE), strict=True
             ):
                 if count := sum(self.dataset.labels[near.row] == among[i] for near in alike):
                     sentences[i] = f"Of the {len(alike)} rows most like it, {count} are {names[among[i]]}."

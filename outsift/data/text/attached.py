@@ -30,7 +30,7 @@ class Attached:
 
     def join(self, frame: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, str]]:
         """`frame` with further columns such as `predictions[spam]`, and the setting that each of those is given as."""
-        given = {}
+        given: dict[str, str] = {}
         for key, own in self.arrays.items():
             added = _as_columns(key, _aligned(key, own, len(frame), self.index))
             if taken := [name for name in added if name in frame]:

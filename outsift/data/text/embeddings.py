@@ -20,7 +20,7 @@ def read_embeddings(
     numbers = tuple(name for name in stated if frame[name].dtype.kind in "iuf")
     candidates = [(name,) for name in stated if name not in numbers] + ([numbers] if numbers else [])
     candidates += [(name,) for name in free if frame[name].dtype.kind == "O" and holds_lists(frame[name])]
-    encoded, columns = {}, {}
+    encoded, columns = {}, dict[str, Column]()
     for own in candidates:
         try:
             found = _encoded(frame, own)

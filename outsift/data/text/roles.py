@@ -1,6 +1,6 @@
 """Which columns are worth reading as text."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
@@ -54,7 +54,7 @@ def read_text_columns(
     wanted: Collection[str],
     features: pd.DataFrame,
     target: TargetColumn,
-) -> tuple[Mapping[str, Encoded], Mapping[str, Column]]:
+) -> tuple[dict[str, Encoded], dict[str, Column]]:
     """Of the columns `names`, those that are read as text, and the roles that change.
 
     A text must predict the target, or without one the other `features`, unless it is `wanted` or they are none.
