@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from outsift.arrays import Array, Bools, Floats, Ints
 from outsift.data.columns.probe import at_most
@@ -26,11 +27,16 @@ class Comparison(NamedTuple):
     """Of the `n_rows` other rows that meet the conditions, `n_within` have a value from `low` to `high`."""
 
     words: str  # the conditions, or "" for the whole table
-    columns: tuple[int, ...]
+    columns: tuple[str, ...]
     n_rows: int
     n_within: int
     low: float
     high: float
+
+    def beats(self, other: "Comparison", expected: float) -> bool:
+        """Whether it has rows enough, and a narrower range that holds the expected value."""
+        narrower = self.high - self.low < other.high - other.low
+        return self.n_rows >= _MIN_ROWS and narrower and self.low <= expected <= self.high
 
 
 @dataclass(frozen=True)
@@ -44,13 +50,9 @@ class Comparer:
 
     def compare(self, binned: Array, expected: Floats, places: Ints) -> list[Comparison]:
         """For some rows, which are at `places` in the table, or −1."""
-        if not len(places):
-            return []
         own = np.take_along_axis(self._bands, binned.T, axis=1).T.copy()
-        aims, windows = (
-            np.searchsorted(self._ordered, expected) / len(self._ordered),
-            np.full((len(own), _MAX_COLUMNS, 3), -1),
-        )
+        aims = np.searchsorted(self._ordered, expected) / len(self._ordered)
+        windows = np.full((len(own), _MAX_COLUMNS, 3), -1)
         nominal = self.conditions.bins.nominal
         columns, ranks = self._sample
         in_threads(
@@ -59,31 +61,30 @@ class Comparer:
         )
         kinds, which = np.unique(windows, axis=0, return_inverse=True)
         found: dict[int, Comparison] = {}
-        for kind, rows in zip(
-            kinds, np.split(np.argsort(which), np.bincount(which).cumsum()[:-1]), strict=True
-        ):
-            found |= zip(rows.tolist(), self._count(kind[kind[:, 0] >= 0], places[rows]), strict=True)
+        for place, rows in pd.Series(which).groupby(which).indices.items():
+            kind = kinds[place][kinds[place][:, 0] >= 0]
+            words = self.conditions.words(
+                np.array([own for window in kind for own in self._tests(*window)], int)
+            )
+            names = tuple(self.conditions.features.columns[j] for j in kind[:, 0])
+            found |= zip(
+                rows.tolist(), self.count(words, names, self._meeting(kind), places[rows]), strict=True
+            )
         return [found[row] for row in range(len(own))]
 
-    def _count(self, windows: Ints, places: Ints) -> list[Comparison]:
-        """Over the whole table. Each row of `windows` is a column, and its lowest and highest band."""
-        members = self._meeting(windows)
+    def count(self, words: str, columns: tuple[str, ...], members: Ints, places: Ints) -> list[Comparison]:
+        """The rows at `members` as each of those at `places` sees them, which is without itself."""
         values = np.sort(self.values[members])
-        words = self.conditions.words(
-            np.array([own for window in windows for own in self._tests(*window)], int)
-        )
         cut, comparisons = int(_LEFT_OUT * len(values)), []
-        for place in places:
-            inside = place >= 0 and place in members
+        for place, inside in zip(places, np.isin(places, members), strict=True):
             others = np.delete(values, values.searchsorted(self.values[place])) if inside else values
             low, high = _widened(others[cut], others[-1 - cut]) if len(others) else (np.nan, np.nan)
             within = int(others.searchsorted(high, "right") - others.searchsorted(low))
-            comparisons.append(
-                Comparison(words, tuple(windows[:, 0].tolist()), len(others), within, low, high)
-            )
+            comparisons.append(Comparison(words, columns, len(others), within, low, high))
         return comparisons
 
     def _meeting(self, windows: Ints) -> Ints:
+        """Each row of `windows` is a column, and its lowest and highest band."""
         meets = np.ones(len(self.values), dtype=bool)
         for j, low, high in windows.tolist():
             meets &= self._columns[j] - np.uint8(low) <= high - low  # which wraps round below `low`

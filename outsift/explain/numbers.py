@@ -12,6 +12,7 @@ from outsift.detectors.residuals.shape import Shape
 from outsift.detectors.residuals.slips import FACTORS, Swaps
 from outsift.explain.base import N_NEIGHBOURS, Explainer, Reason, neighbour_words
 from outsift.explain.comparable import Comparer, Comparison
+from outsift.explain.words import WordFinder, finders_for_numbers
 from outsift.findings.flags import Findings
 
 _GROUPED = 10_000  # from which digits come in threes, so that a year does not
@@ -38,12 +39,11 @@ class NumberExplainer(Explainer):
             aims[i] = np.median([near.label for near in neighbours[i]] or [values[i]])
         # A row that is flagged for one of its cells alone needs no word on its value.
         judged = np.flatnonzero((found["kind"].fillna("") != "odd_value").to_numpy() | (swapped >= 0))
-        binned = self.conditions.bins.transform(X.take(judged))[:, : X.schema.n_plain]
-        compared = self._comparer.compare(binned, aims[judged], self.places[rows[judged]])
+        compared = self._compare(X.take(judged), rows[judged], aims[judged])
         comparisons = dict(zip(judged.tolist(), compared, strict=True))
         reasons = []
         for i, said in enumerate(found["reason"].fillna("").tolist()):
-            parts, columns = [said], [swapped[i]]
+            parts, columns = [said], [X.schema.names[swapped[i]]] * int(swapped[i] >= 0)
             if i in comparisons:
                 slip = self._slip_words(values[i], suggested[i], swapped[i])
                 parts = [
@@ -53,10 +53,20 @@ class NumberExplainer(Explainer):
                 parts += [said] * int(swapped[i] < 0)  # which would tell of the swap again
                 columns += comparisons[i].columns
             text = " ".join(filter(None, [*parts, neighbour_words(neighbours[i])]))
-            reasons.append(
-                Reason(text, neighbours[i], tuple({X.schema.names[j]: None for j in columns if j >= 0}))
-            )
+            reasons.append(Reason(text, neighbours[i], tuple(dict.fromkeys(columns))))
         return reasons
+
+    def _compare(self, X: FeatureMatrix, rows: Ints, aims: Floats) -> list[Comparison]:
+        """By conditions on the plain columns, or by a word of a text where that gives a narrower range."""
+        if not len(rows):
+            return []
+        places, (finders, edges) = self.places[rows], self._word_finders
+        best = self._comparer.compare(self.conditions.bins.transform(X)[:, : X.schema.n_plain], aims, places)
+        for finder in finders:
+            for i, (words, members) in finder.company(rows, places, np.searchsorted(edges, aims)).items():
+                (by_word,) = self._comparer.count(words, (finder.name,), members, places[[i]])
+                best[i] = by_word if by_word.beats(best[i], aims[i]) else best[i]
+        return best
 
     def _undo_swaps(self, X: FeatureMatrix, values: Floats, suggested: Floats) -> Ints:
         """The column that each suggestion comes from, or −1. Puts the value there in `X`, to find the row's like."""
@@ -120,6 +130,10 @@ class NumberExplainer(Explainer):
             values,
             expected if known else values,
         )
+
+    @cached_property
+    def _word_finders(self) -> tuple[list[WordFinder], Floats]:
+        return finders_for_numbers(self.dataset, self.data, self._comparer.expected)
 
     @cached_property
     def _shape(self) -> Shape:

@@ -110,6 +110,7 @@ def test_words_alone_can_show_a_wrong_number():
     assert rows["reason"][rows["score"].idxmax()].startswith(
         "price is 420, where the other columns suggest about 2"
     )
+    assert re.search('advert contains "[a-z ]*kettle', rows["reason"][rows["score"].idxmax()])
 
 
 def test_davis_swapped_row_comes_first(shared):

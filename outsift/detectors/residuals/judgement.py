@@ -24,6 +24,7 @@ _ROWS_PER_CALL = 20_000
 _USUAL = 0.95  # the share of right values that lie in their usual range
 _DOUBTFUL = 1 / 3  # the probability from which a row is worth a look
 _UNPROVEN = 3  # times its prior: the highest rate of a way that the table does not bear out
+_PLAUSIBLE = 3.5  # deviations of the target
 _RANKING_RATE = 0.03
 # Where the columns share an error, as when a whole device drifts, only the rarity of the value tells of it. Rare values
 # are mostly true, so this counts in the ranking alone, and never towards a flag.
@@ -83,8 +84,8 @@ class Judge:
             blocks(len(y), _ROWS_PER_CALL) or [slice(0)],
             n_jobs,
         )
-        score, p_wrong, suggested, expected, low, high = np.concatenate(parts, axis=1)
-        ambiguous = (p_wrong > 0.5) if self.weak else (p_wrong > _DOUBTFUL) & (p_wrong <= 0.5)
+        score, doubt, p_wrong, suggested, expected, low, high = np.concatenate(parts, axis=1)
+        ambiguous = (p_wrong > 0.5) if self.weak else (doubt > _DOUBTFUL) & (p_wrong <= 0.5)
         usual = np.column_stack([low, high])
         return Scores(score, p_wrong, suggested, expected, ambiguous, self.shows_errors, self.weak, usual)
 
@@ -106,18 +107,22 @@ class Judge:
         return _Weighed(belief, table, swapped)
 
     def _read(self, y: Floats, belief: Belief, table: Floats, swapped: Floats) -> Floats:
-        """(6, n): the score, the chance of an error, the suggestion, the expected value and the usual range."""
+        """(7, n): the score, the doubt, the chance of an error, the suggestion, the expected value and its range."""
         joint = table * self.believed
         wrong = joint[:, RIGHT + 1 :].sum(axis=1)
-        p_wrong = wrong / (wrong + joint[:, RIGHT])
+        # Proof of one kind of error must not take the table's true exceptions with it. So what the other kinds have
+        # beyond belief counts as right, if the value is one that the column can well have.
+        can_be_true = self.shows_errors & (np.abs(self.noise.scale(y)) < _PLAUSIBLE)
+        total = np.where(can_be_true, table @ self.rates, joint.sum(axis=1))
+        doubt, p_wrong = wrong / joint.sum(axis=1), np.minimum(wrong / total, 1)
         low, expected, high = self._expected(belief)
         ways: Ints = SENTINEL + joint[:, SENTINEL:].argmax(axis=1)
-        named = joint[:, SENTINEL:].max(axis=1) > 0.5 * (wrong + joint[:, RIGHT])
+        named = joint[:, SENTINEL:].max(axis=1) > 0.5 * total
         suggested = np.where((p_wrong > 0.5) | np.isnan(y), self.noise.shape.rounded(expected), np.nan)
         suggested = np.where(named & (ways == SWAP), swapped, suggested)
         for row in np.flatnonzero(named & (ways >= FIRST_FACTOR)):
             suggested[row] = float(f"{y[row] / FACTORS[ways[row] - FIRST_FACTOR]:.12g}")
-        return np.array([self._ranking(y, table), p_wrong, suggested, expected, low, high])
+        return np.array([self._ranking(y, table), doubt, p_wrong, suggested, expected, low, high])
 
     def _ranking(self, y: Floats, table: Floats) -> Floats:
         """Log odds where a few per cent are wrong, which order the rows even where no error is proven."""

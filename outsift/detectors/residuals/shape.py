@@ -14,6 +14,7 @@ _NEAR = 3  # different values on each side
 _MIN_PILE = 0.01  # of the rows, at 0 or at an end of the range
 _COMMON = 0.2  # of the rows: a value that so many have is a pile anywhere, and never an error
 _MIN_ROWS = 10  # in a pile, and outside all piles
+_FAR = 10  # times the largest of a handful of values
 _BEYOND_CHANCE = 2.5  # standard errors
 _MAX_DECIMALS = 8
 _MAX_LOG = 700  # of a float
@@ -70,7 +71,7 @@ def _far_codes(values: Floats, counts: Ints) -> Floats:
     """Those that lie past the bulk of the other values by more than that spreads, or out of place below 0."""
     others = ~np.isin(values, _CODES)
     if np.count_nonzero(others) < _MIN_ROWS:
-        return _CODES[np.abs(_CODES) > _MIN_ROWS * np.abs(values[others]).max(initial=1)]
+        return np.asarray(_CODES[np.abs(_CODES) > _FAR * np.abs(values[others]).max(initial=1)])
     low, high = np.quantile(values[others], [0.05, 0.95], weights=counts[others], method="inverted_cdf")
     repeated = values[_towering(counts, np.flatnonzero(~others))]
     below = (values[others][0] >= 0) | (np.isin(_CODES, repeated) & (low > 0))
