@@ -51,7 +51,10 @@ class LabelledRows:
         else:
             equal = numbered(first_equal_row(X.values))
             copies = find_copies(X, labels, equal, stamps)
-        units = find_units(with_plain_copies(X, labels, copies, stamps), codes)
+        records = with_plain_copies(X, labels, copies, stamps)
+        if X.vectors and not X.schema.n_plain and equal.max() > len(equal) / 2:
+            records = find_units(records, equal)  # however often a free text repeats, it is no coincidence
+        units = find_units(records, codes)
         target = target or Classes(tuple(range(labels.max() + 1)))
         return cls(np.arange(len(labels)), X, labels, target, equal, copies, units, codes)
 

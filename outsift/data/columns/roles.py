@@ -71,45 +71,29 @@ def infer_dataset(
     name = "" if options.no_target else _find_target(frame, chosen, default_target)
     _check_rows_differ(frame, name)
     read = _read_columns(frame, name, chosen, options)
-    columns, converted, holder = (
-        read.columns,
-        read.converted,
-        {own.role: key for key, own in read.columns.items()},
-    )
+    holder = {column.role: own for own, column in read.columns.items()}
     groups = pd.Series(_groups(frame[holder["group"]]), name=holder["group"]) if "group" in holder else None
     guarded = _guarded(read, groups, chosen, bool(name) and frame[name].dtype == "category")
-    target, features = guarded.target, read.features.drop(columns=list(guarded.leaks))
-    encoded = {own: column for own, column in read.encoded.items() if own not in guarded.leaks}
-    columns |= {own: Column("leak", why) for own, why in guarded.leaks.items()}
-    predictions = None
-    if given := _given_as("predictions", chosen):
-        predictions = PredictionColumns.match(frame, given, name, target.kind, target.values)
-        columns |= {own: Column("prediction", predictions.meaning(own, target.kind.names)) for own in given}
-    columns = {own: Column("target", read.target.why) if own == name else columns[own] for own in frame}
-    typed = {
-        own: feature for own, feature in converted.items() if own in features or own == holder.get("time")
-    }
-    spec = ColumnSpec(
-        {own: column.role for own, column in columns.items()},
-        {own: feature.type for own, feature in typed.items()},
-        read.conventions,
-        {own: column.encoder for own, column in encoded.items()},
-        predictions,
-    )
+    columns, spec = _settled(frame, read, guarded, _given_as("predictions", chosen))
     dataset = PreparedTable(
-        features,
+        read.features.drop(columns=list(guarded.leaks)),
         name,
-        target.values,
-        target.kind,
+        guarded.target.values,
+        guarded.target.kind,
         {own: column for own, column in columns.items() if own not in added},
         spec,
         groups=None if groups is None else groups.to_numpy(),
-        times=_times(frame[holder["time"]], converted[holder["time"]]) if "time" in holder else None,
+        times=_times(frame[holder["time"]], read.converted[holder["time"]]) if "time" in holder else None,
         leaks=guarded.implied,
-        notes=target.notes,
-        derived=Derived(encoded, predictions.read(frame) if predictions else None),
+        notes=guarded.target.notes,
+        derived=Derived(
+            {own: read.encoded[own] for own in spec.encoders},
+            spec.predictions.read(frame) if spec.predictions else None,
+        ),
     )
-    return with_ids(dataset, frame[holder["id"]], converted.get(holder["id"])) if "id" in holder else dataset
+    if "id" not in holder:
+        return dataset
+    return with_ids(dataset, frame[holder["id"]], read.converted.get(holder["id"]))
 
 
 @dataclass(frozen=True)
@@ -165,6 +149,31 @@ def _guarded(read: _Read, groups: pd.Series | None, chosen: dict[str, str], decl
     components = pd.DataFrame(np.hstack(parts)).add_prefix("\0") if parts else read.features[[]]
     features = pd.concat([read.features, components], axis=1)
     return guard(read.target, features, groups, {*chosen, *components}, declared)
+
+
+def _settled(
+    frame: pd.DataFrame, read: _Read, guarded: Guarded, predicted: tuple[str, ...]
+) -> tuple[dict[str, Column], ColumnSpec]:
+    """Every column's last role, and how to encode those that are still learnt from."""
+    target, leaks = guarded.target, guarded.leaks
+    columns = read.columns | {own: Column("leak", why) for own, why in leaks.items()}
+    predictions = None
+    if predicted:
+        predictions = PredictionColumns.match(frame, predicted, target.name, target.kind, target.values)
+        columns |= {
+            own: Column("prediction", predictions.meaning(own, target.kind.names)) for own in predicted
+        }
+    columns = {
+        own: Column("target", read.target.why) if own == target.name else columns[own] for own in frame
+    }
+    types = {
+        own: feature.type
+        for own, feature in read.converted.items()
+        if (own in read.features and own not in leaks) or columns[own].role == "time"
+    }
+    encoders = {own: column.encoder for own, column in read.encoded.items() if own not in leaks}
+    roles = {own: column.role for own, column in columns.items()}
+    return columns, ColumnSpec(roles, types, read.conventions, encoders, predictions)
 
 
 def _plain(frame: pd.DataFrame) -> pd.DataFrame:

@@ -18,7 +18,7 @@ from outsift.detectors.consensus.wide import wide_members
 
 _MAX_BOOSTED_CLASSES = 50
 _MIN_LANDMARK_ROWS = 2400
-_MAX_TEXT_FOREST_ROWS = 20_000  # of nothing but text, beyond which the ridge leaves a forest nothing to add
+_MAX_TEXT_FOREST_ROWS = 20_000
 _MAX_KERNEL_ROWS = 20_000
 _MAX_WHITENED_ROWS = 10_000
 
@@ -33,22 +33,21 @@ def _own_members(lesson: Lesson) -> dict[str, Member]:
     if lesson.labels.max() >= MANY_CLASSES:  # each further member would take rows × classes of memory
         return forest_members(lesson)
     X, width = lesson.X, lesson.X.shape[1] - lesson.X.schema.origins.count("text")
-    if not width and len(X) > _MAX_TEXT_FOREST_ROWS:
-        return wide_members(lesson)
+    if not width:  # of nothing but text, the ridge leaves other models little to add
+        forest = {"forest": forest_members(lesson)["forest"]} if len(X) <= _MAX_TEXT_FOREST_ROWS else {}
+        return forest | wide_members(lesson)
     members = forest_members(lesson) | wide_members(lesson)
-    if width and lesson.labels.max() < _MAX_BOOSTED_CLASSES:
+    if lesson.labels.max() < _MAX_BOOSTED_CLASSES:
         members["boosting"], lesson.gains = boosted_member(lesson)
     if width == X.shape[1]:
         return members | _smooth_members(lesson)
-    if width:  # a text's components would drown the other columns in every distance
-        narrow = X.first(width)
-        smooth = _smooth_members(
-            replace(lesson, X=narrow, features=Features.of(narrow), gains=lesson.gains[:width])
-        )
-        members |= {
-            name: Member(own.held_out, partial(_of_first, width, own)) for name, own in smooth.items()
-        }
-    return members
+    narrow = X.first(width)  # a text's components would drown the other columns in every distance
+    smooth = _smooth_members(
+        replace(lesson, X=narrow, features=Features.of(narrow), gains=lesson.gains[:width])
+    )
+    return members | {
+        name: Member(own.held_out, partial(_of_first, width, own)) for name, own in smooth.items()
+    }
 
 
 def _of_first(width: int, member: Member, X: FeatureMatrix) -> Floats:

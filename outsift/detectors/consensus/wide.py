@@ -13,7 +13,7 @@ from outsift.detectors.consensus.lesson import Lesson, Member
 
 _LARGE = 10_000  # rows, from which fewer folds are enough
 _FEW_FOLDS = 5
-_FLOOR = 0.1  # of an even share
+_FLOOR = 0.3  # of an even share
 
 
 def wide_members(lesson: Lesson) -> dict[str, Member]:
