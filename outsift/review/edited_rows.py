@@ -38,7 +38,7 @@ class EditedRows:
             {edit.column for edit in edits if self.is_old_or_new(row, edit)} == columns
             for row in rows.tolist()
         ]
-        return rows[np.array(fitting, dtype=bool)]
+        return np.compress(fitting, rows)
 
     def is_old_or_new(self, row: int, edit: CellEdit) -> bool:
         column = self._names.get(edit.column, edit.column)

@@ -157,8 +157,10 @@ def _entries(key: Key, cells: dict[str, Any], texts: dict[str, str], line: int) 
                 f"{value_in} is {texts[value_in]!r}, but {CELL_COLUMN} is empty. Name the column there"
             )
         yield Entry(row, column, "" if texts[value_in] == EMPTY else cells[value_in], line)
-    if action := _action(action, texts.get(label_in, ""), row.label):
-        yield Entry(replace(row, decision=action), "", cells[label_in] if action == "relabel" else None, line)
+    if decided := _action(action, texts.get(label_in, ""), row.label):
+        yield Entry(
+            replace(row, decision=decided), "", cells[label_in] if decided == "relabel" else None, line
+        )
 
 
 def _suggests_for_cell(texts: dict[str, str]) -> bool:

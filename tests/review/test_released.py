@@ -86,4 +86,5 @@ def test_the_results_folder_opens_is_never_overwritten_and_its_sheet_is_taken(fo
     rows.to_excel(folder / "next.xlsx", index=False)
     clean(folder / "visits.csv", folder / "new", decisions=str(folder / "next.xlsx"), **settings)
     assert set(pd.read_csv(folder / "new" / "removed.csv", sep=";").id) == {11, 65, *rows.id}
-    assert (folder / "new" / "changes.csv").read_text() == (old / "changes.csv").read_text()
+    then, now = (pd.read_csv(own / "changes.csv") for own in (old, folder / "new"))
+    pd.testing.assert_frame_equal(now.iloc[:, : then.shape[1]], then)

@@ -12,6 +12,7 @@ from outsift.errors import InputError
 from outsift.loop.checking import Said
 from outsift.loop.review import Review
 from outsift.review.decisions import Place, RowDecisions
+from outsift.review.typed_values import Edit
 
 MAX_AT_ONCE = 5000
 MAX_CHANGES = 20 * MAX_AT_ONCE  # a row may have several cells to change
@@ -52,7 +53,7 @@ class Answers:
 
     def state(self, place: Place, decisions: RowDecisions) -> str:
         action, value = decisions.answer(place) or ("", None)
-        if action == "edit":
+        if isinstance(value, Edit):
             return f"={value.text}"
         return self._label_state(value) if action == "relabel" else str(action)
 
