@@ -69,11 +69,9 @@ class Forecaster:
         self._odd = with_odd_features(self._dataset, cells)
         scores, patterns, kind = first.scores, outcome.fitted.patterns, self._dataset.kind
         in_patterns = [*patterns.misspelt, *list(patterns.sliced)[::_ONE_OF_A_SLICE]]
-        # Without a target, the model itself knows of every flag.
-        self._flagged = [*cells["row"], *first.rows.positions[first.removed], *in_patterns] * (
-            kind.task != "none"
-        )
-        if kind.task != "none" and not scores.has_chances:
+        flagged = [*cells["row"], *first.rows.positions[first.removed], *in_patterns]
+        self._flagged = flagged if self._dataset.target else []  # without one, the model knows of every flag
+        if self._dataset.target and not scores.has_chances:
             default = make_detector(DetectOptions.checked(seed=self._seed), kind.task)
             scores = default.fit_rows(first.rows).own_scores()
         self._first, self._learner = first, Learner(first.rows, scores, self._seed, cells)
@@ -95,11 +93,8 @@ class Forecaster:
     def outlook(self, decisions: RowDecisions) -> Outlook:
         positions, closed = self._rows.positions, self.closed(decisions)
         is_open = ~np.isin(np.arange(len(self._dataset.labels)), list(closed))
-        answers = Answers.of(
-            replace(decisions, actions=closed) if not self._dataset.target else decisions,
-            self._rows,
-            self._odd,
-        )
+        judged = decisions if self._dataset.target else replace(decisions, actions=closed)
+        answers = Answers.of(judged, self._rows, self._odd)
         belief = self._learner.belief(answers, np.flatnonzero(is_open[positions]))
         worth, p_wrong = self._spread(belief.log_odds, -np.inf), self._spread(belief.p_wrong, np.nan)
         rival = (

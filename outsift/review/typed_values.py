@@ -32,6 +32,7 @@ _ZONED = re.compile(r":\d\d[\d.]* ?(Z|[A-Z]{3}|[+-]\d\d(:?\d\d)?)$")
 _CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff]")
 _ISO_DAY = re.compile(r"\d{4}-\d\d-\d\d")
 _GROUPED = re.compile(r"\d[.,' ]\d{3}\b")
+_BOUND = re.compile(r"[<>≤≥~≈]|\+$")  # read as its limit, though it says something else
 _DATES = 20  # that show the form of their column
 
 
@@ -48,10 +49,8 @@ class TypedValues:
     def __init__(self, table: Table, dataset: PreparedTable) -> None:
         self._table, self._dataset = table, dataset
         self._notation, self._examples = cache(self._notation_of), cache(self._examples_of)
-        self._checked, self._class_named = (
-            cache(self._check),
-            cache(lambda text: class_named(text, dataset.classes)),
-        )
+        self._checked = cache(self._check)
+        self._class_named = cache(lambda text: class_named(text, dataset.classes))
 
     def column(self, name: str) -> str:
         """The column that a person means, or an `InputError`."""
@@ -74,10 +73,8 @@ class TypedValues:
         edits = {}
         for name, own in by_column(cells).items():
             rows, column = np.array(sorted(own)), self._table.frame[name]
-            texts, is_typed = (
-                self._table.original.cells(rows, [name])[name].tolist(),
-                column.dtype.kind in "iufmM",
-            )
+            texts = self._table.original.cells(rows, [name])[name].tolist()
+            is_typed = column.dtype.kind in "iufmM"
             for row, text, value in zip(rows.tolist(), texts, column.iloc[rows].tolist(), strict=True):
                 same = text == own[row].text or (is_typed and not pd.isna(value) and value == own[row].value)
                 edits[row, name] = Edit(own[row].text, not same)
@@ -209,6 +206,7 @@ def _whole_if_it_is(number: float) -> float:
 
 def _dressed_like(examples: list[str], text: str, notation: Notation) -> str:
     """A bare number with what most cells have around theirs, as in $12 and 12 kg, if that leaves its value."""
+    examples = [own for own in examples if not _BOUND.search(own)]
     form = commonest(_DIGITS.sub("\0", own, count=1) for own in examples) or ""
     mark = "," if notation.convention == "comma" else "."
     places = {len("".join(re.findall(rf"[{mark}](\d+)", own))) for own in examples}

@@ -37,6 +37,7 @@ def text_file(folder, name, top, line):
         ("t.csv", "a,b,label\n", '"${0}.50",{0},{1}', "a", 7.2, '"$7.20",10,no'),
         ("t.csv", "a, b, label\n", "{0}, {0}.03.2024, {1}", "b", dt.date(2025, 1, 2), "10, 02.01.2025, no"),
         ("t.csv", "a,b,label\n", "{0}, x,{1}", "b", "x", "10,x,no"),
+        ("t.csv", "a,b,label\n", "<{0},{0},{1}", "a", 5, "5,10,no"),
         ("t.data", "a  b  label\n", "{0}  {0}.5  {1}", "a", None, "?  10.5  no"),
         (
             "t.jsonl",
