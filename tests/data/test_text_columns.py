@@ -18,6 +18,7 @@ from outsift.data.text.ridge import RIDGE, out_of_fold_ridge
 from outsift.detectors import Consensus
 from outsift.errors import InputError
 from outsift.explain.phrases import containing, phrases_of
+from tests.review.sheets import decide_on, outcome
 from tests.tables import blobs
 from tests.texts import CLASSES, TOPICS, messages
 
@@ -163,3 +164,12 @@ def test_phrases_are_found_where_python_finds_them(texts):
     expected = {(i, j) for i, text in enumerate(texts) for j, phrase in enumerate(phrases) if phrase in text}
     assert set(zip(*containing(texts, phrases), strict=True)) == expected
     assert not [phrase for phrase in phrases if set(phrase) & set('"\n\0') or phrase != phrase.strip()]
+
+
+@pytest.mark.parametrize("before", ["ignore", "id"])
+def test_decisions_outlive_a_columns_becoming_text_and_new_predictions(tmp_path, before):
+    frame, source = messages()[0].assign(size=np.arange(300) % 7, guess="spam"), tmp_path / "messages.csv"
+    frame.to_csv(source, index=False)
+    decide_on(source, {4: "keep", 9: "remove"}, predictions="guess", **{before: "text"})
+    frame.assign(guess="work")[::-1].to_csv(source, index=False)
+    assert outcome(source, predictions="guess") == ({295: "keep", 290: "remove"}, [])
