@@ -138,7 +138,11 @@ class EvaluateOptions(Settings):
     )
     folds: Folds = 5
     repeats: int = Field(
-        0, ge=0, le=50, title="Repeats", description="Cross-validations. 0 means 3 up to 2,500 rows, else 2."
+        0,
+        ge=0,
+        le=50,
+        title="Repeats",
+        description="Cross-validations. 0 means 3 up to 2,500 rows, 1 from 10,000, and else 2.",
     )
     evaluation_rows: int = Field(
         10_000,

@@ -47,6 +47,8 @@ def run_audit(
     will_save: bool = True,
 ) -> Audit:
     """`frame` is the caller's own table. A run that `will_save` to `config.out` can resume after a kill."""
+    if given.whole:
+        logger.info("First a sample, and then all %s rows part by part.", f"{sum(given.whole.sizes):,}")
     outcome = run_pipeline(given, config, step, models)
     if given.whole is None:
         return Audit(outcome, summarise(outcome), frame)

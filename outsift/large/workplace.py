@@ -27,7 +27,7 @@ class Workplace:
         self._lock = _lock(self.path)
         self._lock.acquire()
         self.path.mkdir(exist_ok=True)
-        # They hold the user's rows, and can never be used again unless a run that holds one is still going on.
+        # Those of other data or settings hold the user's rows for nothing, unless their run is still going on.
         for stale in filter(Path.is_dir, parent.glob(f"{prefix}-*")):
             if stale != self.path:
                 with suppress(TimeoutError):

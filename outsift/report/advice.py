@@ -130,7 +130,8 @@ def _steps(summary: Summary, aside: list[str]) -> Iterator[NextStep]:
         yield NextStep(f"Yes, {yes}{effect}:", _command(summary, labels="judged"))
         yield NextStep(f"No, {no}:", _command(summary, labels="observed"))
     if summary.n_undecided and summary.folder:
-        when = f"To check the {count(summary.n_undecided, 'flagged row')} yourself, in your browser:"
+        which = "worst of the " * bool(summary.n_parts) + count(summary.n_undecided, "flagged row")
+        when = f"To check the {which} yourself, in your browser:"
         yield NextStep(when, _line(["outsift", "review", _as_path(_typed_folder(summary))]))
         sheet = str(Path(_typed_folder(summary), "review.xlsx"))
         yield NextStep("Or fill in review.xlsx, and then:", _command(summary, decisions=sheet))

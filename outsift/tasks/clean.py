@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from outsift.steps import STARTS, Item, Result, Steps
+from outsift.tasks.origin import from_deployment
 from outsift.tasks.progress import Progress
 from outsift.tasks.step import step
 from outsift.threads import one_thread
@@ -26,6 +27,10 @@ class TaskSteps(Steps):
 
     def progress(self, done: float, doing: str) -> None:
         self._progress(done, doing)
+
+    def found(self, counts: str, examples: Sequence[str]) -> None:
+        """A deployment has no terminal, and its log may be shown by a dashboard, which is to see no cell."""
+        super().found(counts, () if from_deployment() else examples)
 
     def _run(self, name: str, work: Callable[[], Result]) -> Result:
         return step(name)(work)()
