@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from contextlib import contextmanager
 
 OUTSIFT = [sys.executable, "-m", "outsift"]
 
@@ -19,3 +20,18 @@ def outsift(*arguments, cwd, env=None):
     return subprocess.run(
         [*OUTSIFT, *arguments], cwd=cwd, env=env, capture_output=True, text=True, check=False
     )
+
+
+@contextmanager
+def running(command, folder):
+    """A process that ends with the block at the latest. Its home and its output.txt are in `folder`."""
+    folder.mkdir(exist_ok=True)
+    with (folder / "output.txt").open("w") as output:
+        process = subprocess.Popen(
+            command, cwd=folder, env=new_user(folder / "home"), stdout=output, stderr=output
+        )
+    with process:
+        try:
+            yield process
+        finally:
+            process.kill()

@@ -9,7 +9,7 @@ import pytest
 
 from outsift.service.processes import free_port
 from tests.e2e.serving import eventually
-from tests.e2e.test_study import running
+from tests.processes import running
 from tests.tables import blobs
 
 pytestmark = pytest.mark.e2e
