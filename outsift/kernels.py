@@ -57,7 +57,9 @@ class _CompileNotice(event.Listener):
     def on_start(self, started: Any) -> None:
         if not self.said and started.data["dispatcher"].py_func.__module__.startswith("outsift."):
             self.said = True
-            logger.info("Compiling outsift's kernels. This happens once per installation.")
+            logger.info(
+                "Compiling outsift's kernels. Each is compiled once per installation, when it is first needed."
+            )
 
     def on_end(self, ended: Any) -> None:
         """Nothing to add."""

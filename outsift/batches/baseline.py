@@ -75,10 +75,13 @@ class Baseline:
 
     def row_name(self, row: int) -> str:
         """As a reason names it, so that a person finds it in the table that it came from."""
-        table, number = self.marks["table"].iat[row], self.marks["number"].iat[row]
-        ids = self.dataset.ids
+        (table, number), ids = self._origins[row], self.dataset.ids
         own = f"row {number}" if ids is None or pd.isna(ids[row]) else f"id {ids[row]}"
         return f"{own} of {'the reference' if table == IN_MEMORY else table}"
+
+    @cached_property
+    def _origins(self) -> list[tuple[str, int]]:
+        return list(zip(self.marks["table"].tolist(), self.marks["number"].tolist(), strict=True))
 
     def without(self, columns: Collection[str]) -> "Baseline":
         """The same rows, with nothing learnt from these columns."""

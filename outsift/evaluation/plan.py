@@ -16,7 +16,7 @@ _MIN_TRAINING_ROWS = 10
 _THRICE_UP_TO, _ONCE_FROM = 2500, 10_000  # rows
 _MIN_TEST_UNITS = 10
 _TEST_WINDOWS = 15
-_NOISY = "The test labels may be noisy too."
+_NOISY = "The test {}s may be noisy too."
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ def plan_folds(rows: LabelledRows, options: EvaluateOptions, seed: int) -> Plan:
         else f"{len(folds)} tests on later rows after training on earlier ones,"
     )
     whole = "" if rows.groups is None else ", never splitting a group"
-    return Plan(rows, folds, f"Measured by {scheme} on {which}{whole}. {_NOISY}")
+    return Plan(rows, folds, f"Measured by {scheme} on {which}{whole}. {_NOISY.format(rows.target.noun)}")
 
 
 def plan_test(rows: LabelledRows, is_test: Bools, options: EvaluateOptions, seed: int) -> Plan:
@@ -85,7 +85,7 @@ def plan_test(rows: LabelledRows, is_test: Bools, options: EvaluateOptions, seed
     if len(train) < _MIN_TRAINING_ROWS or len(np.unique(rows.units[fold.test])) < _MIN_TEST_UNITS:
         return Plan(rows, [], too_few)
     how = f"Measured on {of_test} of the test table, after training on {of_train} of the training table."
-    return Plan(rows, [fold], f"{how}{copies} {_NOISY}")
+    return Plan(rows, [fold], f"{how}{copies} {_NOISY.format(rows.target.noun)}")
 
 
 def _chosen(rows: LabelledRows, most: int, seed: int) -> tuple[Ints, str]:

@@ -86,8 +86,8 @@ def _is_misspelt(written: str, meant: str, slips: int) -> bool:
 
 def _suspect(column: Levels, code: int, rows: Ints, meant: int) -> Suspect:
     reason = (
-        f"{column.name} is {column.show(code)}, which is on {len(rows):,} of the rows and looks like "
-        f"{column.show(meant)}, which is on {column.counts[meant]:,}."
+        f"{column.name} is {column.show(code)}, a spelling that {len(rows):,} of the rows "
+        f"{'has' if len(rows) == 1 else 'have'}; {column.counts[meant]:,} have {column.show(meant)}."
     )
     score = score_of(np.sqrt(column.counts[meant] / len(rows) / _RARER) + 1)
     return Suspect(column.name, rows, "misspelling", score, reason, column.text(meant))
