@@ -5,8 +5,13 @@ import itertools
 from collections.abc import Container
 from dataclasses import dataclass, replace
 
+import pandas as pd
+
 from outsift.config.table import ColumnOptions
+from outsift.data.cells.conventions import Conventions
+from outsift.data.columns.features import Feature
 from outsift.data.columns.roles import as_given
+from outsift.data.columns.task import read_target
 from outsift.data.encoding import FeatureMatrix, Schema
 from outsift.data.labelled_rows import LabelledRows
 from outsift.data.sources import load_table
@@ -54,6 +59,7 @@ def load_dataset(entry: Entry, n_folds: int, taken: Container[str]) -> tuple[Abo
     try:
         table = load_table(entry.source, columns=ColumnOptions.checked(target=entry.target))
         dataset = as_given(table.frame, entry.target or table.default_target or table.frame.columns[-1])
+        _refuse_numbers(table.frame[dataset.target], dataset.features)
     except InputError as error:
         # The remedies name a setting of `clean`.
         raise InputError(str(error).replace(setting("target"), "SOURCE::COLUMN")) from None
@@ -75,6 +81,17 @@ def load_dataset(entry: Entry, n_folds: int, taken: Container[str]) -> tuple[Abo
         len(dataset.classes),
         digest.hexdigest(),
     ), data
+
+
+def _refuse_numbers(target: pd.Series, features: pd.DataFrame) -> None:
+    """Refuse what `clean` takes as numbers. Ages or prices would otherwise pass as so many classes."""
+    others = {name: Feature(column) for name, column in features.items()}
+    if read_target(target, "auto", others, Conventions()).kind.task == "numbers":
+        raise InputError(
+            f"The target {target.name!r} looks continuous, with {target.nunique():,} different numbers, but a "
+            f"study needs classes. Name another column with {setting('target')}, or if these are classes, write "
+            "them as words. To check numbers, use `outsift clean`."
+        )
 
 
 def _without_text(data: LabelledRows) -> LabelledRows:

@@ -3,6 +3,8 @@
 import sys
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pytest
 
 from outsift.cli import main
@@ -99,3 +101,18 @@ def test_the_labels_are_the_last_column_unless_named(tmp_path):
         load_dataset(resolve(str(path), ""), 5, ())
     about, data = load_dataset(resolve(f"{path}::label", ""), 5, {"t"})
     assert (about.name, about.target, about.n_classes, data.X.shape) == ("t (2)", "label", 2, (300, 4))
+
+
+@pytest.mark.parametrize("written", ["{:.0f}", "${:.0f}.00"])
+def test_a_target_of_whole_numbers_or_prices_is_refused(written, tmp_path):
+    x = np.random.default_rng(0).uniform(20, 60, 600)
+    pd.DataFrame({"x": x, "y": map(written.format, x)}).to_csv(tmp_path / "t.csv", index=False)
+    with pytest.raises(InputError, match=r"'y' looks continuous.*needs classes.*SOURCE::COLUMN.*clean"):
+        load_dataset(resolve(str(tmp_path / "t.csv"), ""), 5, ())
+
+
+def test_many_classes_coded_as_numbers_are_taken(tmp_path):
+    rng, labels = np.random.default_rng(0), np.arange(600) % 30
+    X = rng.normal(size=(30, 6))[labels] + 0.1 * rng.normal(size=(600, 6))
+    pd.DataFrame(X).add_prefix("x").assign(y=labels).to_csv(tmp_path / "t.csv", index=False)
+    assert load_dataset(resolve(str(tmp_path / "t.csv"), ""), 5, ())[0].n_classes == 30
