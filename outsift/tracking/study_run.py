@@ -77,11 +77,8 @@ def _prefix(value: str, usual: str) -> str:
 def _log_child(parent: Run, by_classifier: pd.DataFrame) -> Run:
     """Every child has every param, or MLflow's plots would leave it out."""
     mean = by_classifier.loc[ALL]
-    weights = Weighting.parse(mean["weighting"]).weights if mean["weighting"] else (0, 0, 0)
     params: dict[str, Any] = {name: mean[name] for name in ("noise", "method", "detector", "rate")}
-    # The UI would read 001 as the number 1, and space the weightings out along an axis.
-    params["weighting"] = f"w{mean['weighting']}" if mean["weighting"] else "none"
-    params |= {f"w{i}": f"{weight:g}" for i, weight in enumerate(weights, 1)}
+    params |= _weighting_params(mean["weighting"], mean["detector"])
     metrics = mean[list(_CHILD_METRICS)].dropna().to_dict()
     metrics |= by_classifier["accuracy_gain"].drop(ALL).add_suffix(".accuracy_gain").to_dict()
     noise = "" if mean["noise"] == NO_NOISE else f", {mean['noise']} noise"
@@ -89,3 +86,12 @@ def _log_child(parent: Run, by_classifier: pd.DataFrame) -> Run:
     child.log(params, metrics)
     child.end()
     return child
+
+
+def _weighting_params(weighting: str, detector: str) -> dict[str, str]:
+    """A detector without weights gives its name, so that no plot pools it with another, or with a weight of 0."""
+    if not weighting:
+        return dict.fromkeys(("weighting", "w1", "w2", "w3"), detector)
+    weights = {f"w{i}": f"{weight:g}" for i, weight in enumerate(Weighting.parse(weighting).weights, 1)}
+    # The UI would read 001 as the number 1, and space the weightings out along an axis.
+    return {"weighting": f"w{weighting}", **weights}
