@@ -4,6 +4,8 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
+from outsift.study.estimates import TIE_DECIMALS
+
 
 def rank_methods(scores: pd.DataFrame) -> pd.DataFrame:
     """A row per method, the best first. `scores` is (datasets, methods), and higher is better.
@@ -12,8 +14,7 @@ def rank_methods(scores: pd.DataFrame) -> pd.DataFrame:
     `critical_difference` apart.
     """
     n, k = scores.shape
-    # Rounded, so that accuracies which are equal but for the order of a sum share a rank.
-    ranks = scores.round(12).rank(axis=1, ascending=False)
+    ranks = scores.round(TIE_DECIMALS).rank(axis=1, ascending=False)
     # The form that allows for ties. Unlike SciPy's function, it also takes two methods.
     between, total = (
         n * ((ranks.mean() - (k + 1) / 2) ** 2).sum(),

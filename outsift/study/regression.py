@@ -8,11 +8,11 @@ from sklearn.linear_model import LinearRegression
 
 from outsift.arrays import Floats
 from outsift.config.values import Weighting
+from outsift.study.estimates import TIE_DECIMALS
 from outsift.study.grid import NONE, RANDOM
 
 BEST = 6
 _COEFFICIENTS = 3
-_ROUNDING = 12  # gains that are equal but for the order of a sum must tie
 
 
 def regressed_weightings(weightings: Sequence[str]) -> list[str]:
@@ -36,31 +36,43 @@ def best_gains(folds: pd.DataFrame) -> pd.DataFrame:
 def weight_regression(gains: pd.DataFrame, best: int | None = None) -> pd.DataFrame:
     """A row per dataset left out. `gains` has a row per dataset, and a column per weighting and for `random`.
 
-    With `best`, only that many weightings are fitted: those that gain most on the datasets kept.
+    With `best`, only that many weightings are fitted: those that gain most on the datasets kept. A tie for the
+    last place goes by their order, but one that is cut so still ties with the favourite.
     """
-    rows = []
-    for dataset in gains.index:
-        kept, held_out = gains.drop(index=dataset).mean(), gains.loc[dataset]
-        fitted = kept.drop(RANDOM).round(_ROUNDING).nlargest(best or len(kept)).index
-        weights = _weights(fitted)
-        model = LinearRegression().fit(weights, kept[fitted].to_numpy())
-        predicted = model.predict(weights)
-        chosen = fitted[predicted.round(_ROUNDING).argmax()]
-        # Along a line of weights, the fit is sound but A and B cannot be told apart.
-        A, B, C = (*model.coef_, model.intercept_) if _span_a_plane(weights) else (np.nan,) * 3
-        rows.append({
-            "without": dataset,
-            "r2": _r2(kept[fitted].to_numpy(), predicted),
-            "chance_r2": model.rank_ / (len(fitted) - 1),  # the expected R² where gains are independent noise
-            "A": A, "B": B, "C": C,
-            "mean_gain": kept[fitted].mean(),
-            "random_gain": kept[RANDOM],
-            "chosen": chosen,
-            "held_out_r2": _r2(held_out[fitted].to_numpy(), predicted),
-            "held_out_gain": held_out[chosen],
-            "held_out_random_gain": held_out[RANDOM],
-        })  # fmt: skip
-    return pd.DataFrame(rows)
+    return pd.DataFrame([_fit_without(dataset, gains, best) for dataset in gains.index])
+
+
+def _fit_without(dataset: str, gains: pd.DataFrame, best: int | None) -> dict[str, object]:
+    kept, held_out = gains.drop(index=dataset).mean(), gains.loc[dataset]
+    means = kept.drop(RANDOM).round(TIE_DECIMALS)
+    fitted = means.nlargest(best or len(means)).index
+    weights = _weights(fitted)
+    model, own = (LinearRegression().fit(weights, each[fitted].to_numpy()) for each in (kept, held_out))
+    predicted = model.predict(weights)
+    favoured = _favoured(means, pd.Series(predicted, fitted).round(TIE_DECIMALS))
+    # Along a line of weights, the fit is sound but A and B cannot be told apart.
+    A, B, C, own_A, own_B = (
+        (*model.coef_, model.intercept_, *own.coef_) if _span_a_plane(weights) else (np.nan,) * 5
+    )
+    return {
+        "without": dataset,
+        "r2": _r2(kept[fitted].to_numpy(), predicted),
+        "chance_r2": model.rank_ / (len(fitted) - 1),  # the expected R² where gains are independent noise
+        "A": A, "B": B, "C": C,
+        "mean_gain": kept[fitted].mean(),
+        "random_gain": kept[RANDOM],
+        "chosen": favoured[0] if len(favoured) == 1 else f"tie of {len(favoured)}",
+        "held_out_r2": _r2(held_out[fitted].to_numpy(), predicted),
+        "held_out_gain": held_out[favoured].mean(),
+        "held_out_random_gain": held_out[RANDOM],
+        "held_out_A": own_A, "held_out_B": own_B,
+    }  # fmt: skip
+
+
+def _favoured(gains: pd.Series, predicted: pd.Series) -> list[str]:
+    """The weightings that the fit puts first, and those that gained exactly as much as one of them."""
+    first = predicted.index[predicted == predicted.max()]
+    return list(gains.index[gains.isin(gains[first])])
 
 
 def _weights(weightings: Sequence[str]) -> Floats:
@@ -74,6 +86,6 @@ def _span_a_plane(weights: Floats) -> bool:
 
 def _r2(actual: Floats, predicted: Floats) -> float:
     """NaN where every weighting gains the same. scikit-learn's would divide by rounding errors there."""
-    if np.ptp(actual) < 10**-_ROUNDING:
+    if np.ptp(actual) < 10**-TIE_DECIMALS:
         return np.nan
     return float(1 - np.sum((actual - predicted) ** 2) / np.sum((actual - actual.mean()) ** 2))

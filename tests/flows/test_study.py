@@ -59,6 +59,8 @@ def test_the_folder(whole):
     page = (whole.folder / "report.html").read_text()
     assert page.count("<img") == len(list(whole.folder.glob("plots/*.svg"))) == 8
     assert "&lt;img src=x" in page and "with row number" not in page
+    assert page.index("Too few datasets") < page.index("The weight regression of") < page.index("<table")
+    assert not re.search(r"<td[^>]*>\s*</td>", page)
 
 
 @pytest.mark.parametrize(("name", "chance"), [("regression_all", 0.2), ("regression_best_six", 0.4)])
@@ -84,6 +86,10 @@ def test_the_children_can_be_compared(whole):
     accuracy = whole.tables.folds.groupby("method")["accuracy"].mean()
     assert child.data.metrics["accuracy_gain"] == pytest.approx(accuracy["rfoex 103"] - accuracy["none"])
     assert (child.data.params["w1"], child.data.params["w3"]) == ("1", "3")
+    for param in ("weighting", "w1", "w2", "w3"):
+        assert len({(each.data.params[param], each.data.params["detector"]) for each in children}) == len(
+            {each.data.params[param] for each in children}
+        ), f"a value of {param} is shared by two detectors"
 
 
 def test_a_rerun_redoes_only_the_file_that_changed(tmp_path):

@@ -67,7 +67,17 @@ def test_the_left_out_dataset_has_no_part_in_its_fit(A, B, C):
     gains.loc[0] = np.arange(12.0)
     first = weight_regression(gains).iloc[0]
     np.testing.assert_allclose(first[["A", "B", "C"]].tolist(), [A, B, C], atol=1e-12)
-    assert (first["held_out_gain"], first["held_out_random_gain"]) == (ELEVEN.index(first["chosen"]), 11)
+    planes = gains.loc[1, ELEVEN].round(9).to_numpy()
+    best = np.flatnonzero(planes == planes.max())
+    assert first["chosen"] == (ELEVEN[best[0]] if len(best) == 1 else f"tie of {len(best)}")
+    assert (first["held_out_gain"], first["held_out_random_gain"]) == (best.mean(), 11)
+
+
+def test_a_tie_is_no_choice():
+    # Only 001 differs, so the fit slopes towards 401, which gains exactly what nine others do.
+    gains = pd.DataFrame([dict.fromkeys([*ELEVEN, "random"], 0.01) | {"001": 0.0}] * 3)
+    for best in (None, 6):
+        assert set(weight_regression(gains, best)["chosen"]) == {"tie of 10"}
 
 
 def test_pure_noise_gives_the_chance_r2():

@@ -67,6 +67,8 @@ def _ranks(name: str, words: str, ranked: pd.DataFrame) -> Plot:
     rows, axis = list(ranked.itertuples()), Axis(tuple(range(1, len(ranked) + 1)))
     caption = f"Mean rank by {words}, over {rows[0].n_datasets} datasets."
     caption += f" Friedman's p is {rows[0].friedman_p:.2g}."
+    if rows[0].critical_difference >= len(rows) - 1:
+        caption += " With so few datasets, no result could have told any two apart."
     return _draw(name, caption, "ranks", axis, rows, inseparable(ranked))
 
 

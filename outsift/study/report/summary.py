@@ -12,6 +12,7 @@ from outsift.study.analysis import Tables, leading_rows, rfoex_detectors
 from outsift.study.datasets import About, Failure
 from outsift.study.gains import headline_gains
 from outsift.study.jobs import Collected
+from outsift.study.report.answers import Answer, study_answers
 from outsift.version import VERSION
 
 
@@ -48,6 +49,7 @@ class StudySummary:
     skipped: tuple[str, ...]
     settings: StudyConfig
     mlflow: Links
+    answers: tuple[Answer, ...] = ()
 
     @classmethod
     def read(cls, path: Path) -> "StudySummary":
@@ -81,6 +83,7 @@ def summarise_study(
         skipped=_skipped(tables, config),
         settings=config,
         mlflow=links,
+        answers=tuple(study_answers(tables, config)),
     )
 
 

@@ -7,8 +7,12 @@ from outsift.config.study import NO_NOISE
 from outsift.report.markdown import escaped, table
 from outsift.report.wording import count, points
 from outsift.study.datasets import Failure
+from outsift.study.estimates import Estimate
 from outsift.study.grid import CONTROLS, NONE
 from outsift.study.report.summary import MethodGain, StudySummary
+
+# With five datasets, one of two equal methods wins on all of them in one study of 16, which is over the 5 % level.
+_ENOUGH_DATASETS = 6
 
 
 def study_headline(summary: StudySummary) -> str:
@@ -25,19 +29,22 @@ def noise_words(noise: str, summary: StudySummary) -> str:
     return "the labels as given" if noise == NO_NOISE else f"{summary.settings.noise_rate} {noise} noise"
 
 
+def caution(summary: StudySummary) -> str:
+    """A warning if there are too few datasets to speak for others, or else ""."""
+    if (n := len(summary.datasets)) >= _ENOUGH_DATASETS:
+        return ""
+    why = (
+        "the intervals are over its folds, and say nothing of other data"
+        if n == 1
+        else "the intervals are erratic, so read each dataset's own in the report"
+    )
+    return f"Too few datasets: with {n}, {why}. A general answer needs at least {_ENOUGH_DATASETS}."
+
+
 def finding(summary: StudySummary, noise: str) -> str:
-    """Which detectors' intervals lie clear of zero."""
-    gains = [gain for gain in summary.gains if gain.noise == noise and gain.method not in CONTROLS]
-    raising = ", ".join(gain.method for gain in gains if gain.accuracy_gain_low > 0)
-    lowering = ", ".join(gain.method for gain in gains if gain.accuracy_gain_high < 0)
-    good = f"accuracy rises with {raising}" if raising else "no detector shows a gain in accuracy"
-    bad = f"; it falls with {lowering}" if lowering else ""
-    return f"With {noise_words(noise, summary)}, {good}{bad}."
-
-
-def interval(gain: float, low: float, high: float) -> str:
-    """Such as "+1.20 (+0.10 to +2.30)"."""
-    return f"{points(gain)} ({points(low)} to {points(high)})"
+    """The answers without their figures, and any caution."""
+    answers = [answer.short for answer in summary.answers if answer.noise == noise]
+    return " ".join([f"With {noise_words(noise, summary)}:", *answers, caution(summary)]).rstrip()
 
 
 def method_table(summary: StudySummary, noise: str) -> list[list[str]]:
@@ -48,15 +55,18 @@ def method_table(summary: StudySummary, noise: str) -> list[list[str]]:
 
 
 def _method_row(gain: MethodGain) -> list[str]:
+    """Where a figure does not apply, a word says why."""
     row = [gain.method, f"{gain.accuracy:.2%}"]
     if gain.method == NONE:
-        return [*row, "", "", "", ""]
+        return [*row, "baseline", "control", "baseline", "no rank"]
     return [
         *row,
-        interval(gain.accuracy_gain, gain.accuracy_gain_low, gain.accuracy_gain_high),
-        "" if gain.gain_over_random is None or gain.method in CONTROLS else points(gain.gain_over_random),
+        str(Estimate.in_row(gain)),
+        "control"
+        if gain.gain_over_random is None or gain.method in CONTROLS
+        else points(gain.gain_over_random),
         points(gain.balanced_accuracy_gain),
-        "" if gain.average_precision is None else f"{gain.average_precision:.2f}",
+        "no noise" if gain.average_precision is None else f"{gain.average_precision:.0%}",
     ]
 
 
