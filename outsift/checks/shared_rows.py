@@ -4,7 +4,7 @@ Rows can also be equal by chance. How often the training rows match one another,
 matches an honest test table would have.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 
@@ -137,7 +137,9 @@ def _blurred(both: _Both) -> Iterator[tuple[Ints, Bools]]:
             yield first_equal_row(values), np.ones(len(values), dtype=bool)
         numeric = both.X.schema.n_levels[columns] == 0
         numbers = bounded(values[:, numeric])
-        roundings = [partial(np.round, decimals=digits) for digits in _DIGITS]
+        roundings: list[Callable[[Floats], Floats]] = [
+            partial(np.round, decimals=digits) for digits in _DIGITS
+        ]
         roundings += [partial(_to_significant, digits=digits) for digits in _DIGITS if digits > 1]
         for rounding in roundings:
             values[:, numeric] = coarse = rounding(numbers)

@@ -48,7 +48,7 @@ def judge_on_cluster(
     from distributed import Client  # of the `dask` extra
 
     try:
-        with Client(address, timeout=SECONDS_TO_CONNECT, set_as_default=False) as client:
+        with Client(address, timeout=SECONDS_TO_CONNECT, set_as_default=False) as client:  # type: ignore[no-untyped-call]
             with warnings.catch_warnings():  # scattered instead, the sample would die with its worker
                 warnings.filterwarnings("ignore", "Sending large graph")
                 fitted = client.submit(judge.fitted, pure=False)
@@ -69,7 +69,7 @@ def _finished(
     client: Any, fitted: Any, chunks: "Sequence[Chunk]"
 ) -> "Iterator[tuple[Chunk, dict[str, bytes]]]":
     """Only a few more than the workers can take are handed out, so that no results pile up."""
-    waiting, running, last_seen = iter(chunks), {}, time.monotonic()
+    waiting, running, last_seen = iter(chunks), dict[Any, "Chunk"](), time.monotonic()
     while True:
         if threads := sum(client.nthreads().values()):
             last_seen = time.monotonic()

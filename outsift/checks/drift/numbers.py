@@ -1,6 +1,6 @@
 """A column of numbers that has shifted, or is in another unit."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.stats import mannwhitneyu
@@ -153,5 +153,5 @@ def _typical(values: Floats) -> float:
     return float(np.median(values[values != 0]))
 
 
-def _shown(value: float) -> str:
+def _shown(value: "float | np.floating[Any]") -> str:
     return f"{value:,.0f}" if 1000 <= abs(value) < 1e15 else f"{value:.4g}"
