@@ -55,7 +55,7 @@ class _CompileNotice(event.Listener):
     said = False
 
     def on_start(self, started: Any) -> None:
-        if not self.said and started.data["dispatcher"].py_func.__module__.startswith("outsift."):
+        if not self.said and str(started.data["dispatcher"].py_func.__module__).startswith("outsift."):
             self.said = True
             logger.info(
                 "Compiling outsift's kernels. Each is compiled once per installation, when it is first needed."

@@ -75,4 +75,11 @@ class PreparedTable:
         """How reasons refer to a row: by its id, else as the caller's index does, else by its number from 1."""
         if self.ids is not None and not pd.isna(self.ids[row]):
             return f"id {self.ids[row]}"
-        return f"row {row + 1 if self.index is None else self.index[row : row + 1].tolist()[0]}"
+        return f"row {row + 1 if self.index is None else self._index_entry(row)}"
+
+    def _index_entry(self, row: int) -> Any:
+        assert self.index is not None
+        entry = self.index[row]
+        return (
+            self.index[row : row + 1].tolist()[0] if isinstance(entry, tuple) else entry
+        )  # with plain numbers

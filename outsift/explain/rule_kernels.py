@@ -65,11 +65,14 @@ def pool_branches(trees: Trees, binned: Array, nominal: Bools, rare_levels: Bool
 
 
 @kernel
-def shorten(bits: Array, real: Array, split: int, pools: Ints, itself: Ints, rules: Ints) -> None:
+def shorten(
+    bits: Array, real: Array, split: int, pools: Ints, itself: Ints, n_paired: int, rules: Ints
+) -> None:
     """Fill rules[i], all −1 so far, with the few of pools[i] that best pick out one class.
 
     A pool indexes `bits`, the sample's rows that meet each condition. The class fills the words before `split`, and
     `real` masks out padding. itself[i] is (1, 0) or (0, 1) where row i is in the sample, in or outside the class.
+    Pairs are tried among the first `n_paired` of a pool.
     """
     covered, rule = np.zeros(len(real), np.uint64), np.zeros(MAX_LENGTH, np.int64)
     for i in range(len(pools)):
@@ -78,7 +81,7 @@ def shorten(bits: Array, real: Array, split: int, pools: Ints, itself: Ints, rul
             if best >= _GOOD or pool[shortest - 1] < 0:
                 break
             if shortest == 2:
-                rule[0] = _half_of_best_pair(bits, real, split, pool, itself[i], covered)
+                rule[0] = _half_of_best_pair(bits, real, split, pool[:n_paired], itself[i], covered)
             before = -1.0
             for length in range(shortest, MAX_LENGTH + 1):
                 precision = 0.0

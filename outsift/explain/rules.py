@@ -13,6 +13,7 @@ from outsift.learners.forest_growth import Trees
 from outsift.threads import blocks, in_threads
 
 _POOL = 96  # conditions to choose from, per row
+_ALL_PAIRS_UP_TO = 20_000  # rows. Trying every pair takes ten times as long as the rest of a row's search.
 _SAMPLE = 2048  # rows of the class, and as many others, on which a rule is chosen
 _ROWS_PER_SEARCH = 1024
 _ROWS_PER_COUNT = 4096
@@ -94,6 +95,7 @@ class RuleFinder:
             len(inside) // 64,
             np.where(pools < 0, -1, np.searchsorted(conditions, pools)),
             itself.astype(np.int64),
+            _POOL if len(self.labels) <= _ALL_PAIRS_UP_TO else _POOL // 4,
             rules,
         )
         return np.asarray(np.append(conditions, -1)[rules])

@@ -10,7 +10,7 @@ from outsift.data.encoding import FeatureMatrix
 from outsift.detectors.consensus.features import Features
 from outsift.detectors.consensus.lesson import Lesson, Member
 from outsift.kernels import inline_kernel, kernel
-from outsift.threads import in_threads
+from outsift.threads import blocks, in_threads
 
 _LARGE = 10_000  # rows, from which half of them are enough to learn from
 _MAX_TRAINING_ROWS = 200_000
@@ -19,6 +19,7 @@ _FEATURE_SHARE = 0.4
 _MAX_FEATURES = 200
 _EXPECTED_NOISE = 0.1
 _RIDGE = 3.0
+_ROWS_PER_CALL = 8192
 
 
 class _Plan(NamedTuple):
@@ -69,15 +70,37 @@ def boosted_member(lesson: Lesson) -> tuple[Member, Floats]:
 
 
 def _mean_logits(features: Features, n_bins: int, models: tuple[_Trees, ...], X: FeatureMatrix) -> Floats:
-    columns, rows = features.coarse(n_bins, X), np.arange(len(X))
+    columns = features.coarse(n_bins, X)
     logits = np.tile(np.sum([trees.prior for trees in models], axis=0), (len(X), 1))
-    for cuts, steps in (tree for trees in models for tree in zip(trees.cuts, trees.steps, strict=True)):
-        nodes = np.zeros(len(X), dtype=np.intp)
-        for level in cuts:
-            feature, low, high = level[nodes].T
-            nodes = 2 * nodes + ((columns[feature, rows] < low) | (columns[feature, rows] > high))
-        logits += steps[nodes]
+
+    def add(rows: slice) -> None:
+        for trees in models:
+            _add_trees(np.ascontiguousarray(columns[:, rows]), trees, logits[rows])
+
+    in_threads(add, blocks(len(X), _ROWS_PER_CALL))
     return np.asarray(logits / len(models))
+
+
+@kernel
+def _add_trees(columns: Array, trees: _Trees, logits: Floats) -> None:
+    """Add the trees' output for the rows in `columns` (d, n) to `logits` (n, K)."""
+    nodes = np.zeros(len(logits), np.uint32)
+    for t in range(len(trees.cuts)):
+        for i in range(len(nodes)):
+            nodes[i] = 0
+        for level in range(trees.cuts.shape[1]):
+            _step_down(columns, trees.cuts[t, level], nodes)
+        for i in range(len(nodes)):
+            for k in range(logits.shape[1]):
+                logits[i, k] += trees.steps[t, nodes[i], k]
+
+
+@inline_kernel
+def _step_down(columns: Array, cuts: Array, nodes: Array) -> None:
+    for i in range(len(nodes)):
+        node = nodes[i]
+        value = columns[cuts[node, 0], i]
+        nodes[i] = 2 * node + ((value < cuts[node, 1]) | (value > cuts[node, 2]))
 
 
 def _plan(n: int, d: int, n_classes: int, n_bins: int, rng: np.random.Generator) -> _Plan:
@@ -127,10 +150,7 @@ def _boost(
                 cuts,
                 gains,
             )
-            for i in range(n):
-                node = nodes[i]
-                value = columns[cuts[node, 0], i]
-                nodes[i] = 2 * node + ((value < cuts[node, 1]) | (value > cuts[node, 2]))
+            _step_down(columns, cuts, nodes)
         newton_step(rows, nodes, slopes, plan.rate, trees.steps[t], logits)
 
 

@@ -123,7 +123,7 @@ class RFOEX(Detector):
         scores = Scores.ranking_only(self.row_factors(new).scores(self._weighting), new.target.blank)
         if isinstance(self._form, UnlabelledForm):
             return scores
-        likeliest, usable = self._likeliest(new)
+        likeliest, usable = self._likeliest(new), self._can_judge(new)
         suggested = np.where(usable, new.target.blank, likeliest)
         return replace(
             scores, suggested=suggested, rival=likeliest if new.target.task == "numbers" else suggested
@@ -133,8 +133,8 @@ class RFOEX(Detector):
         """OF1, OF2 and OF3 of new rows. A class that the fit never saw gets the highest of each."""
         if isinstance(self._form, UnlabelledForm):
             return self._form.new_factors(new.X, new.labels)
-        likeliest, usable = self._likeliest(new)
-        labels = np.where(usable, new.labels, likeliest)
+        usable = self._can_judge(new)
+        labels = new.labels if usable.all() else np.where(usable, new.labels, self._likeliest(new))
         if isinstance(self._form, ClassForm):
             labels = np.searchsorted(self.classes_, labels)
         factors = self._form.new_factors(new.X, labels)
@@ -145,12 +145,17 @@ class RFOEX(Detector):
         """(n, 3) OF1, OF2 and OF3 of rows that the fit has not seen."""
         return self._as_in_pipeline().row_factors(self._new_rows(X, y)).values
 
-    def _likeliest(self, new: LabelledRows) -> tuple[Array, Bools]:
-        """The forest's label for each row, and whether the row's own is one that it can judge."""
+    def _likeliest(self, new: LabelledRows) -> Array:
         if isinstance(self._form, NumberForm):
-            return self._form.expected(new.X), new.target.known(new.labels)
+            return self._form.expected(new.X)
         assert isinstance(self._form, ClassForm)
-        return self.classes_[self._form.forest.predict(new.X)], np.isin(new.labels, self.classes_)
+        return np.asarray(self.classes_[self._form.forest.predict(new.X)])
+
+    def _can_judge(self, new: LabelledRows) -> Bools:
+        """Whether each row has a value, or one of the fitted classes."""
+        if isinstance(self._form, NumberForm):
+            return new.target.known(new.labels)
+        return np.isin(new.labels, self.classes_)
 
     def proximity_matrix(self, rows: Any = None) -> Floats:
         """The dense (len(rows), n) proximities of the given training rows; for None, all n × n."""

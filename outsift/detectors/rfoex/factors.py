@@ -14,6 +14,7 @@ from outsift.detectors.rfoex.top_sets import ComparisonRows, TopSets, proximity_
 MAX_EXACT_ROWS = 100_000
 _ROUGH_REFERENCE = 1024
 _FINE_REFERENCE = {"vote": 32_768, "leaf": 65_536}  # few rows share a leaf, so leaves need more
+_MANY_NEW_ROWS = 20_000
 _REFINED_SHARE = 0.04
 _ROUNDING = 1e-12
 
@@ -90,10 +91,12 @@ def joining_factors(
     known_raw = n / (proximity_sums(proximities, labels, n_jobs) / proximities.n_trees)
     OF1 = _standardised_per_class(n / (1 + sums / proximities.n_trees), new_labels, known_raw, labels)
     c = known_raw.max() / 4
+    size = _FINE_REFERENCE[proximities.kind] // (4 if len(new_labels) > _MANY_NEW_ROWS else 1)
+    estimated = n > max_exact_rows or (n > size and len(new_labels) > _MANY_NEW_ROWS)
     reference = (
-        ComparisonRows.everything(n)
-        if n <= max_exact_rows
-        else ComparisonRows.sample(labels, _FINE_REFERENCE[proximities.kind], np.random.default_rng(0))
+        ComparisonRows.sample(labels, size, np.random.default_rng(0))
+        if estimated
+        else ComparisonRows.everything(n)
     )
     tops = TopSets(
         Proximities(np.hstack([known, new]), proximities.kind), np.append(labels, new_labels), n_jobs, n
@@ -103,7 +106,7 @@ def joining_factors(
     others = sizes / (sizes + 1)  # p itself takes the last place in Top(p)
     OF2 = c * others * other_class_share
     OF3 = c * others * (1 - mean_proximity)
-    return Factors(np.column_stack([OF1, OF2, OF3]), estimated=n > max_exact_rows)
+    return Factors(np.column_stack([OF1, OF2, OF3]), estimated)
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,7 @@ from outsift.detectors.rfoex.factors import Company, Factors, joining_factors, o
 from outsift.detectors.rfoex.leaf_sums import alike_sums, weighted_sums
 from outsift.detectors.rfoex.proximity import Kind, Proximities
 from outsift.learners.forest import Forest, RandomForest, RegressionForest
+from outsift.learners.forest_descent import votes_of
 
 _MIN_LEAF = 5  # without classes, a tree grown to full depth would leave most rows alone in their leaves
 _MAX_DRAWS = 32_000  # trees without classes are deeper, and this keeps them as quick to grow
@@ -61,8 +62,9 @@ class ClassForm:
     def new_factors(self, X: FeatureMatrix, labels: Ints) -> Factors:
         # Most trees have learnt a fitted row, and a new row would look odder for that alone. A tree that drew
         # it would vote for its label, if need be from a leaf of its own, for which the root stands in.
-        signatures = Proximities.of(self.forest, X, self.proximities.kind).signatures
-        learnt = self.forest.votes(X) != labels
+        leaves = self.forest.leaves(X)
+        votes = votes_of(self.forest.trees_, leaves)
+        signatures, learnt = votes if self.proximities.kind == "vote" else leaves, votes != labels
         learnt[round(self.forest.in_bag_.mean() * len(learnt)) :] = False
         np.copyto(signatures, labels if self.proximities.kind == "vote" else 0, where=learnt)
         return joining_factors(
