@@ -1,12 +1,9 @@
 """What can be refused at once, before any server starts or any table is read."""
 
-import socket
-from importlib.util import find_spec
-from urllib.parse import urlsplit
-
 from outsift.config.study import StudyConfig
-from outsift.errors import FinishedBadlyError, InputError, OutsiftError
+from outsift.errors import FinishedBadlyError, InputError
 from outsift.files import check_out
+from outsift.large.cluster import check_scheduler
 from outsift.naming import setting
 from outsift.study.entries import listed_entries
 
@@ -25,19 +22,4 @@ def check_study(config: StudyConfig) -> None:
             f"Check the list of datasets and {setting('data_dir')}."
         )
     if config.scheduler:
-        _check_scheduler(config.scheduler)
-
-
-def _check_scheduler(address: str) -> None:
-    if find_spec("prefect_dask") is None:
-        raise InputError(
-            f"The scheduler {address} needs prefect-dask, which is not installed. Run: pip install prefect-dask"
-        )
-    place = urlsplit(f"//{address.rpartition('://')[2]}")
-    try:
-        socket.create_connection((place.hostname, place.port or 0), timeout=10).close()
-    except OSError as error:
-        raise OutsiftError(
-            f"The Dask scheduler at {address} cannot be reached ({error.strerror or error}). "
-            f"Start it with `dask scheduler`, or leave {setting('scheduler')} off to run on this machine."
-        ) from None
+        check_scheduler(config.scheduler)

@@ -2,15 +2,14 @@
 
 import json
 import sys
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 
-import psutil
 import pytest
 
 from outsift.service.processes import free_port
 from tests.e2e.serving import eventually
 from tests.openml_server import OpenMLServer
-from tests.processes import OUTSIFT, new_user, outsift
+from tests.processes import OUTSIFT, new_user, outsift, running
 
 pytestmark = pytest.mark.e2e
 
@@ -37,20 +36,6 @@ def study(folder, *flags):
     done = outsift("study", "study.yaml", "--out", "results", *flags, cwd=folder)
     assert done.returncode == 0, done.stderr
     return json.loads((folder / "results" / "summary.json").read_bytes())
-
-
-@contextmanager
-def running(command, folder):
-    folder.mkdir(exist_ok=True)
-    with (folder / "output.txt").open("w") as output:
-        process = psutil.Popen(
-            command, cwd=folder, env=new_user(folder / "home"), stdout=output, stderr=output
-        )
-    try:
-        yield process
-    finally:
-        process.kill()
-        process.wait()
 
 
 @pytest.fixture(scope="module")
