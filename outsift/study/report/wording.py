@@ -58,7 +58,7 @@ def _method_row(gain: MethodGain) -> list[str]:
     """Where a figure does not apply, a word says why."""
     row = [gain.method, f"{gain.accuracy:.2%}"]
     if gain.method == NONE:
-        return [*row, "baseline", "control", "baseline", "no rank"]
+        return [*row, "baseline", "control", "baseline", "none"]
     return [
         *row,
         str(Estimate.in_row(gain)),
@@ -66,7 +66,7 @@ def _method_row(gain: MethodGain) -> list[str]:
         if gain.gain_over_random is None or gain.method in CONTROLS
         else points(gain.gain_over_random),
         points(gain.balanced_accuracy_gain),
-        "no noise" if gain.average_precision is None else f"{gain.average_precision:.0%}",
+        "none" if gain.average_precision is None else f"{gain.average_precision:.0%}",
     ]
 
 
