@@ -56,11 +56,11 @@ def summary_in(folder):
     return json.loads((folder / "summary.json").read_text())
 
 
-def picture(page, name, width=1440, height=900):
+def picture(page, name, width, height, x=0, y=0):
     """Set OUTSIFT_PICTURES=docs/images to renew the manual's pictures."""
     if folder := os.environ.get("OUTSIFT_PICTURES"):
         page.wait_for_timeout(10_000)
-        page.screenshot(path=Path(folder, name), clip={"x": 0, "y": 0, "width": width, "height": height})
+        page.screenshot(path=Path(folder, name), clip={"x": x, "y": y, "width": width, "height": height})
 
 
 def follow_the_links(page, results):
@@ -104,7 +104,6 @@ def test_a_browser_starts_a_run_and_compares_it_with_one_from_the_shell(served, 
         page.locator("input[name=name]").fill("march-export")
         page.get_by_role("textbox", name="Table", exact=True).fill("table.csv")
         page.get_by_role("textbox", name="Target column").fill("label")
-        picture(page, "dashboard-form.png")
         page.get_by_role("button", name="Submit").click()
         (started,) = eventually(lambda: served.runs_of("clean"))
         flow_run_id = started["id"]
@@ -119,7 +118,7 @@ def test_a_browser_starts_a_run_and_compares_it_with_one_from_the_shell(served, 
             eventually(lambda line=line: line in str(served.prefect_api("logs/filter", logs=of_run)), 60)
         page.goto(f"{served.prefect}/runs/flow-run/{flow_run_id}?tab=Artifacts")
         expect(page.get_by_text("100%: Done")).to_be_visible(timeout=60_000)
-        picture(page, "dashboard-run.png")
+        picture(page, "dashboard-run.png", 1180, 716, x=260, y=110)  # below the tags, which name the machine
         page.get_by_text("clean-summary").first.click()
         review_a_row(page, folder)
         follow_the_links(page, results)
