@@ -4,7 +4,7 @@ Rows can also be equal by chance. How often the training rows match one another,
 matches an honest test table would have.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 
@@ -28,6 +28,7 @@ _SELDOM = 0.01  # a share of the rows, or a number of equal rows to be expected,
 _MAX_PARTNERS = 10  # training rows listed for one test row
 _SENTENCE = 3  # words, from which two people do not write the same by chance
 _DIGITS = range(6, -1, -1)
+_FLOAT_ERROR = 1e-12
 _CANDIDATES = 16
 _JUMPS = np.array(
     [100, 30, 10, 5, 3, 2]
@@ -137,15 +138,17 @@ def _blurred(both: _Both) -> Iterator[tuple[Ints, Bools]]:
             yield first_equal_row(values), np.ones(len(values), dtype=bool)
         numeric = both.X.schema.n_levels[columns] == 0
         numbers = bounded(values[:, numeric])
-        roundings: list[Callable[[Floats], Floats]] = [
-            partial(np.round, decimals=digits) for digits in _DIGITS
-        ]
+        roundings = [partial(_to_decimals, digits=digits) for digits in _DIGITS]
         roundings += [partial(_to_significant, digits=digits) for digits in _DIGITS if digits > 1]
         for rounding in roundings:
             values[:, numeric] = coarse = rounding(numbers)
-            were_round = ~(np.abs(coarse - numbers) > 1e-12 * np.abs(numbers)).any(axis=1)
+            were_round = np.asarray(~(np.abs(coarse - numbers) > _FLOAT_ERROR * np.abs(numbers)).any(axis=1))
             if were_round.any() and not were_round.all():
                 yield first_equal_row(values), were_round
+
+
+def _to_decimals(values: Floats, digits: int) -> Floats:
+    return values.round(digits)
 
 
 def _to_significant(values: Floats, digits: int) -> Floats:

@@ -1,6 +1,6 @@
 """A column of numbers that has shifted, or is in another unit."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from scipy.stats import mannwhitneyu
@@ -70,7 +70,9 @@ def _shift(name: str, reference: Floats, batch: Floats, bar: Bar, among: str = "
     else:
         rest = Shares.marked(reference <= cuts[at], batch <= cuts[at])
         where = f"at most {_shown(cuts[at])} in {rest.in_words()}"
-    medians = f"Its median is {_shown(np.median(batch))}, against {_shown(np.median(reference))}."
+    medians = (
+        f"Its median is {_shown(float(np.median(batch)))}, against {_shown(float(np.median(reference)))}."
+    )
     return Drift("shift", name, f"{name} has shifted{among}: it is {where}. {medians}", float(above.gap[at]))
 
 
@@ -153,5 +155,5 @@ def _typical(values: Floats) -> float:
     return float(np.median(values[values != 0]))
 
 
-def _shown(value: "float | np.floating[Any]") -> str:
+def _shown(value: float) -> str:
     return f"{value:,.0f}" if 1000 <= abs(value) < 1e15 else f"{value:.4g}"
