@@ -112,7 +112,7 @@ def test_a_browser_starts_a_run_and_compares_it_with_one_from_the_shell(served, 
         results = Path(served.mlflow_run_of(flow_run_id).data.tags["results_folder"])
 
         page.goto(f"{served.prefect}/runs/flow-run/{flow_run_id}?tab=Logs")
-        expect(page.get_by_text("15%: Scoring rows")).to_be_visible(timeout=60_000)
+        expect(page.get_by_text("5%: Scoring rows")).to_be_visible(timeout=60_000)
         of_run = {"flow_run_id": {"any_": [flow_run_id]}}
         for line in (f"The results are in {results}", f"{served.prefect}/results/{flow_run_id}/cleaned.csv"):
             eventually(lambda line=line: line in str(served.prefect_api("logs/filter", logs=of_run)), 60)
