@@ -80,10 +80,16 @@ def load_batch(
 ) -> RunInput:
     """The same for new rows, which take the baseline's conventions and roles. `table` is them, if read already."""
     from outsift.batches.reading import load_like, read_batch
+    from outsift.review.matching import GONE, UNKNOWN
 
     table = table or load_like(config.source or frame, config, baseline.dataset)
     dataset, batch = read_batch(table, baseline, attached)
-    return replace(_with_decisions(table, dataset, config, frame), batch=batch, attached=attached)
+    given = _with_decisions(table, dataset, config, frame)
+    # A series shares one decisions file, and a batch is not expected to hold the rows of the one before.
+    matched = given.reviewed.matched
+    lapsed = tuple(own for own in matched.lapsed if own.why not in (GONE, UNKNOWN))
+    reviewed = replace(given.reviewed, matched=replace(matched, lapsed=lapsed))
+    return replace(given, reviewed=reviewed, batch=batch, attached=attached)
 
 
 def with_test(given: RunInput, config: CleanConfig, frame: Any = None) -> RunInput:

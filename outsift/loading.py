@@ -3,14 +3,19 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from dataclasses import replace
 from typing import Any
 
-from outsift.config.clean import CleanConfig
+from outsift.config.clean import LAST_RUN, CleanConfig
 from outsift.data.text.attached import Attached
 from outsift.inputs import NOTHING_ATTACHED, RunInput, load_batch, load_input, with_test
 from outsift.large.cluster import check_scheduler
 from outsift.sampling import sample_of, standing_in
 
+_NO_LAST_RUN = (
+    "No earlier run on this source and target has left its results, so the rows are judged alone. "
+    "They become the next run's reference."
+)
 _checked: ContextVar[tuple[CleanConfig, RunInput] | None] = ContextVar("checked", default=None)
 
 
@@ -40,6 +45,8 @@ def load_run(
         given = load_batch(config, baseline, frame, attached, table)
     else:
         given = load_input(config, frame, attached, target_is_optional=target_is_optional, table=table)
+    if config.reference == LAST_RUN and not baseline:
+        given = replace(given, table=replace(given.table, notes=(*given.table.notes, _NO_LAST_RUN)))
     given = standing_in(given, *drawn) if drawn else given
     return given if baseline else with_test(given, config, test)
 

@@ -112,7 +112,7 @@ def finish(
         evaluation = earlier.evaluation
     else:
         if config.evaluate and table.target and not given.batch:
-            step.found(*first_look(findings, table))
+            step.found(*first_look(findings, table, decisions.actions))
         evaluation = evaluate(given, reference, config, step, models)
     if evaluation.verdict == "hurts" and config.remove == "auto":  # a rate that the user typed stands
         findings = findings.keeping_all(_VETO)

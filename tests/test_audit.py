@@ -19,7 +19,7 @@ from outsift.config import CleanConfig
 from outsift.errors import InputError
 from outsift.report.advice import advice
 from tests.runs import read_excel
-from tests.tables import blobs
+from tests.tables import blobs, prices
 
 QUICK = {"classifiers": ["j48"], "repeats": 1}
 
@@ -160,3 +160,20 @@ def test_columns_of_ticks_are_not_constant():
     ticks = np.random.default_rng(0).random((200, 3)) < 0.5
     frame = pd.DataFrame(np.where(ticks, 1, np.nan)).assign(label=ticks[:, 0] & ticks[:, 1])
     assert set(find_outliers(frame, "label").attrs["columns"].values()) == {"feature", "target"}
+
+
+def test_a_files_numeric_target_comes_back_as_numbers(tmp_path):
+    frame, slipped = prices(noise=0.05)
+    frame.assign(price=frame.price + 0.5).to_csv(tmp_path / "t.csv", sep=";", decimal=",", index=False)
+    result = audit(tmp_path / "t.csv", "price", evaluate=False)
+    assert result.cleaned.price.tolist() == (frame.price.drop(slipped) + 0.5).tolist()
+
+
+def test_the_findings_are_logged_before_the_verdict(caplog):
+    frame, flipped = blobs(noise=0.05, gap=9)
+    with caplog.at_level("DEBUG", "outsift.steps"):
+        audit(frame, "label", classifiers="j48", repeats=1)
+    said = [record.getMessage() for record in caplog.records]
+    counts, worst = said[said.index("Retraining") - 4 :][:2]
+    assert f"Likely wrong labels: {len(flipped)}." in counts
+    assert int(worst.split()[1]) in flipped

@@ -1,6 +1,7 @@
 """A test table beside its training table."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -31,7 +32,7 @@ def shared_rows(training: PreparedTable, test: PreparedTable) -> pd.DataFrame:
 
 def _compared(table: PreparedTable) -> pd.DataFrame:
     """The features, with each text as it is written and each embedding by its components."""
-    further = {}
+    further: dict[str, Any] = {}
     for name, own in table.derived.encoded.items():
         if own.texts is None:
             further |= {f"{name} {j}": values for j, values in enumerate(own.components.T)}

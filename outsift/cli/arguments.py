@@ -18,7 +18,7 @@ from outsift.naming import as_flag
 from outsift.version import VERSION
 
 _METAVARS = {
-    **dict.fromkeys(("target", "id", "group", "time", "ignore", "use"), "COL"),
+    **dict.fromkeys(("target", "id", "group", "time", "ignore", "use", "predictions", "embeddings"), "COL"),
     **dict.fromkeys(("out", "data_dir"), "DIR"),
     "classifiers": "NAME",
     "decisions": "FILE",
@@ -40,7 +40,7 @@ def parse(argv: list[str] | None) -> tuple[str, Settings]:
     """The command's name and its settings: the flags, laid over the YAML file."""
     parser = argparse.ArgumentParser(
         prog="outsift",
-        description="Find the wrong rows of a labelled table, say why, and test whether removing helps.",
+        description="Find the wrong rows and cells of a table, say why, and test whether cleaning helps.",
     )
     parser.add_argument("--version", action="version", version=VERSION)
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")

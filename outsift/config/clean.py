@@ -167,7 +167,7 @@ class _Source(Settings):
 
 # Fields are listed from the last base to the first, so the source and its columns lead the form.
 class CleanConfig(ReadOptions, EvaluateOptions, DetectOptions, ColumnOptions, _Source):
-    """Find the wrong rows of one table, remove them, and test whether that helped."""
+    """Find the wrong rows and cells of one table, remove wrong rows, and test whether that helped."""
 
     evaluate: bool = Field(
         True,
@@ -244,7 +244,7 @@ class CleanConfig(ReadOptions, EvaluateOptions, DetectOptions, ColumnOptions, _S
 
 
 class CleanCommand(CleanConfig):
-    """Find the wrong rows of one table, remove them, and test whether that helped."""
+    """Find the wrong rows and cells of one table, remove wrong rows, and test whether that helped."""
 
     track: bool = Field(
         True, description="Run as a Prefect flow, and log to MLflow. --no-track writes the same files sooner."

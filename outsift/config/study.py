@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from outsift.config.base import Settings, listed, lowered
-from outsift.config.clean import Classifiers, Folds, ResultsFolder, Seed, WeightsText, each_once
+from outsift.config.clean import Classifiers, Folds, ResultsFolder, Scheduler, Seed, WeightsText, each_once
 from outsift.config.passwords import SourceText
 from outsift.config.values import Weighting, parse_share
 from outsift.errors import InputError
@@ -36,15 +36,6 @@ def _noise_rate(value: str) -> str:
     if _rate(value) == AUTO:
         raise InputError("Give a share such as 10%.")
     return _rate(value)
-
-
-def _address(value: str) -> str:
-    scheme, _, place = value.rpartition("://")
-    host, _, port = place.rpartition(":")
-    is_port = port.isdecimal() and 0 < int(port) < 2**16
-    if value and not (scheme in ("", "tcp", "tls") and host and is_port and "@" not in host):
-        raise InputError("Write the address as tcp://HOST:PORT or tls://HOST:PORT.")
-    return value
 
 
 Source = Annotated[SourceText, Field(min_length=1)]
@@ -149,7 +140,7 @@ class StudyConfig(GridOptions, _Datasets):
         description="Also score and plot the generated sets with planted anomalies.",
     )
     out: ResultsFolder = ""
-    scheduler: Annotated[str, AfterValidator(_address)] = Field(
+    scheduler: Scheduler = Field(
         "",
         title="Dask scheduler",
         description="Run the folds on this cluster, such as tcp://10.0.0.5:8786. The rows are sent to it.",

@@ -84,10 +84,16 @@ class Explainer:
         met, places = np.unique(nearest, return_inverse=True)
         rows, table = self.data.positions[met], self.dataset
         labels = self.data.target.shown(self.data.labels[met]).tolist()
-        named = list(zip(rows.tolist(), map(table.row_name, rows.tolist()), labels, strict=True))
-        texts = list(map(table.excerpt, rows)) if table.texts else [""] * len(rows)
+        at, names = rows.tolist(), list(map(table.row_name, rows.tolist()))
+        texts = list(map(table.excerpt, at)) if table.texts else [""] * len(at)
         return [
-            tuple([Neighbour(*named[i], share, texts[i]) for i, share in zip(*own, strict=True) if share > 0])
+            tuple(
+                [
+                    Neighbour(at[i], names[i], labels[i], share, texts[i])
+                    for i, share in zip(*own, strict=True)
+                    if share > 0
+                ]
+            )
             for own in zip(places.tolist(), shares.tolist(), strict=True)
         ]
 

@@ -70,7 +70,8 @@ class RuleFinder:
             counts = (self._count(distinct)[which] - itself[found]).tolist()
             worded = [self._worded(rule) for rule in distinct.tolist()]
             for row, rule, (n_rows, n_label) in zip(found.tolist(), which.tolist(), counts, strict=True):
-                rules[row] = Rule(*worded[rule], n_rows, n_label)
+                text, columns, label = worded[rule]
+                rules[row] = Rule(text, columns, label, n_rows, n_label)
         return rules
 
     def _search(self, binned: Array, places: Ints, label: int, rare_levels: Bools) -> Ints:

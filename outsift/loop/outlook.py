@@ -106,7 +106,9 @@ class Forecaster:
         best = ranking(worth)
         queue = _with_draws(best[is_open[best]], worth, len(answers), self._seed)
         counts = np.quantile(belief.totals, [0.5, *_TAILS])
-        if not answers.wrong.any():  # the model leaves out that a table may have no wrong label at all
+        if not (
+            answers.wrong.any() or self._first.scores.shows_errors
+        ):  # the model leaves out that a table may have no wrong label at all
             counts[1] = 0
         order = np.concatenate([queue, np.flatnonzero(~is_open)])
         return Outlook(decisions, frozenset(closed), order, p_wrong, rival, self._usual, counts)

@@ -13,7 +13,7 @@ from outsift.data.names import folded
 from outsift.findings.notes import ANSWERS, ask
 from outsift.naming import as_flag
 from outsift.report.summary import Summary
-from outsift.report.wording import count, joined, kind_counts, test_facts
+from outsift.report.wording import count, joined, kind_counts, models_of, test_facts
 
 _COLUMNS_NAMED = 8
 _NOT_REPEATED = ("source", "out", "decisions", "skip_unchanged")
@@ -62,9 +62,11 @@ def _which_file(summary: Summary) -> str:
     }
     corrected = joined([count(n, noun) for noun, n in changed.items() if n])
     if not summary.n_removed and not corrected:
-        vetoed = ", because classifiers did worse without them" * (
+        vetoed = f", because {models_of(summary)} did worse without them" * (
             summary.verdict == "hurts" and summary.settings["remove"] == "auto"
         )
+        if summary.n_cells:
+            return f"No row was removed{vetoed}, and no cell changed: {cleaned} is the same as your table."
         return f"No row was removed{vetoed}. Go on using your own table: {cleaned} has the same rows."
     mended = f", with {corrected} corrected" * bool(corrected)
     rest = f" The other {summary.n_removed:,} are in {removed}." * (summary.n_removed > 1)
@@ -135,9 +137,10 @@ def _steps(summary: Summary, aside: list[str]) -> Iterator[NextStep]:
         yield NextStep(when, _line(["outsift", "review", _as_path(_typed_folder(summary))]))
         sheet = str(Path(_typed_folder(summary), "review.xlsx"))
         yield NextStep("Or fill in review.xlsx, and then:", _command(summary, decisions=sheet))
-    if aside and not summary.reference and not _is_useless(summary, aside[0]):
-        when = f"If {aside[0]} is an honest feature, learn from it (likewise for any other column):"
-        yield NextStep(when, _command(summary, use=[*summary.settings["use"], aside[0]]))
+    doubtful = [name for name in aside if summary.columns[name] != "id" and not _is_useless(summary, name)]
+    if doubtful and not summary.reference:
+        when = f"If {doubtful[0]} is an honest feature, learn from it (likewise for any other column):"
+        yield NextStep(when, _command(summary, use=[*summary.settings["use"], doubtful[0]]))
 
 
 def _command(summary: Summary, **changes: Any) -> str:

@@ -1,5 +1,6 @@
 """What `outsift.audit` returns, and what `clean` writes."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from html import escape
 from os import PathLike, fspath
@@ -67,12 +68,24 @@ class Audit:
         """The rows that stay, with a reviewer's changes, in the type of table that was given."""
         given, findings = self.outcome.given, self.outcome.findings
         changed = ChangedTable(given.table, given.dataset, findings).frame(self.frame)
-        return _take(changed, np.flatnonzero(~findings.rows["removed"]))
+        return _take(
+            self._with_numbers(changed, findings.relabels), np.flatnonzero(~findings.rows["removed"])
+        )
 
     @property
     def removed(self) -> Any:
         """The rows that go."""
-        return _take(self._table, self.outcome.findings.where("removed"))
+        return _take(self._with_numbers(self._table, {}), self.outcome.findings.where("removed"))
+
+    def _with_numbers(self, table: Any, relabels: Mapping[int, float]) -> Any:
+        """A file's target is read as text, in case it holds classes such as 1.10. A garbled number keeps it so."""
+        dataset = self.outcome.given.dataset
+        if self.frame is not None or dataset.kind.task != "numbers" or table[dataset.target].dtype != "str":
+            return table
+        values = dataset.labels.copy()
+        values[list(relabels)] = list(relabels.values())
+        is_garbled = np.isnan(values) & table[dataset.target].str.contains(r"\d", na=False)
+        return table if is_garbled.any() else table.assign(**{dataset.target: values})
 
     @property
     def notes(self) -> tuple[str, ...]:

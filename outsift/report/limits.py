@@ -24,8 +24,12 @@ def conclude(summary: Summary, config: CleanConfig, folder: Path | None, schedul
     if config.fail_on_drift and summary.drifts:
         changes = [f"{own.column} ({own.kind.replace('_', ' ')})" for own in summary.drifts]
         more = [f"{len(changes) - _NAMED:,} more"] * (len(changes) > _NAMED)
+        anew = (
+            f" To accept the change, rename {summary.reference_path}: the next run then starts a new series."
+        )
+        remedy = anew * (config.reference == LAST_RUN)
         raise DriftError(
-            f"The rows differ from the reference: {joined(changes[:_NAMED] + more)}.{where}", folder
+            f"The rows differ from the reference: {joined(changes[:_NAMED] + more)}.{where}{remedy}", folder
         )
     if folder and (summary.mlflow.run_id or config.reference == LAST_RUN):
         history.remember_good(config, schedule, folder)

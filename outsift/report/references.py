@@ -64,7 +64,9 @@ def _of_table(config: CleanConfig, frame: Any, target_is_optional: bool) -> Base
         )
         return _cleaned(standing_in(given, *drawn) if drawn else given, config)
     except InputError as error:
-        raise InputError(f"In the table given as {setting('reference')}: {error}") from None
+        raise InputError(
+            f"{setting('reference')} names neither a results folder nor a table that can be used. {error}"
+        ) from None
 
 
 def _cleaned(given: RunInput, config: CleanConfig) -> Baseline:

@@ -12,6 +12,7 @@ from prefect.settings import get_current_settings
 
 from outsift.environment import is_own_prefect
 from outsift.errors import OutsiftError
+from outsift.large.cluster import SECONDS_TO_CONNECT, SECONDS_WITHOUT_WORKERS
 from outsift.report.wording import count
 from outsift.study.jobs import Job
 from outsift.tasks.study import run_job
@@ -20,9 +21,6 @@ from outsift.text import printable
 from outsift.version import code_fingerprint
 
 logger = logging.getLogger(__name__)
-
-_SECONDS_TO_CONNECT = 15
-_SECONDS_WITHOUT_WORKERS = 120
 
 
 class DaskPool(Pool):
@@ -55,9 +53,9 @@ class DaskPool(Pool):
         self._threads = max(1, sum(workers.values()))
         if workers:
             self._last_worker_seen = time.monotonic()
-        elif time.monotonic() - self._last_worker_seen > _SECONDS_WITHOUT_WORKERS:
+        elif time.monotonic() - self._last_worker_seen > SECONDS_WITHOUT_WORKERS:
             raise OutsiftError(
-                f"The Dask scheduler at {self.runner.address} has had no worker for {_SECONDS_WITHOUT_WORKERS} "
+                f"The Dask scheduler at {self.runner.address} has had no worker for {SECONDS_WITHOUT_WORKERS} "
                 f"seconds. Start one with `dask worker {self.runner.address}` and run again. Finished folds are kept."
             )
 
@@ -70,7 +68,7 @@ def open_pool(address: str) -> Iterator[Pool]:
         return
     from prefect_dask.task_runners import DaskTaskRunner  # of the `dask` extra
 
-    with DaskTaskRunner(address=address, client_kwargs={"timeout": _SECONDS_TO_CONNECT}) as runner:
+    with DaskTaskRunner(address=address, client_kwargs={"timeout": SECONDS_TO_CONNECT}) as runner:
         with _explained(address):
             pool = DaskPool(runner)
             # Loading this function makes the scheduler import outsift, as it must for every job.

@@ -154,12 +154,15 @@ def test_a_series_grows_its_reference_and_skips_a_run_that_failed(tmp_path):
         own = {"reference": "last", "fail_on_drift": True, "evaluate": False, "out": tmp_path / f"{number}"}
         return audit(tmp_path / "export.csv", "label", **own)
 
-    assert week(1, shop(300, 0, 0)[0]).summary.reference == ""
+    first = week(1, shop(300, 0, 0)[0])
+    assert first.summary.reference == "" and "judged alone" in " ".join(first.notes)
+    first.review().decide(5, "keep")
     assert "against 300 cleaned rows" in " ".join(week(2, shop(50, 0, 1)[0]).notes)
-    with pytest.raises(DriftError):
+    with pytest.raises(DriftError, match="To accept the change, rename"):
         week(3, shop(50, 0, 2)[0].drop(columns="x3"))
     last = week(4, shop(50, 0, 3)[0])
     assert "against 350 cleaned rows" in " ".join(last.notes)
+    assert last.summary.n_lapsed == 0
     assert last.summary.reference_path == str(tmp_path / "2")
 
 

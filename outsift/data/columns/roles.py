@@ -195,6 +195,8 @@ def _find_target(frame: pd.DataFrame, chosen: dict[str, str], default: str) -> s
     if default in frame:
         return default
     likely = likely_targets({name: own.astype("str").nunique() for name, own in frame.head(2000).items()})
+    numbers = [name for name in frame.columns[-1:] if name not in likely and frame[name].dtype.kind == "f"]
+    likely = likely[:4] + numbers if numbers else likely
     hint = f"Likely columns: {listing(likely, 5)}" if likely else f"The columns are {listing(list(frame))}"
     raise InputError(
         f"The table does not say which column holds the labels: give {setting('target')}. {hint}. "
