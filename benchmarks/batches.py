@@ -52,11 +52,15 @@ def print_ranking(data_dir: Path | None) -> None:
             for way, own in found.items():
                 precision = average_precision_score(wrong[rows], own["score"])
                 counts = (own["flagged"] & wrong[rows]).sum(), (own["removed"] & wrong[rows]).sum()
-                lines.append((size, way, precision, wrong[rows].sum(), *counts, (own["removed"] & ~wrong[rows]).sum()))
+                lines.append(
+                    (size, way, precision, wrong[rows].sum(), *counts, (own["removed"] & ~wrong[rows]).sum())
+                )
     names = ["Rows", "Way", "Average precision", "Errors", "Flagged", "Removed", "Right rows removed"]
     table = pd.DataFrame(lines, columns=names).groupby(names[:2], sort=False)
     totals = table.agg({names[2]: "mean"} | dict.fromkeys(names[3:], "sum")).round(3).reset_index()
-    print_table(f"{len(TABLES)} tables with {NOISE:.0%} of labels changed", names, totals.itertuples(index=False))
+    print_table(
+        f"{len(TABLES)} tables with {NOISE:.0%} of labels changed", names, totals.itertuples(index=False)
+    )
 
 
 def print_clean_batches(data_dir: Path | None) -> None:

@@ -21,6 +21,7 @@ from outsift.findings.first_look import first_look
 from outsift.findings.flags import Checks, Findings, flag_rows, with_guesses
 from outsift.findings.reference import Reference
 from outsift.fitting import Fitted, fit_table
+from outsift.garbage import collecting_rarely
 from outsift.inputs import RunInput, TestInput, load_batch
 from outsift.review.decisions import decide
 from outsift.review.learning.teaching import open_conflicts, taught
@@ -68,6 +69,7 @@ class Tested:
     shared: pd.DataFrame  # the columns of shared_rows.csv
 
 
+@collecting_rarely()
 def run_pipeline(
     given: RunInput,
     config: CleanConfig,
@@ -88,6 +90,7 @@ def run_pipeline(
     )
 
 
+@collecting_rarely()
 def finish(
     given: RunInput,
     config: CleanConfig,

@@ -9,6 +9,7 @@ from importlib import import_module
 
 from outsift.cli.arguments import parse
 from outsift.errors import OutsiftError
+from outsift.garbage import collecting_rarely, skip_last_collection
 from outsift.naming import as_flag, naming_settings
 from outsift.text import printable
 
@@ -16,10 +17,11 @@ from outsift.text import printable
 def main(argv: list[str] | None = None) -> int:
     """Run a command, and return its exit code."""
     _let_streams_take_any_text()
+    skip_last_collection()
     # By default this signal ends Python at once, and would leave half-written results behind.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
-        with naming_settings(as_flag):
+        with naming_settings(as_flag), collecting_rarely():
             command, config = parse(argv)
             import_module(f"outsift.cli.{command}").run(config)
     except OutsiftError as error:

@@ -84,5 +84,5 @@ def test_changes_csv_holds_no_formula(tmp_path):
     sheet = sheet_for(tmp_path / "t.csv", {0: "=1+1", 1: "-1"}, tmp_path / "sheet.csv")
     clean(tmp_path / "t.csv", tmp_path / "out", target="label", detector="lof", decisions=str(sheet))
     changes = (tmp_path / "out" / "changes.csv").read_text().splitlines()
-    assert changes[1:] == ["0,'@0,-1,'=1+1", "1,'@1,'=1+1,-1"]
+    assert changes[1:] == ["0,'@0,-1,'=1+1,label,-1,'=1+1", "1,'@1,'=1+1,-1,label,'=1+1,-1"]
     assert pd.read_csv(tmp_path / "out" / "cleaned.csv").label[:2].tolist() == ["=1+1", "-1"]

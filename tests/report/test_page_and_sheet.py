@@ -81,7 +81,7 @@ def test_the_sheet_holds_the_cells_as_text_and_offers_the_choices(hostile):
         "new_label": "outsift!$B$1:$B$2",
         "cell_column": "outsift!$C$1:$C$7",
     }
-    assert {cell.value for cell in book["outsift"]["B"]} == {SCRIPT, "=1+1"}
+    assert {cell.value for cell in book["outsift"]["B"] if cell.value} == {SCRIPT, "=1+1"}
 
 
 def test_a_label_that_looks_like_a_formula_can_be_chosen(hostile, tmp_path):

@@ -32,7 +32,7 @@ class Scaled:
         marks = self.usual.marks
         skewed = bool(marks[0] > 0 and marks[95] - marks[50] > _SKEW * (marks[50] - marks[5]))
         marks = np.log(marks) if skewed else marks
-        return skewed, marks[50], float(marks[1:-1].std())
+        return skewed, marks[50], float(marks[1:-1].std()) or 1.0
 
     def scale(self, values: Floats) -> Floats:
         skewed, centre, spread = self._form

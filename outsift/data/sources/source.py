@@ -13,7 +13,7 @@ from outsift.text import printable
 
 Kind = Literal["file", "database", "openml", "sklearn"]
 _SCHEMES: tuple[Kind, ...] = ("openml", "sklearn")
-_WILDCARD = re.compile(r"[*?[]")
+_WILDCARD = re.compile(r"[*?]|\[.+\]")
 _URL = re.compile(r"(?P<backend>[a-zA-Z][\w:]+)(\+\w+)?://([^/]*@)?(?P<place>[^?]*).*", re.DOTALL)
 
 
