@@ -30,7 +30,7 @@ from outsift.steps import Steps
 from outsift.targets import NoTarget
 
 _WORTH_LEARNING = 0.1  # of the baseline's rows
-_MOVES = ("shift", "target_shift")
+_MOVED_FROM = {"shift": 0.15, "target_shift": 0.15, "wrong_labels": 1 / 3}  # of the rows
 _HELD = "The batch has moved away from the reference, so right rows can look wrong, and none is removed automatically."
 
 
@@ -105,8 +105,11 @@ class Yardstick:
             scores = at_own_rate(
                 replace(scores, score=score), _classes(rows), usual_score, _classes(earlier), rows.target
             )
-        if usual.has_chances:  # a class that the reference lacks has no chance, and is in doubt
-            scores = replace(scores, ambiguous=scores.ambiguous | np.isnan(scores.p_wrong))
+        if usual.has_chances:  # a class that the reference lacks is in doubt, but nothing shows it wrong
+            unknown = np.isnan(scores.p_wrong)
+            scores = replace(
+                scores, ambiguous=scores.ambiguous | unknown, p_wrong=np.nan_to_num(scores.p_wrong)
+            )
         settled = (twins >= 0) & self.baseline.marks["confirmed"].to_numpy()[earlier.positions[twins]]
         return _believed(scores, settled, rows)
 
@@ -170,9 +173,10 @@ def _kept_rows(baseline: Baseline, known: PreparedTable) -> LabelledRows:
 
 
 def _has_moved(drift: Drift, target: str) -> bool:
-    return drift.kind in _MOVES or (
-        drift.column == target and drift.kind not in ("wrong_labels", "class_shares")
-    )
+    """A few slips lengthen a tail, and some wrong labels are what is sought. Many of either are a change of meaning."""
+    if drift.kind in _MOVED_FROM:
+        return drift.size >= _MOVED_FROM[drift.kind]
+    return drift.column == target and drift.kind != "class_shares"
 
 
 def _classes(rows: LabelledRows) -> Ints:

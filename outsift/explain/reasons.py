@@ -26,7 +26,7 @@ class ClassExplainer(Explainer):
         """A reason for each of `rows`, which are positions in the input."""
         if not len(rows):
             return []
-        X, places, labels = self.coded(rows), self.places[rows], self.dataset.labels[rows]
+        X, labels = self.coded(rows), self.dataset.labels[rows]
         among, rules = self._rules(X, rows, findings.rivals[rows])
         neighbours = self.neighbours(X, rows, n_neighbours)
         found = findings.rows.iloc[rows]
@@ -34,7 +34,7 @@ class ClassExplainer(Explainer):
         fitting = np.array([not _is_convincing(rule) for rule in rules]) | (among == labels)
         ranked = np.flatnonzero((kinds == "outlier") & fitting & (X.schema.n_plain > 0))
         plain = replace(self.data, X=self.data.X.first(X.schema.n_plain)) if X.schema.origins else self.data
-        rarities = what_is_unusual(self.dataset, plain, self.conditions, places[ranked])
+        rarities = what_is_unusual(self.dataset, plain, self.conditions, rows[ranked])
         besides = self._other_evidence(X, rows, among, rules)
         unusual = dict(zip(ranked.tolist(), rarities, strict=True))
         such = "such" if len(self.dataset.labelled) == len(self.dataset.labels) else "such labelled"

@@ -84,6 +84,24 @@ def test_a_batch_that_has_moved_as_a_whole_loses_no_row(history):
     assert any("moved away from the reference" in note for note in result.notes)
 
 
+def test_labels_that_have_changed_their_meaning_cost_no_row(history):
+    batch, _ = shop(60, 0, 5)
+    for meanings in ({"yes": "no", "no": "yes"}, {"yes": "Y", "no": "N"}):
+        result = history.check(batch.assign(label=batch.label.map(meanings)))
+        assert (result.summary.n_removed, result.summary.n_flagged) == (0, 60)
+
+
+def test_an_unusual_new_value_is_counted_among_the_references_rows():
+    (old, _), (new, _) = shop(300, 0, 0), shop(40, 0, 1)
+    new.loc[6, "x3"] = 2.0
+    new.loc[6, "x2"] = 23.5
+    result = audit(old, "label", "lof", evaluate=False, remove="none").check(new)
+    peers = old[old.label == new.label[6]]
+    assert (
+        f"x2 is 23.5 ({(peers.x2 >= 23.5).sum()} of the {len(peers)} other no rows" in result.rows.reason[6]
+    )
+
+
 @pytest.mark.parametrize("blank", [slice(None), slice(0, 20)])
 def test_rows_without_a_label_get_their_oddness_and_a_suggestion(history, blank, tmp_path):
     batch, _ = shop(60, 0, 6)
@@ -101,7 +119,7 @@ def test_numbers_and_tables_without_a_target_have_references_too():
     (old, _), (new, slipped) = prices(600, 0.03, 0), prices(60, 0.1, 1)
     rows = audit(old, "price", evaluate=False).check(new).rows
     assert sorted(rows.score.nlargest(len(slipped)).index) == slipped.tolist()
-    assert rows.flagged[slipped].all()
+    assert np.flatnonzero(rows.removed).tolist() == slipped.tolist()
 
     plain = prices(60, 0, 1)[0]
     plain.loc[7, ["area", "price"]] = 9000, 3

@@ -115,7 +115,7 @@ def _choose(values: Floats, features: Mapping[str, Feature]) -> tuple[bool, str]
     distinct, sizes = np.unique(values[~np.isnan(values)], return_counts=True)
     continuous = looks_continuous(distinct, sizes)
     if len(sizes) <= _FEW_VALUES and not (continuous or _could_be_counts(distinct, sizes)):
-        return False, f"it has only {len(sizes)} different values"
+        return False, "it has few different values"
     many = f"it has {len(sizes):,} different values in {sizes.sum():,} rows"
     if len(sizes) > min(sizes.sum() / 2, limits.MAX_CLASSES):
         return True, many
