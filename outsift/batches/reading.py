@@ -6,15 +6,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from outsift.arrays import Array
+from outsift.arrays import Array, Floats
 from outsift.batches.baseline import Baseline
 from outsift.checks.drift import Drift, Side, find_drift
 from outsift.config.table import ColumnOptions, ReadOptions
-from outsift.data.cells.notation import ANY_UNIT, Notation
+from outsift.data.cells.conventions import Conventions
 from outsift.data.cells.values import without_arrow
 from outsift.data.columns.labels import NO_NUMBER, too_many
 from outsift.data.columns.roles import with_ids
-from outsift.data.columns.spec import ColumnSpec
+from outsift.data.columns.task import read_numbers
+from outsift.data.encoding import FeatureMatrix
 from outsift.data.limits import MAX_CLASSES
 from outsift.data.names import folded, listing
 from outsift.data.prepared import Column, PreparedTable
@@ -135,10 +136,23 @@ def _target(known: PreparedTable, frame: pd.DataFrame) -> tuple[Target, Array]:
     if kind.task == "classes":
         kind, values = _classes(frame[known.target], known.classes)
     elif kind.task == "numbers":
-        notation = Notation("number", known.spec.conventions.decimal, ANY_UNIT)
-        spec = ColumnSpec({known.target: "feature"}, {known.target: notation}, known.spec.conventions)
-        values = spec.schema.code(spec.encode(frame[[known.target]])).values[:, 0]
+        values = _numbers(frame[known.target], known.spec.conventions)
     return (kind, values) if kind.known(values).any() else (NoTarget(), np.zeros(len(frame), dtype=np.int64))
+
+
+def _numbers(column: pd.Series, conventions: Conventions) -> Floats:
+    """By the reference's decimal mark, unless the cells rule that out."""
+    read = read_numbers(column, conventions)
+    if read is not None and read.values is not None:
+        return FeatureMatrix.of(read.values.to_frame()).values[:, 0]
+    if words := [
+        cell for cell in column.dropna().astype("str").unique() if folded(cell) not in {"", *NO_NUMBER}
+    ]:
+        raise InputError(
+            f"The target {column.name!r} holds numbers in the reference, but here it has {listing(words, 3)}. "
+            "Mend those cells, or leave the column out."
+        )
+    return np.full(len(column), np.nan)
 
 
 def _classes(column: pd.Series, classes: tuple[Any, ...]) -> tuple[Target, Array]:

@@ -143,6 +143,17 @@ def test_new_rows_are_read_by_the_references_conventions(tmp_path):
     assert checked.outcome.given.dataset.features.cost.tolist() == list(range(1000, 1040))
 
 
+def test_a_numeric_target_is_read_as_its_cells_demand_or_refused(tmp_path):
+    history, new = audit(prices(300)[0], "price", evaluate=False), prices(40, 0, 1)[0]
+    new = new.assign(price=new.price + 0.5)
+    new.assign(**{"": None}).to_csv(tmp_path / "new.csv", sep=";", decimal=",", index=False)
+    result = history.check(tmp_path / "new.csv", fail_on_drift=True)
+    assert result.rows.label.tolist() == new.price.tolist()
+    assert history.check(new[:1].astype({"price": "str"})).rows.label.tolist() == [new.price[0]]
+    with pytest.raises(InputError, match="holds numbers in the reference, but here it has 'high'"):
+        history.check(new.assign(price="high"))
+
+
 def test_decisions_count_also_when_they_were_made_after_the_run(tmp_path):
     frame, flipped = shop(300, 0.05, 0)
     frame.to_csv(tmp_path / "old.csv", index=False)

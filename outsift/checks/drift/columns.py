@@ -27,7 +27,7 @@ _HOLDS = {"M": "dates", "m": "durations"}
 def find_drift(reference: Side, batch: Side) -> list[Drift]:
     """The changes, in the order of the reference's columns. A batch without labels is no change."""
     target = None if reference.target is None else reference.target.name
-    drifts = list(_gone_and_new(reference.frame.columns, batch.frame.columns, target))
+    drifts = list(_gone_and_new(reference.frame.columns, batch.frame, target))
     names = [name for name in reference.frame if name in batch.frame and name != target]
     before, now = _thinned(reference), _thinned(batch)
     for name in names if len(batch.frame) else ():
@@ -47,11 +47,12 @@ def _thinned(side: Side) -> Side:
     return Side(without_arrow(side.frame.iloc[rows].reset_index(drop=True)), side.features.iloc[rows])
 
 
-def _gone_and_new(before: pd.Index, now: pd.Index, target: object) -> Iterator[Drift]:
+def _gone_and_new(before: pd.Index, now: pd.DataFrame, target: object) -> Iterator[Drift]:
     for name in before.difference([*now, target], sort=False):
         yield Drift("column_gone", name, f"The column {name} is gone.", 1.0)
-    for name in now.difference([*before, target], sort=False):
-        yield Drift("column_new", name, f"The column {name} is new, and is not judged.", 1.0)
+    for name in now.columns.difference([*before, target], sort=False):
+        if now[name].count():  # a separator at the end of each line makes an empty one
+            yield Drift("column_new", name, f"The column {name} is new, and is not judged.", 1.0)
 
 
 def _compare_column(name: str, reference: Side, batch: Side, bar: Bar) -> Iterator[Drift]:
