@@ -7,13 +7,14 @@ from benchmarks.common import parser
 
 parser(__doc__).parse_args()
 for name in (
-    "label_errors_speed",
+    "processes",
     "scale",
+    "parts",
+    "label_errors_speed",
     "rfoex",
     "learners",
     "study",
     "interfaces",
-    "explaining",
     "review_page",
 ):
     subprocess.run([sys.executable, "-m", f"benchmarks.{name}", *sys.argv[1:]], check=True)

@@ -6,6 +6,8 @@ import sys
 import tempfile
 from pathlib import Path
 
+import numpy as np
+
 from benchmarks.common import print_table, run_parts
 from benchmarks.interfaces import OUTSIFT, table_of
 from benchmarks.isolated import run_command
@@ -68,5 +70,19 @@ def print_large(data_dir: Path | None) -> None:
     _print_size(1_000_000, 1, data_dir)
 
 
+def print_other_targets(data_dir: Path | None) -> None:
+    lines = []
+    for n_rows in (1000, 100_000, 1_000_000):
+        frame, rng = table_of((n_rows, 20)).drop(columns="label"), np.random.default_rng(0)
+        slips = np.where(rng.random(n_rows) < 0.03, 10, 1)
+        price = np.exp(5 + frame.x0 / 4 + frame.x1 / 5 + rng.normal(0, 0.1, n_rows)) * slips
+        with tempfile.TemporaryDirectory() as name:
+            frame.assign(price=price.round(2)).to_csv(Path(name, "table.csv"), index=False)
+            quick = [*OUTSIFT, "clean", "table.csv", "--no-track", "--no-evaluate"]
+            runs = (run_command([*quick, flag], Path(name)) for flag in ("--target=price", "--no-target"))
+            lines.append([f"{n_rows:,}", *(f"{took:.1f} s, {peak:.2f} GB" for took, peak in runs)])
+    print_table("`clean --no-track --no-evaluate`", ["Rows", "Numbers", "No target"], lines)
+
+
 if __name__ == "__main__":
-    run_parts(__doc__, print_small, print_medium, print_large)
+    run_parts(__doc__, print_small, print_medium, print_large, print_other_targets)

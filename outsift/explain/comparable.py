@@ -10,6 +10,7 @@ import pandas as pd
 from outsift.arrays import Array, Bools, Floats, Ints
 from outsift.data.columns.probe import at_most
 from outsift.explain.conditions import ABOVE, IS, N_TESTS, UP_TO, Conditions
+from outsift.explain.row_set import RowSet, as_bits
 from outsift.kernels import kernel
 from outsift.learners.binning import GAP, N_BINS
 from outsift.threads import blocks, in_threads
@@ -62,44 +63,80 @@ class Comparer:
         kinds, which = np.unique(windows, axis=0, return_inverse=True)
         found: dict[int, Comparison] = {}
         for place, rows in pd.Series(which).groupby(which).indices.items():
-            kind = kinds[place][kinds[place][:, 0] >= 0]
-            words = self.conditions.words(
-                np.array([own for window in kind for own in self._tests(*window)], int)
-            )
-            names = tuple(self.conditions.features.columns[j] for j in kind[:, 0])
+            kind = [window for window in kinds[place].tolist() if window[0] >= 0]
+            words = self.conditions.words([own for window in kind for own in self._tests(*window)])
+            names = tuple(self.conditions.names[j] for j, _, _ in kind)
             found |= zip(
-                rows.tolist(), self.count(words, names, self._meeting(kind), places[rows]), strict=True
+                rows.tolist(), self._count(words, names, self._meeting(kind), places[rows]), strict=True
             )
         return [found[row] for row in range(len(own))]
 
     def count(self, words: str, columns: tuple[str, ...], members: Ints, places: Ints) -> list[Comparison]:
         """The rows at `members` as each of those at `places` sees them, which is without itself."""
-        values = np.sort(self.values[members])
-        cut, comparisons = int(_LEFT_OUT * len(values)), []
-        for place, inside in zip(places, np.isin(places, members), strict=True):
-            others = np.delete(values, values.searchsorted(self.values[place])) if inside else values
-            low, high = _widened(others[cut], others[-1 - cut]) if len(others) else (np.nan, np.nan)
-            within = int(others.searchsorted(high, "right") - others.searchsorted(low))
-            comparisons.append(Comparison(words, columns, len(others), within, low, high))
+        marked = np.zeros(len(self.values), dtype=bool)
+        marked[self._ranks[members]] = True
+        return self._count(words, columns, RowSet(as_bits(marked)), places)
+
+    def _count(self, words: str, columns: tuple[str, ...], members: RowSet, places: Ints) -> list[Comparison]:
+        """`members` are by their rank in value, so that a quantile is the n-th of them and a range a stretch."""
+        values, cut, comparisons = self._ascending, int(_LEFT_OUT * len(members)), []
+        for rank in np.where(places < 0, -1, self._ranks[places]).tolist():
+            inside = rank in members
+            n_others, own_place = len(members) - inside, members.before(rank) if inside else len(members)
+            if not n_others:
+                comparisons.append(Comparison(words, columns, 0, 0, np.nan, np.nan))
+                continue
+            low, high = _widened(
+                *(values[members.nth(n + (n >= own_place))] for n in (cut, n_others - 1 - cut))
+            )
+            start, stop = int(values.searchsorted(low)), int(values.searchsorted(high, "right"))
+            within = members.before(stop) - members.before(start) - (inside and start <= rank < stop)
+            comparisons.append(Comparison(words, columns, n_others, within, low, high))
         return comparisons
 
-    def _meeting(self, windows: Ints) -> Ints:
-        """Each row of `windows` is a column, and its lowest and highest band."""
-        meets = np.ones(len(self.values), dtype=bool)
-        for j, low, high in windows.tolist():
-            meets &= self._columns[j] - np.uint8(low) <= high - low  # which wraps round below `low`
-        return np.flatnonzero(meets)
+    def _meeting(self, windows: list[list[int]]) -> RowSet:
+        """Each window is a column, and its lowest and highest band."""
+        meets = self._everyone
+        for j, low, high in windows:
+            meets = meets & (self._up_to(j, high) ^ self._up_to(j, low - 1))
+        return RowSet(meets)
+
+    def _up_to(self, j: int, band: int) -> Array:
+        if (j, band) not in self._bits:
+            self._bits[j, band] = as_bits(self._columns[j].take(self._order) <= band)
+        return self._bits[j, band]
+
+    @cached_property
+    def _bits(self) -> dict[tuple[int, int], Array]:
+        return {}
+
+    @cached_property
+    def _everyone(self) -> Array:
+        return as_bits(np.ones(len(self.values), dtype=bool))
+
+    @cached_property
+    def _order(self) -> Ints:
+        return np.argsort(self.values)
+
+    @cached_property
+    def _ranks(self) -> Ints:
+        return np.argsort(self._order)
+
+    @cached_property
+    def _ascending(self) -> Floats:
+        return self.values[self._order]
 
     def _tests(self, j: int, low: int, high: int) -> list[int]:
         """A window as `Conditions` numbers it."""
-        bins = np.flatnonzero((self._bands[j] >= low) & (self._bands[j] <= high))
+        first, last = (
+            int(self._bands[j].searchsorted(low)),
+            int(self._bands[j].searchsorted(high, "right")) - 1,
+        )
         if self.conditions.bins.nominal[j] or low == GAP:
-            tests = [(IS, bins[0])]
+            tests = [(IS, first)]
         else:
-            tests = [(ABOVE, bins[0] - 1)] * int(bins[0] > 1) + [(UP_TO, bins[-1])] * int(
-                bins[-1] < N_BINS - 1
-            )
-        return [(j * N_TESTS + test) * N_BINS + int(b) for test, b in tests]
+            tests = [(ABOVE, first - 1)] * (first > 1) + [(UP_TO, last)] * (last < N_BINS - 1)
+        return [(j * N_TESTS + test) * N_BINS + b for test, b in tests]
 
     @cached_property
     def _rows(self) -> Ints:

@@ -84,7 +84,7 @@ class NumberExplainer(Explainer):
             return f"{given} and {self.data.X.schema.names[swapped]} is {mended}: the two look swapped."
         if value in self._shape.sentinels:
             return f"{given}, which looks like a code for a missing value; about {mended} is expected."
-        for factor in FACTORS[np.isclose(suggested * FACTORS, value, rtol=1e-9, atol=0) & (value != 0)]:
+        for factor in FACTORS[np.abs(suggested * FACTORS - value) < 1e-9 * abs(value)]:
             size = f"{max(factor, 1 / factor):,.0f} times too {'large' if factor > 1 else 'small'}"
             return f"{given}, which looks {size if factor > 0 else 'wrong in sign'}: {mended} would fit."
         return ""
