@@ -169,7 +169,8 @@ const actions = {
     search.text.select();
     find().catch(complain);
   },
-  queue: () => step(async () => { showList(false); await move({}); }),
+  // The card comes first, or the old one would show for a moment, and a key meant for it be dropped.
+  queue: () => step(async () => { await move({}); showList(false); }),
   everything: () => step(async () => tick(await ask("everything", query(0)), true)),
 };
 
