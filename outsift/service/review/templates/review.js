@@ -46,9 +46,11 @@ function enable() {
   for (const box of all("#found [data-row]")) box.checked = ticked.has(box.dataset.row);
 }
 
-async function move(request) {
+// The list is left only once the card is there, or the old one would show for a moment, and a key for it be dropped.
+async function move(request, leavesList = false) {
   const reply = await ask("move", request);
   $("#card").innerHTML = reply.card;
+  if (leavesList) showList(false);
   if (inList()) await find($(".paging")?.dataset.page);
   else if (!request.whole) scrollTo(0, Math.min(scrollY, $("#card").offsetTop - 8));
   showProgress();
@@ -169,8 +171,7 @@ const actions = {
     search.text.select();
     find().catch(complain);
   },
-  // The card comes first, or the old one would show for a moment, and a key meant for it be dropped.
-  queue: () => step(async () => { await move({}); showList(false); }),
+  queue: () => step(() => move({}, true)),
   everything: () => step(async () => tick(await ask("everything", query(0)), true)),
 };
 
@@ -215,7 +216,7 @@ document.addEventListener("click", ({ target, detail }) => {
   if (edit) actions.edit(edit);
   if (accept) step(() => send(() => JSON.parse(accept), true));
   if (turn) find(turn).catch(complain);
-  if (open) step(async () => { showList(false); await move({ show: open, whole: whole !== undefined }); });
+  if (open) step(() => move({ show: open, whole: whole !== undefined }, true));
 });
 
 document.addEventListener("keydown", (event) => {
