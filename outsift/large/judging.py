@@ -1,5 +1,6 @@
 """Judging a few parts against the sample, and writing what comes of them."""
 
+import gc
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -88,6 +89,7 @@ class Judge:
 
     def write(self, chunk: Chunk, folder: Path) -> None:
         """`cleaned` and `removed` hold a file for each part. In the other files, rows count over the whole table."""
+        gc.collect()  # the chunk before is held by a few cycles, too few objects to set the collector off
         tables = [self._read(part, size) for part, size in chunk.parts]
         outcome = self._judged(tables, chunk.start)
         totals, changes, pieces, at = Totals(), [], [], 0
