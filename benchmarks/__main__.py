@@ -1,4 +1,4 @@
-"""Print every table of docs/performance.md. Each benchmark runs alone, in a process of its own."""
+"""Print most tables of docs/performance.md. Each benchmark runs alone, in a process of its own."""
 
 import subprocess
 import sys
