@@ -9,6 +9,7 @@ import pandas as pd
 from outsift.arrays import Array, Bools, Floats, Ints
 from outsift.batches.baseline import IN_MEMORY, Baseline
 from outsift.batches.calibration import at_own_rate
+from outsift.batches.meaning import MOVED, has_moved
 from outsift.batches.reading import Batch, side
 from outsift.batches.stacking import Stacked, stacked, stacked_table
 from outsift.checks.cells import find_cells
@@ -30,8 +31,7 @@ from outsift.steps import Steps
 from outsift.targets import NoTarget
 
 _WORTH_LEARNING = 0.1  # of the baseline's rows
-_MOVED_FROM = {"shift": 0.15, "target_shift": 0.15, "wrong_labels": 1 / 3}  # of the rows
-_HELD = "The batch has moved away from the reference, so right rows can look wrong, and none is removed automatically."
+_HELD = "In such a batch right rows can look wrong, so none is removed automatically."
 
 
 @dataclass(frozen=True)
@@ -73,9 +73,11 @@ class Yardstick:
         )
         drifts = (*batch.drifts, *self._more_wrong(dataset, scores))
         notes = [self._against(dataset, batch), *self.baseline.notes, *(own.sentence for own in drifts)]
-        if may_hold and reference.removed.any() and any(_has_moved(own, dataset.target) for own in drifts):
-            reference = replace(reference, removes=False, labels="auto")
-            notes.append(f"{_HELD} To remove them all the same, give {setting('labels', 'judged')}.")
+        if has_moved(drifts, dataset.target):
+            notes.append(MOVED)
+            if may_hold and reference.removed.any():
+                reference = replace(reference, removes=False, labels="auto")
+                notes.append(f"{_HELD} To remove them all the same, give {setting('labels', 'judged')}.")
         both_cells = stacked_table(table, dataset, self.baseline.table)
         cells = step("check cells", find_cells, both_cells, both)
         usable = dataset.columns.keys() - set(batch.broken)
@@ -170,13 +172,6 @@ class Yardstick:
 
 def _kept_rows(baseline: Baseline, known: PreparedTable) -> LabelledRows:
     return LabelledRows.of(known, np.flatnonzero(known.kind.known(known.labels) & ~baseline.marks["removed"]))
-
-
-def _has_moved(drift: Drift, target: str) -> bool:
-    """A few slips lengthen a tail, and some wrong labels are what is sought. Many of either are a change of meaning."""
-    if drift.kind in _MOVED_FROM:
-        return drift.size >= _MOVED_FROM[drift.kind]
-    return drift.column == target and drift.kind != "class_shares"
 
 
 def _classes(rows: LabelledRows) -> Ints:

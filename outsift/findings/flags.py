@@ -49,6 +49,16 @@ class Findings:
         """The positions of the rows that are `flagged`, or `removed`."""
         return np.flatnonzero(self.rows[column])
 
+    def relabelled(self, labels: Array) -> Array:
+        """A copy of the table's labels, with those that a reviewer has given."""
+        labels = labels.copy()
+        labels[list(self.relabels)] = list(self.relabels.values())
+        return labels
+
+    def cleaned(self, labels: Array) -> Array:
+        """The same, of the rows that stay."""
+        return np.asarray(self.relabelled(labels)[~self.rows["removed"].to_numpy()])
+
     @property
     def n_alarming(self) -> int:
         """The flagged rows that `fail_above` counts. A zero that looks like a gap may be true, so it is a doubt too."""

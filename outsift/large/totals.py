@@ -23,11 +23,8 @@ class Totals:
     """`tallies` have a counter for each field of `Summary` that is one, for each class, and for the plain counts."""
 
     tallies: dict[str, dict[str, int]] = field(default_factory=dict)
-    sums: tuple[float, ...] = (
-        0,
-        0,
-        0,
-    )  # of a numeric target: as given, as cleaned, and the cleaned values' number
+    # Of a numeric target: as given, as cleaned, and the cleaned values' number.
+    sums: tuple[float, ...] = (0, 0, 0)
 
     @classmethod
     def of(cls, summary: Summary, labels: Array, findings: Findings) -> "Totals":
@@ -36,10 +33,9 @@ class Totals:
         tallies |= {f"class {name}": asdict(own) for name, own in summary.classes.items()}
         if not summary.means:
             return cls(tallies)
-        cleaned = labels.copy()
-        cleaned[list(findings.relabels)] = list(findings.relabels.values())
-        cleaned = cleaned[~findings.rows["removed"].to_numpy() & ~np.isnan(cleaned)]
-        return cls(tallies, (float(np.nansum(labels)), float(cleaned.sum()), len(cleaned)))
+        cleaned = findings.cleaned(labels)
+        n_cleaned = int(np.count_nonzero(~np.isnan(cleaned)))
+        return cls(tallies, (float(np.nansum(labels)), float(np.nansum(cleaned)), n_cleaned))
 
     def with_held(self, n_held: int) -> "Totals":
         return self + Totals({"counts": {"n_held": n_held}})

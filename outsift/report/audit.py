@@ -1,6 +1,5 @@
 """What `outsift.audit` returns, and what `clean` writes."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 from html import escape
 from os import PathLike, fspath
@@ -10,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from outsift.arrays import Array
 from outsift.config.clean import AuditConfig, CleanConfig, DetectOptions
 from outsift.data.text.attached import Attached
 from outsift.errors import InputError
@@ -68,22 +68,20 @@ class Audit:
         """The rows that stay, with a reviewer's changes, in the type of table that was given."""
         given, findings = self.outcome.given, self.outcome.findings
         changed = ChangedTable(given.table, given.dataset, findings).frame(self.frame)
-        return _take(
-            self._with_numbers(changed, findings.relabels), np.flatnonzero(~findings.rows["removed"])
-        )
+        changed = self._with_numbers(changed, findings.relabelled(given.dataset.labels))
+        return _take(changed, np.flatnonzero(~findings.rows["removed"]))
 
     @property
     def removed(self) -> Any:
         """The rows that go."""
-        return _take(self._with_numbers(self._table, {}), self.outcome.findings.where("removed"))
+        table = self._with_numbers(self._table, self.outcome.given.dataset.labels)
+        return _take(table, self.outcome.findings.where("removed"))
 
-    def _with_numbers(self, table: Any, relabels: Mapping[int, float]) -> Any:
+    def _with_numbers(self, table: Any, values: Array) -> Any:
         """A file's target is read as text, in case it holds classes such as 1.10. A garbled number keeps it so."""
         dataset = self.outcome.given.dataset
         if self.frame is not None or dataset.kind.task != "numbers" or table[dataset.target].dtype != "str":
             return table
-        values = dataset.labels.copy()
-        values[list(relabels)] = list(relabels.values())
         is_garbled = np.isnan(values) & table[dataset.target].str.contains(r"\d", na=False)
         return table if is_garbled.any() else table.assign(**{dataset.target: values})
 

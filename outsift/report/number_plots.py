@@ -27,9 +27,7 @@ class Scatter:
 
 def spread(dataset: PreparedTable, findings: Findings) -> list[list[str]]:
     """The target's count, ends, quantiles and mean: as given and, if that differs, in the cleaned table."""
-    cleaned = dataset.labels.copy()
-    cleaned[list(findings.relabels)] = list(findings.relabels.values())
-    cleaned[findings.where("removed")] = np.nan
+    cleaned = findings.cleaned(dataset.labels)
     lines = [_line("As given", dataset.labels)]
     return lines + [_line("Cleaned", cleaned)] * (not np.array_equal(cleaned, dataset.labels, equal_nan=True))
 

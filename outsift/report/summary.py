@@ -84,9 +84,8 @@ class Summary:
     settings: dict[str, Any]
     mlflow: Links
     decisions_file: str = ""  # where the source's decisions are, if it has any
-    labels: Labels = (
-        "judged"  # how they were taken: `auto` where neither the user nor the table has settled it
-    )
+    # How they were taken: `auto` where neither the user nor the table has settled it.
+    labels: Labels = "judged"
     question: str = ""  # the note that asks the user to settle it
     n_held: int = 0  # the rows that would go if the labels were `judged`
     n_confirmed: int = 0  # the wrong labels that a reviewer has decided on
@@ -141,10 +140,9 @@ def summarise(outcome: Outcome) -> Summary:
     """Count what was found. The flow adds the links, the changes and any further skipped steps."""
     loaded, config, findings, evaluation = outcome.given, outcome.config, outcome.findings, outcome.evaluation
     table, dataset, rows = loaded.table, loaded.dataset, findings.rows
-    reference, undecided, relabelled = outcome.reference, rows.iloc[findings.undecided], dataset.labels.copy()
-    relabelled[list(findings.relabels)] = list(findings.relabels.values())
+    reference, undecided = outcome.reference, rows.iloc[findings.undecided]
     can_have_verdict = dataset.target and not loaded.batch
-    cleaned = relabelled[~rows["removed"].to_numpy()]
+    cleaned = findings.cleaned(dataset.labels)
     return Summary(
         format_version=FORMAT_VERSION,
         outsift_version=VERSION,
@@ -197,23 +195,14 @@ def summarise(outcome: Outcome) -> Summary:
 
 
 def _class_counts(dataset: PreparedTable, findings: Findings, cleaned: Array) -> dict[str, ClassCounts]:
-    parts = (
-        dataset.labels,
-        *(dataset.labels[findings.where(name)] for name in ("flagged", "removed")),
-        cleaned,
+    if not dataset.classes:
+        return {}
+    flagged, removed = (dataset.labels[findings.where(name)] for name in ("flagged", "removed"))
+    counts = (
+        np.bincount(own[own >= 0], minlength=len(dataset.classes)).tolist()
+        for own in (dataset.labels, flagged, removed, cleaned)
     )
-    return (
-        {
-            str(name): ClassCounts(*counts)
-            for name, *counts in zip(
-                dataset.classes,
-                *(np.bincount(own[own >= 0], minlength=len(dataset.classes)).tolist() for own in parts),
-                strict=True,
-            )
-        }
-        if dataset.classes
-        else {}
-    )
+    return {str(name): ClassCounts(*own) for name, *own in zip(dataset.classes, *counts, strict=True)}
 
 
 def _file_of(source: str) -> str:

@@ -82,6 +82,7 @@ def test_a_batch_that_has_moved_as_a_whole_loses_no_row(history):
     result = history.check(batch.assign(x0=batch.x0 + 6, x1=batch.x1 + 6))
     assert result.summary.n_removed == 0 < result.summary.n_flagged
     assert any("moved away from the reference" in note for note in result.notes)
+    assert len(result.outcome.baseline.frame) == 600
 
 
 def test_labels_that_have_changed_their_meaning_cost_no_row(history):
@@ -89,6 +90,15 @@ def test_labels_that_have_changed_their_meaning_cost_no_row(history):
     for meanings in ({"yes": "no", "no": "yes"}, {"yes": "Y", "no": "N"}):
         result = history.check(batch.assign(label=batch.label.map(meanings)))
         assert (result.summary.n_removed, result.summary.n_flagged) == (0, 60)
+
+
+@pytest.mark.parametrize("labels", ["auto", "judged"])
+def test_a_batch_with_swapped_labels_does_not_join_the_reference(history, labels):
+    batch, _ = shop(900, 0, 5)
+    swapped = history.check(batch.assign(label=batch.label.map({"yes": "no", "no": "yes"})), labels=labels)
+    assert any("does not join" in note for note in swapped.notes)
+    week, flipped = shop(60, 0.1, 6)
+    assert np.flatnonzero(swapped.check(week).rows.removed).tolist() == flipped.tolist()
 
 
 def test_an_unusual_new_value_is_counted_among_the_references_rows():
