@@ -3,8 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
 from outsift.arrays import Bools, Floats, Ints
@@ -79,7 +77,15 @@ def link_near_copies(X: FeatureMatrix, distinct: Ints, columns: Bools) -> Ints:
         before_a_jump = _are_copies(distances)
         links.append([everyone[some][np.nonzero(before_a_jump)[0]], places[:, :-1][before_a_jump]])
     rows, others = np.concatenate(links, axis=1)
-    graph = coo_array((np.ones(len(rows), dtype=bool), (rows, others)), shape=(len(distinct),) * 2)
+    return connected(rows, others, len(distinct))
+
+
+def connected(ones: Ints, others: Ints, n: int) -> Ints:
+    """A number for each of n things, shared by all that a chain of links from `ones` to `others` joins."""
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    graph = coo_array((np.ones(len(ones), dtype=bool), (ones, others)), shape=(n, n))
     return np.asarray(connected_components(graph, directed=False)[1])
 
 

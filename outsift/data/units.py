@@ -2,13 +2,11 @@
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from outsift.arrays import Array, Bools, Ints
 from outsift.data.encoding import FeatureMatrix
 from outsift.data.equal_rows import first_equal_row
-from outsift.data.near_copies import link_near_copies
+from outsift.data.near_copies import connected, link_near_copies
 from outsift.errors import InputError
 
 _MANY_REPEATS = 5
@@ -87,6 +85,5 @@ def _coincide(X: FeatureMatrix, repeats: Ints) -> Bools:
 def _joined(groups: Ints, copies: Ints) -> Ints:
     """Merge groups that share a copied row, unless such rows chain much of the table into one unit."""
     n = len(groups)
-    links = coo_array((np.ones(n, dtype=bool), (groups, n + copies)), shape=(2 * n, 2 * n))
-    merged = numbered(connected_components(links, directed=False)[1][groups])
+    merged = numbered(connected(groups, n + copies, 2 * n)[groups])
     return merged if np.bincount(merged).max() <= max(_MAX_CHAIN * n, np.bincount(groups).max()) else groups

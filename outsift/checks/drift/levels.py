@@ -6,7 +6,6 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 from rapidfuzz import fuzz, process, utils
-from scipy.optimize import linear_sum_assignment
 
 from outsift.checks.drift.base import Drift
 from outsift.checks.drift.shares import Bar, Shares, percent
@@ -67,6 +66,8 @@ def _has_new(counts: pd.DataFrame, sizes: tuple[int, int], bar: Bar) -> bool:
 
 def _renamed(counts: pd.DataFrame, sizes: tuple[int, int]) -> dict[str, str]:
     """From new names to old ones. A pair has about the same share, and like names or an old one that is missed."""
+    from scipy.optimize import linear_sum_assignment
+
     new, old = counts.now[counts.before == 0][:_PAIRED], counts.before[counts.now == 0][:_PAIRED]
     if old.empty:
         return {}

@@ -2,7 +2,6 @@
 
 import numpy as np
 import pandas as pd
-from scipy.stats import spearmanr
 
 from outsift.arrays import Floats
 from outsift.data.columns.stamps import comes_in_runs, could_be_stamp
@@ -26,6 +25,8 @@ def is_calendar(name: str) -> bool:
 
 def counts_on(reference: Floats, batch: Floats) -> bool:
     """Whether a clock or a counter goes on from where the reference ends. Its rows are in their own order."""
+    from scipy.stats import spearmanr
+
     start, end, length = np.quantile(batch, _LATE), reference.max(), np.ptp(reference)
     if not (length and np.quantile(reference, 1 - _LATE) <= start <= end + _MAX_LEAP * length):
         return False

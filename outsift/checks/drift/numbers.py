@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.stats import mannwhitneyu
 
 from outsift.arrays import Floats
 from outsift.checks.drift.base import Drift
@@ -123,6 +122,8 @@ def _above(reference: Floats, batch: Floats, cuts: Floats) -> Shares:
 
 def _ranks_differ(reference: Floats, batch: Floats, bar: Bar) -> bool:
     """Ranks see a small shift of the bulk sooner than any one cut. Their normal law fails where most values tie."""
+    from scipy.stats import mannwhitneyu
+
     pooled = np.concatenate([reference, batch])
     if np.mean(pooled == np.median(pooled)) > 0.5:
         return False

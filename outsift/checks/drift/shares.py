@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.stats import hypergeom
 
 from outsift.arrays import Array, Bools, Floats
 
@@ -60,6 +59,10 @@ class Shares:
     def rose(self, bar: Bar) -> Bools:
         """Fisher's exact test of each kind. It holds for any random split, whatever the sizes and the ties."""
         risen = (self.effect >= bar.effect) & (self.effect > 0)
+        if not risen.any():
+            return risen
+        from scipy.stats import hypergeom
+
         own, total = self.in_batch[risen], self.n_reference + self.n_batch
         chances = hypergeom.sf(own - 1, total, own + self.in_reference[risen], self.n_batch)
         risen[risen] = chances < bar.split(len(risen)).chance
