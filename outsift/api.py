@@ -15,11 +15,10 @@ from outsift.arrays import Ints
 from outsift.checks.cells import find_cells
 from outsift.config.clean import AuditConfig, CleanConfig
 from outsift.config.table import SEVERAL, ColumnOptions
-from outsift.data.estimator import seed_from
+from outsift.data.core import seed_from
 from outsift.data.labelled_rows import LabelledRows
 from outsift.data.text.attached import Attached
 from outsift.errors import InputError
-from outsift.evaluation.models import make_models
 from outsift.evaluation.retraining import Models
 from outsift.evaluation.verdict import Evaluation
 from outsift.explain.base import N_NEIGHBOURS
@@ -181,8 +180,14 @@ def _prepare(
     given = load_run(config, None if is_source else table, reference, test, attached, target_is_optional=True)
     if not (given.dataset.target or given.batch):
         config = config.model_copy(update={"no_target": True})
+    return given, config, _models(classifiers, table, test, given, config.seed) if classifiers else {}
+
+
+def _models(classifiers: list[Any], table: Any, test: Any, given: RunInput, seed: int) -> Models:
+    from outsift.evaluation.models import make_models  # loads scikit-learn
+
     frame = table if isinstance(table, pd.DataFrame) else given.table.frame
     if given.test:  # the caller's own Pipeline finds each row by its position
         theirs = test if isinstance(test, pd.DataFrame) else given.test.table.frame
         frame = pd.concat([frame, theirs.reindex(columns=frame.columns)], ignore_index=True)
-    return given, config, make_models(classifiers or (), frame, given.dataset, config.seed)
+    return make_models(classifiers, frame, given.dataset, seed)

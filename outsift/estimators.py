@@ -14,13 +14,15 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d, has_fit_para
 
 from outsift.arrays import Array, Floats
 from outsift.config.clean import DetectOptions
+from outsift.data.core import checked_weights, seed_from
 from outsift.data.encoding import FeatureMatrix
-from outsift.data.estimator import TableEstimator, checked_weights, seed_from
+from outsift.data.estimator import TableEstimator
 from outsift.data.labelled_rows import LabelledRows
 from outsift.data.numeric_y import checked_numbers, task_of
 from outsift.errors import InputError
 from outsift.findings.reference import Reference
-from outsift.learners.forest import Forest, RandomForest, RegressionForest
+from outsift.learners.forest import RandomForest, RegressionForest
+from outsift.learners.forest_core import Forest
 from outsift.targets import NoTarget, Numbers, Task
 
 # A wider sparse matrix, such as of word counts, is judged on its main components.

@@ -11,8 +11,9 @@ from outsift.config.clean import DetectOptions
 from outsift.data.labelled_rows import LabelledRows
 from outsift.data.prepared import PreparedTable
 from outsift.data.sources.table import Table
-from outsift.detectors import RFOEX, Consensus
 from outsift.detectors.base import Detector
+from outsift.detectors.consensus.core import ConsensusCore
+from outsift.detectors.rfoex.core import RFOEXCore
 from outsift.detectors.rfoex.factors import Factors
 from outsift.explain.base import Explainer
 from outsift.explain.numbers import NumberExplainer
@@ -21,7 +22,7 @@ from outsift.explain.reasons import ClassExplainer
 from outsift.findings.flags import Guesses
 from outsift.findings.patterns import Patterns, find_patterns
 from outsift.findings.reference import Reference, make_detector
-from outsift.learners.forest import enough_trees
+from outsift.learners.forest_core import RandomForestCore, enough_trees
 from outsift.steps import Steps
 
 _OWN_FOREST_ROWS = 5000
@@ -33,7 +34,7 @@ class Fitted:
 
     table: Table  # the rows that a reason can name: the run's own, and then a reference's
     reference: Reference  # for the labels as they were given
-    rfoex: RFOEX  # gives every run its proximities and factors, whichever detector scores the rows
+    rfoex: RFOEXCore  # gives every run its proximities and factors, whichever detector scores the rows
     factors: Factors
     patterns: Patterns
     explainer: Explainer
@@ -56,10 +57,12 @@ def fit_table(table: Table, dataset: PreparedTable, options: DetectOptions, step
     return Fitted(table, reference, rfoex, factors, patterns, explainer, cells, notes)
 
 
-def fit_models(rows: LabelledRows, options: DetectOptions, step: Steps) -> tuple[RFOEX, Factors, Reference]:
+def fit_models(
+    rows: LabelledRows, options: DetectOptions, step: Steps
+) -> tuple[RFOEXCore, Factors, Reference]:
     """The forest with its factors, and the detector."""
     detector = make_detector(options, rows.target.task)
-    if isinstance(detector, RFOEX):
+    if isinstance(detector, RFOEXCore):
         step("compute proximities", detector.fit_row_proximities, rows)
         factors = step("compute outlier factors", detector.fit_factors)
         return detector, factors, step("choose rows", Reference.fit, rows, options, detector)
@@ -68,22 +71,23 @@ def fit_models(rows: LabelledRows, options: DetectOptions, step: Steps) -> tuple
     return rfoex, step("compute outlier factors", rfoex.fit_factors), reference
 
 
-def _with_proximities(rows: LabelledRows, detector: Detector, seed: int) -> RFOEX:
+def _with_proximities(rows: LabelledRows, detector: Detector, seed: int) -> RFOEXCore:
     """On a large table, a forest of its own would cost more than the detection did."""
     if len(rows) <= _OWN_FOREST_ROWS:
-        return RFOEX("leaf", random_state=seed).fit_row_proximities(rows)
-    rfoex = RFOEX("leaf", n_estimators=enough_trees(len(rows)), random_state=seed)
-    if isinstance(detector, Consensus) and detector.grown_:
+        return RFOEXCore("leaf", random_state=seed).fit_row_proximities(rows)
+    rfoex = RFOEXCore("leaf", n_estimators=enough_trees(len(rows)), random_state=seed)
+    if isinstance(detector, ConsensusCore) and detector.grown_:
         return rfoex.adopt(rows, detector.grown_.forest, detector.grown_.leaves)
     return rfoex.fit_row_proximities(rows)
 
 
 def make_explainer(
-    dataset: PreparedTable, rows: LabelledRows, rfoex: RFOEX, reference: Reference
+    dataset: PreparedTable, rows: LabelledRows, rfoex: RFOEXCore, reference: Reference
 ) -> Explainer:
     """`rows` are those of `dataset` that the forest grew on."""
-    shared = dataset, rows, rfoex.forest_, rfoex.proximities_, reference.scores.weak
+    forest, found = rfoex.forest_, (rfoex.proximities_, reference.scores.weak)
     if rows.target.task == "classes":
-        return ClassExplainer(*shared)
+        assert isinstance(forest, RandomForestCore)
+        return ClassExplainer(dataset, rows, forest, *found)
     kind = NumberExplainer if rows.target.task == "numbers" else OddnessExplainer
-    return kind(*shared, detector=reference.detector)
+    return kind(dataset, rows, forest, *found, detector=reference.detector)

@@ -12,7 +12,6 @@ from outsift.batches.yardstick import Yardstick
 from outsift.blas import serial_blas
 from outsift.config.clean import CleanConfig
 from outsift.data.labelled_rows import LabelledRows
-from outsift.evaluation.models import make_models
 from outsift.evaluation.plan import plan_folds, plan_test
 from outsift.evaluation.retraining import ARMS, Models, retrain_fold
 from outsift.evaluation.verdict import Evaluation, read_verdict
@@ -164,6 +163,8 @@ def evaluate(
         )
     if not config.evaluate:
         return Evaluation("not_evaluated", "Not evaluated, as asked: no classifier was retrained.")
+    from outsift.evaluation.models import make_models  # loads scikit-learn
+
     models = models or make_models(config.classifiers, given.table.frame, given.dataset, config.seed)
     if given.test:
         rows = LabelledRows.of(training_and_test(given.dataset, given.test.dataset))

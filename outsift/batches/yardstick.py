@@ -20,8 +20,9 @@ from outsift.data.labelled_rows import LabelledRows
 from outsift.data.names import listing
 from outsift.data.prepared import PreparedTable
 from outsift.data.sources.table import Table
-from outsift.detectors import RFOEX, Oddness
 from outsift.detectors.base import Detector, Scores
+from outsift.detectors.oddness.core import OddnessCore
+from outsift.detectors.rfoex.core import RFOEXCore
 from outsift.findings.flags import Guesses
 from outsift.findings.patterns import Patterns
 from outsift.findings.reference import Reference, make_detector
@@ -41,7 +42,7 @@ class Yardstick:
     baseline: Baseline
     known: PreparedTable  # the baseline's rows
     reference: Reference  # of those that were not removed
-    rfoex: RFOEX
+    rfoex: RFOEXCore
     options: DetectOptions
     learns_from_batch: bool = False  # which costs a further fit for each
 
@@ -167,7 +168,7 @@ class Yardstick:
 
     @cached_property
     def _oddness(self) -> Detector:
-        return Oddness(random_state=self.options.seed).fit_rows(self.reference.rows)
+        return OddnessCore(random_state=self.options.seed).fit_rows(self.reference.rows)
 
 
 def _kept_rows(baseline: Baseline, known: PreparedTable) -> LabelledRows:

@@ -18,7 +18,7 @@ from outsift.data.columns.probe import at_most
 from outsift.data.columns.stamps import comes_in_runs
 from outsift.data.labelled_rows import LabelledRows
 from outsift.data.prepared import PreparedTable
-from outsift.learners.forest import RandomForest
+from outsift.learners.forest_core import RandomForestCore
 
 _ROWS = 5000  # that are searched
 _CELLS = 1_000_000  # rows × classes, at most
@@ -61,7 +61,7 @@ class Slice:
     rate_elsewhere: float
 
 
-def find_slices(table: PreparedTable, rows: LabelledRows, forest: RandomForest) -> list[Slice]:
+def find_slices(table: PreparedTable, rows: LabelledRows, forest: RandomForestCore) -> list[Slice]:
     """The strongest first. A slice whose rows a stronger one has explained is left out."""
     some = at_most(np.arange(len(rows)), min(_ROWS, _CELLS // len(table.classes)))
     plain, candidates = _disagreement(rows, forest, some, None), []
@@ -116,7 +116,7 @@ def _axes(table: PreparedTable, rows: LabelledRows) -> Iterator[Axis]:
         yield Axis("", rows.positions.astype(float), True)
 
 
-def _worth_trying(axes: list[Axis], rows: LabelledRows, forest: RandomForest, some: Ints) -> list[Axis]:
+def _worth_trying(axes: list[Axis], rows: LabelledRows, forest: RandomForestCore, some: Ints) -> list[Axis]:
     """Each feature costs passes through the forest, so only those that stand out at a quick look are tried in full."""
     few, small = at_most(some, _QUICK_ROWS), forest.first(_QUICK_TREES)
 
@@ -136,7 +136,7 @@ def _worth_trying(axes: list[Axis], rows: LabelledRows, forest: RandomForest, so
 
 
 def _disagreement(
-    rows: LabelledRows, forest: RandomForest, places: Ints, shuffled: int | None, draws: int = 3
+    rows: LabelledRows, forest: RandomForestCore, places: Ints, shuffled: int | None, draws: int = 3
 ) -> tuple[Bools, Ints]:
     """Whether the forest is clearly against each row's label, and which class it is for."""
     X, votes, rng = rows.X.take(places), [], np.random.default_rng(0)

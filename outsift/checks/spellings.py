@@ -10,7 +10,7 @@ from rapidfuzz.process import cdist
 from outsift.checks.votes import impartial_votes
 from outsift.data.labelled_rows import LabelledRows
 from outsift.data.prepared import PreparedTable
-from outsift.learners.forest import RandomForest
+from outsift.learners.forest_core import RandomForestCore
 
 _RARER = 10  # times as many rows has the class than a misspelling of it
 _MAX_CHANGED = 0.3  # of the letters
@@ -25,7 +25,9 @@ class Misspelling:
     reason: str
 
 
-def find_misspellings(table: PreparedTable, rows: LabelledRows, forest: RandomForest) -> list[Misspelling]:
+def find_misspellings(
+    table: PreparedTable, rows: LabelledRows, forest: RandomForestCore
+) -> list[Misspelling]:
     """The rows of a rare label that is spelt like one large class only, if the features put them in that class."""
     sizes, names = np.bincount(rows.labels), [str(name).casefold() for name in table.classes]
     rare = np.flatnonzero(_RARER * sizes <= sizes.max())

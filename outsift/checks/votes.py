@@ -4,10 +4,10 @@ import numpy as np
 
 from outsift.arrays import Floats, Ints
 from outsift.data.encoding import FeatureMatrix
-from outsift.learners.forest import RandomForest
+from outsift.learners.forest_core import RandomForestCore
 
 
-def impartial_votes(forest: RandomForest, X: FeatureMatrix, places: Ints) -> Floats:
+def impartial_votes(forest: RandomForestCore, X: FeatureMatrix, places: Ints) -> Floats:
     """(len(places), classes) shares. `X` holds the training rows at `places`, perhaps with cells changed."""
     n_classes, impartial = len(forest.classes_), ~forest.in_bag_[:, forest.groups_[places]]
     cells = (np.arange(len(places)) * n_classes + forest.votes(X))[impartial]

@@ -11,18 +11,21 @@ from outsift.errors import InputError
 class DetectorEntry:
     """How to build a detector from the settings of a run."""
 
-    estimator: type | str  # a subclass of `Detector`, or the name of one in `outsift.detectors`
+    estimator: type | str  # a subclass of `Detector`, or its "module:name" in `outsift.detectors`
     fixed: Mapping[str, Any] = field(default_factory=dict)  # arguments of its constructor
     takes: tuple[str, ...] = ()  # the settings that its constructor takes, under the same names
     for_task: Mapping[str, str] = field(default_factory=dict)  # another estimator, for `numbers` or `none`
 
 
 DETECTORS = {
-    "consensus": DetectorEntry("Consensus", for_task={"numbers": "NumberConsensus", "none": "Oddness"}),
-    "rfoex": DetectorEntry("RFOEX", {"proximity": "vote"}, ("weights",)),
-    "rfoex-leaf": DetectorEntry("RFOEX", {"proximity": "leaf"}, ("weights",)),
-    "lof": DetectorEntry("LOF", {"scale": True}, ("per_class",)),
-    "iforest": DetectorEntry("IsolationForest", takes=("per_class",)),
+    "consensus": DetectorEntry(
+        "consensus.core:ConsensusCore",
+        for_task={"numbers": "residuals.core:NumberConsensusCore", "none": "oddness.core:OddnessCore"},
+    ),
+    "rfoex": DetectorEntry("rfoex.core:RFOEXCore", {"proximity": "vote"}, ("weights",)),
+    "rfoex-leaf": DetectorEntry("rfoex.core:RFOEXCore", {"proximity": "leaf"}, ("weights",)),
+    "lof": DetectorEntry("lof:LOF", {"scale": True}, ("per_class",)),
+    "iforest": DetectorEntry("iforest:IsolationForest", takes=("per_class",)),
 }
 
 

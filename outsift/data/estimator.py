@@ -7,41 +7,22 @@ import pandas as pd
 import pyarrow as pa
 from scipy import sparse
 from sklearn.base import BaseEstimator
-from sklearn.utils import check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
 from outsift.arrays import Floats, Ints
 from outsift.data.cells.values import to_pandas
+from outsift.data.core import TableCore
 from outsift.data.encoding import FeatureMatrix, Schema
 from outsift.data.limits import check_shape
+from outsift.data.numeric_y import checked_numbers
 from outsift.data.text.frames import TextColumns
 from outsift.errors import InputError
 
 
-def seed_from(random_state: Any) -> int:
-    """The seed itself, or one drawn from scikit-learn's other forms of `random_state`."""
-    if isinstance(random_state, int | np.integer):
-        return int(random_state)
-    return int(check_random_state(random_state).randint(2**31 - 1))
-
-
-def checked_weights(sample_weight: Any, n: int) -> Floats:
-    """(n,) weights, none negative and not all zero."""
-    weights = np.asarray(sample_weight, dtype=float)
-    if weights.shape not in ((), (n,)):
-        raise InputError(
-            f"sample_weight has shape {weights.shape}, but X has {n} rows. Give one weight per row."
-        )
-    if not (np.isfinite(weights) & (weights >= 0)).all() or not weights.any():
-        raise InputError("sample_weight must be finite and not negative, and its weights cannot all be zero.")
-    return np.broadcast_to(weights, (n,))
-
-
-class TableEstimator(BaseEstimator):
+class TableEstimator(BaseEstimator, TableCore):
     """Takes an array, a sparse matrix, a `FeatureMatrix`, or any data frame, with categories, text and gaps."""
 
-    schema_: Schema
     _texts: TextColumns | None = None
 
     def __sklearn_tags__(self) -> Any:
@@ -54,8 +35,7 @@ class TableEstimator(BaseEstimator):
         if self._texts:  # of an earlier fit
             del self._texts
         if isinstance(X, FeatureMatrix):
-            self.schema_, self.n_features_in_ = X.schema, X.shape[1]
-            return X
+            return super()._code_training(X)
         X = _plain(X)
         if isinstance(X, pd.DataFrame) and X.size:
             validate_data(self, X, skip_check_array=True)
@@ -85,7 +65,6 @@ class TableEstimator(BaseEstimator):
         )
 
     def _code_labels(self, y: Any, n_rows: int) -> Ints:
-        """(n,) int64 indices into `classes_`, which this sets."""
         if y is None:
             raise InputError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
         if not (isinstance(y, np.ndarray) and y.ndim == 1 and y.dtype.kind == "i"):
@@ -95,8 +74,10 @@ class TableEstimator(BaseEstimator):
             check_classification_targets(y)
         if len(y) != n_rows:
             raise InputError(f"X and y have inconsistent numbers of samples: {n_rows} and {len(y)}.")
-        self.classes_, codes = np.unique(y, return_inverse=True)
-        return codes.astype(np.int64, copy=False)
+        return super()._code_labels(y, n_rows)
+
+    def _code_numbers(self, y: Any, n_rows: int) -> Floats:
+        return checked_numbers(y, n_rows)
 
 
 def _plain(X: Any) -> Any:

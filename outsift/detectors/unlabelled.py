@@ -8,12 +8,13 @@ import numpy as np
 from outsift.arrays import Floats, Ints
 from outsift.data.dense import DenseEncoder, Scaling
 from outsift.data.labelled_rows import LabelledRows
-from outsift.detectors.base import Detector, Scores
+from outsift.detectors.base import Scores
+from outsift.detectors.estimator import DetectorEstimator
 from outsift.errors import InputError
 from outsift.naming import setting
 
 
-class UnlabelledDetector(Detector):
+class UnlabelledDetector(DetectorEstimator):
     """With `per_class`, each row is compared only with the rows of its own class."""
 
     per_class: bool

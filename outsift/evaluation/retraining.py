@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from sklearn.base import clone
 
 from outsift.arrays import Floats
 from outsift.config.clean import DetectOptions
@@ -27,6 +26,8 @@ class Model:
 
     def predictions(self, train: LabelledRows, test: LabelledRows) -> Predictions:
         """Fit a copy to `train`, and ask it about `test`."""
+        from sklearn.base import clone  # which a run without a verdict does not load
+
         target, as_shown = train.target, self.frame is not None
         X, new = (rows.X if self.frame is None else self.frame.iloc[rows.positions] for rows in (train, test))
         fitted = clone(self.estimator).fit(X, target.shown(train.labels) if as_shown else train.labels)

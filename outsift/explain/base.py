@@ -16,7 +16,7 @@ from outsift.explain.conditions import Conditions, value_words
 from outsift.explain.nearest import nearest_rows
 from outsift.explain.rules import Rule
 from outsift.findings.flags import Findings
-from outsift.learners.forest import RandomForest
+from outsift.learners.forest_core import Forest
 
 N_NEIGHBOURS = 3
 NEAREST = "Nearest: "
@@ -50,7 +50,7 @@ class Explainer:
 
     dataset: PreparedTable
     data: LabelledRows
-    forest: RandomForest
+    forest: Forest
     proximities: Proximities
     weak: bool = False  # the columns barely predict the label, so a rule could only quote its base rate
 

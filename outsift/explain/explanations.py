@@ -16,7 +16,7 @@ from outsift.explain.base import Explainer, Neighbour
 from outsift.explain.oddness import OddnessExplainer
 from outsift.explain.rules import Rule
 from outsift.findings.flags import Findings
-from outsift.learners.forest import RandomForest, RegressionForest
+from outsift.learners.forest_core import RandomForestCore, RegressionForestCore
 from outsift.threads import blocks
 
 _DONORS = 16
@@ -90,9 +90,9 @@ def _donors(explainer: Explainer, among: int) -> Floats:
 def _answers(explainer: Explainer, trees: Bools, among: int, values: Floats) -> Floats:
     """The trees' share of votes for the class, or else the forest's number."""
     forest, X = explainer.forest, explainer.data.X.schema.wrap(values)
-    if isinstance(forest, RegressionForest):
+    if isinstance(forest, RegressionForestCore):
         return forest.predict(X)
-    assert isinstance(forest, RandomForest)
+    assert isinstance(forest, RandomForestCore)
     return np.asarray((forest.classes_[forest.votes(X)[trees]] == among).mean(axis=0))
 
 

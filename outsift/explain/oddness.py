@@ -10,7 +10,7 @@ import numpy as np
 from outsift.arrays import Floats, Ints
 from outsift.data.encoding import FeatureMatrix
 from outsift.detectors.base import Detector
-from outsift.detectors.oddness import Oddness
+from outsift.detectors.oddness.core import OddnessCore
 from outsift.explain.base import N_NEIGHBOURS, Explainer, Reason, neighbour_words
 from outsift.explain.conditions import value_words
 from outsift.explain.odd_cells import Comparer, Comparison
@@ -28,7 +28,7 @@ _NONE_RARE = "No one cell explains it. The oddest:"
 
 @dataclass(frozen=True, kw_only=True)
 class OddnessExplainer(Explainer):
-    """`detector` is the run's. If that cannot name cells, an `Oddness` is fitted to do so."""
+    """`detector` is the run's. If that cannot name cells, an `OddnessCore` is fitted to do so."""
 
     detector: Detector
 
@@ -54,11 +54,11 @@ class OddnessExplainer(Explainer):
         return reasons
 
     @cached_property
-    def oddness(self) -> Oddness:
+    def oddness(self) -> OddnessCore:
         """What says which cells are odd."""
-        if isinstance(self.detector, Oddness):
+        if isinstance(self.detector, OddnessCore):
             return self.detector
-        return Oddness(random_state=0).fit_rows(self.data)
+        return OddnessCore(random_state=0).fit_rows(self.data)
 
     def _compare(
         self, X: FeatureMatrix, rows: Ints, candidates: list[list[int]]

@@ -12,6 +12,7 @@ from outsift.explain.rules import Rule, RuleFinder
 from outsift.explain.unusual import what_is_unusual
 from outsift.explain.words import WordFinder
 from outsift.findings.flags import Findings
+from outsift.learners.forest_core import RandomForestCore
 
 _NO_RULE = "No column tells the classes apart."
 _ALIKE = 10
@@ -21,6 +22,8 @@ _DOUBT = 1 / 3  # with this share of the votes against a row's label, a rule for
 @dataclass(frozen=True)
 class ClassExplainer(Explainer):
     """Explains a label by a rule from the forest's paths."""
+
+    forest: RandomForestCore
 
     def explain(self, findings: Findings, rows: Ints, n_neighbours: int = N_NEIGHBOURS) -> list[Reason]:
         """A reason for each of `rows`, which are positions in the input."""

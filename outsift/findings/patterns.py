@@ -12,7 +12,7 @@ from outsift.config.clean import DetectOptions
 from outsift.data.prepared import PreparedTable
 from outsift.detectors.base import Scores
 from outsift.findings.reference import Reference, make_detector
-from outsift.learners.forest import RandomForest
+from outsift.learners.forest_core import RandomForestCore
 
 _DIRECTIONS = 2  # that a note names
 
@@ -54,7 +54,7 @@ def find_patterns(
     table: PreparedTable,
     cells: pd.DataFrame,
     reference: Reference,
-    forest: RandomForest,
+    forest: RandomForestCore,
     options: DetectOptions,
 ) -> tuple[Reference, Patterns]:
     """The patterns, and the reference with what they say of its rows. `cells` is the table as it was read."""

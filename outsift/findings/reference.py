@@ -1,8 +1,8 @@
 """A detector fitted to some rows, and which of those rows it would remove."""
 
 from dataclasses import dataclass, replace
+from pkgutil import resolve_name
 
-from outsift import detectors
 from outsift.arrays import Bools
 from outsift.config.clean import DetectOptions, Labels
 from outsift.config.detectors import DETECTORS
@@ -16,10 +16,10 @@ def make_detector(options: DetectOptions, task: Task = "classes") -> Detector:
     """The unfitted detector that the settings name, in its form for this kind of target."""
     entry = DETECTORS[options.detector]
     estimator = entry.for_task.get(task, entry.estimator)
-    estimator = getattr(detectors, estimator) if isinstance(estimator, str) else estimator
+    estimator = resolve_name(f"outsift.detectors.{estimator}") if isinstance(estimator, str) else estimator
     detector: Detector = estimator(**entry.fixed, **{key: getattr(options, key) for key in entry.takes})
-    if "random_state" in detector.get_params():
-        detector.set_params(random_state=options.seed)
+    if hasattr(detector, "random_state"):
+        detector.random_state = options.seed
     return detector
 
 

@@ -24,9 +24,16 @@ Limits:
 - SMO's time grows with the square of the rows, or faster.
 """
 
-from outsift.learners.j48 import J48
-from outsift.learners.jrip import JRip
-from outsift.learners.part import PART
-from outsift.learners.smo import SMO
+from typing import TYPE_CHECKING
+
+from outsift.lazy import on_first_use
+
+if TYPE_CHECKING:
+    from outsift.learners.j48 import J48
+    from outsift.learners.jrip import JRip
+    from outsift.learners.part import PART
+    from outsift.learners.smo import SMO
 
 __all__ = ["J48", "PART", "SMO", "JRip"]
+
+__getattr__ = on_first_use(__name__, J48="j48", JRip="jrip", PART="part", SMO="smo")

@@ -7,7 +7,7 @@ from outsift.arrays import Floats, Ints
 from outsift.data.labelled_rows import LabelledRows
 from outsift.detectors.rfoex.proximity import Proximities
 from outsift.evaluation.folds import stratified_sample
-from outsift.learners.forest import RandomForest
+from outsift.learners.forest_core import RandomForestCore
 
 _TRAINING_ROWS = 2000
 _ROUNDS = 150
@@ -20,7 +20,7 @@ def map_rows(data: LabelledRows, shown: Ints, seed: int) -> Floats:
     hardly ever share one. This forest has leaves too large for either.
     """
     train = data.take(stratified_sample(data.labels, None, min(_TRAINING_ROWS, len(data)), seed))
-    forest = RandomForest(60, min_leaf=max(3, min(20, len(train) // 40)), random_state=seed)
+    forest = RandomForestCore(60, min_leaf=max(3, min(20, len(train) // 40)), random_state=seed)
     proximity = Proximities.of(forest.fit(train.X, train.labels), data.X.take(shown), "leaf").matrix()
     rng = np.random.default_rng(seed)
     places = _spread(proximity, _classical_scaling(proximity, rng))

@@ -8,7 +8,7 @@ from outsift.arrays import Array, Bools, Floats, Ints
 from outsift.data.encoding import FeatureMatrix
 from outsift.detectors.consensus.lesson import Grown, Lesson, Member
 from outsift.kernels import kernel
-from outsift.learners.forest import RandomForest, enough_trees
+from outsift.learners.forest_core import RandomForestCore, enough_trees
 from outsift.threads import blocks, in_threads
 
 MANY_CLASSES = 500
@@ -23,7 +23,7 @@ def forest_members(lesson: Lesson) -> dict[str, Member]:
     """
     X, labels, units = lesson.X, lesson.labels, lesson.holdout.units
     n_trees = enough_trees(len(labels))
-    forest = RandomForest(n_trees, min_leaf=3, random_state=lesson.seed, n_jobs=lesson.n_jobs).fit(
+    forest = RandomForestCore(n_trees, min_leaf=3, random_state=lesson.seed, n_jobs=lesson.n_jobs).fit(
         X, labels, units
     )
     leaves = forest.leaves(X)

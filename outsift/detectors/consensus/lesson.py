@@ -8,14 +8,14 @@ from outsift.arrays import Floats, Ints
 from outsift.data.encoding import FeatureMatrix
 from outsift.detectors.consensus.features import Features
 from outsift.detectors.consensus.holdout import Holdout
-from outsift.learners.forest import RandomForest
+from outsift.learners.forest_core import RandomForestCore
 
 
 @dataclass(frozen=True)
 class Grown:
     """A forest, and the (T, n) leaves that the rows reach in it."""
 
-    forest: RandomForest
+    forest: RandomForestCore
     leaves: Ints
 
     def spread(self, places: Ints) -> "Grown":

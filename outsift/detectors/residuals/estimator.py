@@ -1,20 +1,17 @@
 """The `NumberConsensus` estimator."""
 
-from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
 
 from outsift.arrays import Ints
-from outsift.blas import serial_blas
-from outsift.data.estimator import seed_from
 from outsift.data.labelled_rows import LabelledRows
-from outsift.detectors.base import Detector, Scores
-from outsift.detectors.residuals.views import Views
+from outsift.detectors.estimator import DetectorEstimator
+from outsift.detectors.residuals.core import NumberConsensusCore
 from outsift.targets import Numbers
 
 
-class NumberConsensus(Detector):
+class NumberConsensus(DetectorEstimator, NumberConsensusCore):
     """Gives each row the probability that its number is wrong.
 
     Several models predict each value without having seen it, and another how far off they are for rows like it. A
@@ -37,9 +34,8 @@ class NumberConsensus(Detector):
     def __init__(
         self, *, contamination: Any = "auto", random_state: Any = None, n_jobs: int | None = None
     ) -> None:
+        super().__init__(random_state=random_state, n_jobs=n_jobs)
         self.contamination = contamination
-        self.random_state = random_state
-        self.n_jobs = n_jobs
 
     def fit(self, X: Any, y: Any = None, groups: Any = None) -> Self:
         """Score the rows. Copies of a row, and rows that share a value of `groups`, never vouch for each other."""
@@ -47,38 +43,6 @@ class NumberConsensus(Detector):
         return self._fit(
             LabelledRows.build(coded, self._code_numbers(y, len(coded)), groups, target=Numbers())
         )
-
-    def fit_rows(self, rows: LabelledRows) -> Self:
-        self._code_training(rows.X)
-        return self._fit(replace(rows, labels=self._code_numbers(rows.labels, len(rows))))
-
-    def _fit(self, rows: LabelledRows) -> Self:
-        with serial_blas():
-            self._views, own = Views.fit(rows, seed_from(self.random_state), self.n_jobs)
-        self.outlier_scores_, self.p_wrong_, self.ambiguous_ = own.score, own.p_wrong, own.ambiguous
-        self.expected_, self.usual_, self.suggested_ = own.rival, own.usual, own.suggested
-        self.shows_errors_, self.weak_, self.notes_ = own.shows_errors, own.weak, self._views.notes
-        judge = self._views.informed or self._views.whole
-        weights = judge.noise.weights
-        shares = (weights / (weights.sum() or 1)).tolist()
-        self.member_weights_ = dict(zip(judge.forecaster.names, shares, strict=True))
-        return self
-
-    def own_scores(self) -> Scores:
-        return Scores(
-            self.outlier_scores_,
-            self.p_wrong_,
-            self.suggested_,
-            self.expected_,
-            self.ambiguous_,
-            self.shows_errors_,
-            self.weak_,
-            self.usual_,
-        )
-
-    def score_rows(self, new: LabelledRows) -> Scores:
-        with serial_blas():
-            return self._views.score(self._code(new.X), new.labels, self.n_jobs)
 
     def _outliers(self) -> Ints:
         return np.flatnonzero(self.p_wrong_ > 0.5) if self.contamination == "auto" else super()._outliers()

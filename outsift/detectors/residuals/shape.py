@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.stats import rankdata
+import pandas as pd
 
 from outsift.arrays import Bools, Floats, Ints
 from outsift.data.sentinels import CUSTOMARY
@@ -50,7 +50,7 @@ class Shape:
         found = np.intersect1d(self.sentinels[self.sentinels >= 0], y)
         if not len(found):
             return self
-        ranks = (rankdata(expected) - 0.5) / len(y) - 0.5
+        ranks = (pd.Series(expected).rank().to_numpy() - 0.5) / len(y) - 0.5
         leans = np.array([ranks[y == own].sum() * np.sqrt(12 / np.sum(y == own)) for own in found])
         caps = found[leans * np.sign(found - np.median(y)) > _BEYOND_CHANCE]
         return replace(self, sentinels=np.setdiff1d(self.sentinels, caps), piles=np.append(self.piles, caps))

@@ -12,7 +12,7 @@ from outsift.data.encoding import FeatureMatrix
 from outsift.detectors.rfoex.factors import Company, Factors, joining_factors, outlier_factors
 from outsift.detectors.rfoex.leaf_sums import alike_sums, weighted_sums
 from outsift.detectors.rfoex.proximity import Kind, Proximities
-from outsift.learners.forest import Forest, RandomForest, RegressionForest
+from outsift.learners.forest_core import Forest, RandomForestCore, RegressionForestCore
 from outsift.learners.forest_descent import votes_of
 
 _MIN_LEAF = 5  # without classes, a tree grown to full depth would leave most rows alone in their leaves
@@ -42,7 +42,7 @@ class Form(Protocol):
 class ClassForm:
     """Rows are alike if they have one class."""
 
-    forest: RandomForest
+    forest: RandomForestCore
     proximities: Proximities
     labels: Ints
     max_exact_rows: int
@@ -51,7 +51,7 @@ class ClassForm:
     def grow(
         cls, X: FeatureMatrix, labels: Ints, groups: Any, settings: Settings, kind: Kind, max_exact_rows: int
     ) -> "ClassForm":
-        forest = RandomForest(**settings).fit(X, labels, groups)
+        forest = RandomForestCore(**settings).fit(X, labels, groups)
         return cls(forest, Proximities.of(forest, X, kind), labels, max_exact_rows)
 
     def own_factors(self) -> Factors:
@@ -76,7 +76,7 @@ class ClassForm:
 class NumberForm:
     """Rows are the more alike the nearer their values are in rank, so that neither skew nor a slip sets the scale."""
 
-    forest: RegressionForest
+    forest: RegressionForestCore
     proximities: Proximities
     ordered: Floats  # the fitted values, ascending
     scores: Floats  # each fitted row's normal score
@@ -85,7 +85,9 @@ class NumberForm:
     def grow(cls, X: FeatureMatrix, values: Floats, groups: Any, settings: Settings) -> "NumberForm":
         ordered = np.sort(values)
         scores = _normal_scores(values, ordered)
-        forest = RegressionForest(min_leaf=_MIN_LEAF, max_rows=_MAX_DRAWS, **settings).fit(X, scores, groups)
+        forest = RegressionForestCore(min_leaf=_MIN_LEAF, max_rows=_MAX_DRAWS, **settings).fit(
+            X, scores, groups
+        )
         return cls(forest, Proximities.of(forest, X, "leaf"), ordered, scores)
 
     def own_factors(self) -> Factors:
@@ -120,7 +122,7 @@ class NumberForm:
 class UnlabelledForm:
     """The forest tells the real rows from as many synthetic ones, and only real rows are alike."""
 
-    forest: RandomForest
+    forest: RandomForestCore
     proximities: Proximities  # of the real rows
     synthetic: Ints  # (T, m) the leaves of the synthetic rows, each of which stands for n / m
 
@@ -129,7 +131,7 @@ class UnlabelledForm:
         n, m = len(X), min(len(X), _MAX_DRAWS)
         synthetic = X.schema.wrap(synthetic_rows(X, m, np.random.default_rng(seed)))
         both, is_synthetic = X.schema.wrap(np.vstack([X.values, synthetic.values])), np.arange(n + m) >= n
-        forest = RandomForest(min_leaf=_MIN_LEAF, max_rows=min(n, _MAX_DRAWS), **settings).fit(
+        forest = RandomForestCore(min_leaf=_MIN_LEAF, max_rows=min(n, _MAX_DRAWS), **settings).fit(
             both,
             is_synthetic.astype(np.int64),
             None if groups is None else np.append(groups, n + np.arange(m)),

@@ -8,7 +8,7 @@ import numpy as np
 from outsift.arrays import Array, Floats, Ints
 from outsift.data.encoding import FeatureMatrix
 from outsift.errors import InputError
-from outsift.learners.forest import Forest, RandomForest
+from outsift.learners.forest_core import Forest, RandomForestCore
 from outsift.threads import in_threads
 
 Kind = Literal["vote", "leaf"]
@@ -33,7 +33,7 @@ class Proximities:
     @classmethod
     def of(cls, forest: Forest, X: FeatureMatrix, kind: Kind) -> "Proximities":
         """Pass every row down every tree. Only trees for classes can vote."""
-        if check_kind(kind) == "vote" and isinstance(forest, RandomForest):
+        if check_kind(kind) == "vote" and isinstance(forest, RandomForestCore):
             return cls(forest.votes(X), "vote")
         return cls(forest.leaves(X), "leaf")
 
