@@ -63,7 +63,9 @@ class PreparedTable:
     def coded(self, rows: Array | slice = slice(None)) -> FeatureMatrix:
         """All features of some rows, the derived ones too."""
         schema = self.spec.schema
-        return self.derived.beside(schema.plain.code(self.features.iloc[rows]).values, schema, rows)
+        is_all = isinstance(rows, slice) and rows == slice(None)  # even a view costs time for each column
+        features = self.features if is_all else self.features.iloc[rows]
+        return self.derived.beside(schema.plain.code(features).values, schema, rows)
 
     def excerpt(self, row: int) -> str:
         """The start of the row's longest text, on one line; "" if it has none."""
@@ -80,6 +82,5 @@ class PreparedTable:
     def _index_entry(self, row: int) -> Any:
         assert self.index is not None
         entry = self.index[row]
-        return (
-            self.index[row : row + 1].tolist()[0] if isinstance(entry, tuple) else entry
-        )  # with plain numbers
+        # `tolist` turns NumPy's numbers within a tuple into plain ones.
+        return self.index[row : row + 1].tolist()[0] if isinstance(entry, tuple) else entry

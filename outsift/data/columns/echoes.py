@@ -50,9 +50,8 @@ def _is_in_step(cells: Floats, y: Floats, is_nominal: bool) -> bool:
 def find_close_echoes(X: FeatureMatrix, y: Floats) -> tuple[int, ...]:
     """The columns of numbers that alone give most values nearly exactly, whatever their exceptions."""
     values, counts = np.unique(y[at_most(np.arange(len(y)), _SAMPLE)], return_counts=True)
-    rows = at_most(
-        np.flatnonzero(y != values[counts.argmax()]), _SAMPLE
-    )  # the commonest value may be most rows
+    # The commonest value may be that of most rows.
+    rows = at_most(np.flatnonzero(y != values[counts.argmax()]), _SAMPLE)
     if len(values) < _MANY:
         return ()
     rows = np.random.default_rng(0).permutation(rows)

@@ -76,8 +76,8 @@ def describe(feature: Feature, values: pd.Series) -> str:
         if infinite := np.count_nonzero(np.isinf(cells)):
             parts.append(f"{infinite:,} infinite taken as gaps")
     else:
-        parts = [_KIND_WORDS.get(kind) or f"{len(values.cat.categories):,} categories"]
-        gaps = values.isna().sum()
+        parts = [_KIND_WORDS.get(kind) or f"{len(values.dtype.categories):,} categories"]
+        gaps = np.count_nonzero(values.array.isna())
     return ", ".join(filter(None, [*parts, feature.remark, f"{gaps:,} empty" if gaps else ""]))
 
 
@@ -90,9 +90,8 @@ def _measured(text: Text, found: Survey, conventions: Conventions) -> Feature | 
     readable = text.counts > 0
     readable[text.codes[unreadable]] = False
     n_read = np.count_nonzero(readable)
-    merges_bands = (
-        found.is_measure and n_read <= _MAX_BANDS and values.nunique() < n_read
-    )  # as <=50K and >50K
+    # Such as <=50K and >50K.
+    merges_bands = found.is_measure and n_read <= _MAX_BANDS and values.nunique() < n_read
     if merges_bands or not holds(text, readable):
         return None
     remark = f"{len(unreadable):,} cell(s) of text taken as gaps" if len(unreadable) else ""

@@ -22,9 +22,7 @@ _ENTRY_ORDER = "only says when a row was entered, which was class by class"
 @dataclass(frozen=True)
 class Guarded:
     target: TargetColumn
-    leaks: dict[str, str] = field(
-        default_factory=dict
-    )  # the features not to learn from, each with the reason
+    leaks: dict[str, str] = field(default_factory=dict)  # the features not to learn from, and why
     implied: dict[str, Array] = field(default_factory=dict)  # as `PreparedTable.leaks`
 
 
@@ -47,7 +45,7 @@ def guard(
         merged = TargetColumn.of_labels(target.name, labels := merge_spellings(labels, features, codes))
         target = replace(merged, why=target.why, notes=(*on_the_task, *merged.notes))
     stamps = [name for name in find_entry_order(features, labels.codes) if name not in chosen]
-    found = find_leaks(features.drop(columns=stamps), labels, codes)
+    found = find_leaks(features.drop(columns=stamps) if stamps else features, labels, codes)
     leaks = {name: leak for name, leak in found.items() if name not in chosen}
     implied = {name: leak.implied for name, leak in leaks.items()}
     if groups is not None and decides_with_exceptions(groups, labels):

@@ -1,11 +1,13 @@
 """Columns that name rows, or the people and things that several rows belong to."""
 
+import re
 from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
 import pandas as pd
 
+from outsift.data.columns.counting import are_whole, count_distinct
 from outsift.data.columns.features import Feature
 from outsift.data.columns.labels import Labels
 from outsift.data.columns.leaks import decides_with_exceptions, implied_by
@@ -17,6 +19,7 @@ from outsift.data.text.cells import are_words, is_free_text
 MIN_ROWS = 20
 UNIQUE_SHARE = 0.9
 _SAMPLE = 20_000
+_CODE = re.compile(r"(?=\D*\d)\S+")
 _KEYS = {"id", "uid", "uuid", "guid", "identifier"}
 _NUMBERING = {"no", "nr", "num", "number", "code", "key", "ref", "name"}
 _ROW_WORDS = {"row", "rownum", "index", "idx", "record", "sample", "case", "serial", "order", "invoice"}
@@ -40,10 +43,11 @@ def identify(
     name: str, feature: Feature, values: pd.Series, numeric: pd.DataFrame, labels: Labels | None
 ) -> Identifier | None:
     """Whether a column is an id, a repeating id or free text. `numeric` holds some of the table's measurements."""
-    if values.dtype.kind in "mM" or (values.dtype.kind == "f" and not _is_whole(values)):
+    if values.dtype.kind in "mM" or (values.dtype.kind == "f" and not are_whole(values.to_numpy())):
         return None
     filled = values.dropna() if values.hasnans else values
-    distinct, is_number = filled.nunique(), values.dtype.kind in "iuf"
+    is_number = values.dtype.kind in "iuf"
+    distinct = count_distinct(np.asarray(filled if is_number else filled.array.codes))
     is_key, is_entity, is_numbering = _read_name(name)
     if feature.is_measure and not is_key:
         unread = feature.is_text and distinct > max(len(filled) / 2, MIN_ROWS)
@@ -58,7 +62,7 @@ def identify(
         )
     # A few values named like ids, such as a shop's or a region's, are categories.
     many = distinct >= max(MIN_ROWS, len(filled) / 100)
-    is_code = feature.is_text and _are_codes(filled)
+    is_code = feature.is_text and (many or is_entity) and _have_digits(filled)
     named = is_key or is_numbering or is_code or (is_number and many)
     if (
         (is_entity and named and distinct >= (5 if is_key else MIN_ROWS))
@@ -74,16 +78,15 @@ def identify(
 
 def are_codes(feature: Feature, labels: Labels | None) -> bool:
     """Whether whole numbers, such as postal codes, decide the label one by one, with no regard to their size."""
-    values = feature.values
-    if labels is None or values is None or values.dtype.kind not in "iuf" or not _is_whole(values):
+    if labels is None or feature.values is None or feature.values.dtype.kind not in "iuf":
         return False
-    rows = at_most(np.flatnonzero((labels.codes >= 0) & values.notna().to_numpy()), _SAMPLE)
-    some = Labels(labels.codes[rows], labels.classes)
-    if not MIN_ROWS <= values.iloc[rows].nunique() <= len(rows) / 4:
+    if not are_whole(numbers := feature.values.to_numpy()):
         return False
-    if not decides_with_exceptions(values.iloc[rows], some):
+    rows = at_most(np.flatnonzero((labels.codes >= 0) & ~np.isnan(numbers)), _SAMPLE)
+    numbers, some = numbers[rows], Labels(labels.codes[rows], labels.classes)
+    if not MIN_ROWS <= count_distinct(numbers) <= len(rows) / 4 or not decides_with_exceptions(numbers, some):
         return False
-    classes = pd.Series(implied_by(values.iloc[rows], some)).groupby(values.iloc[rows].to_numpy()).first()
+    classes = pd.Series(implied_by(pd.Series(numbers), some)).groupby(numbers).first()
     return not comes_in_runs(classes[classes >= 0].to_numpy())
 
 
@@ -137,13 +140,9 @@ def _why_id(filled: pd.Series, named: bool) -> str:
     return ""
 
 
-def _is_whole(values: pd.Series) -> bool:
-    numbers = values.to_numpy()
-    return not any((np.trunc(part) != part)[~np.isnan(part)].any() for part in (numbers[:50], numbers))
-
-
-def _are_codes(filled: pd.Series) -> bool:
-    return bool(filled.iloc[:500].astype("str").str.fullmatch(r"\S*\d\S*").all())
+def _have_digits(filled: pd.Series) -> bool:
+    """Whether each of the first cells is one word with a digit in it."""
+    return all(_CODE.fullmatch(str(cell)) for cell in filled.array[:500].unique())
 
 
 def _rows_are_alike(values: pd.Series, numeric: pd.DataFrame) -> bool:

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import defaultdict
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -32,7 +33,7 @@ class Labels:
     classes: tuple[Any, ...]
     notes: tuple[str, ...] = ()
 
-    @property
+    @cached_property
     def sizes(self) -> Ints:
         return np.bincount(self.codes[self.codes >= 0], minlength=len(self.classes))
 

@@ -9,12 +9,13 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from outsift.arrays import Floats, Ints
+from outsift.arrays import Array, Bools, Floats, Ints
 from outsift.data.columns.labels import Labels
 from outsift.data.columns.probe import FOLDS, at_most, deal_folds, out_of_fold
 from outsift.data.dense import bounded
 from outsift.data.encoding import FeatureMatrix
 from outsift.targets.classes import RARE_BELOW
+from outsift.threads import blocks
 
 # Errors are counted as shares of those made by always guessing the commonest class.
 MAX_CODE_ERROR = 0.10
@@ -23,7 +24,9 @@ MAX_GROUP_ERROR = 0.3
 OTHERS_RATIO = 3.0
 _CLUELESS = 0.8  # columns that make this share of guessing's errors could not find a wrong label anyway
 _BACKED = 3.0  # the nats by which the other columns must side with a column against the label
+_MIXED = 0.75  # changes of class along a column, for each error of guessing; pure chance has 1 or more
 _SAMPLE = 4000
+_COLUMNS_AT_ONCE = 32
 _MIN_LEVEL_ROWS = 5
 _MAJORITY = 0.75
 
@@ -49,7 +52,8 @@ def find_leaks(features: pd.DataFrame, labels: Labels, groups: Ints | None) -> d
     if not len(judged) or features.shape[1] < 2:
         return {}
     rows = at_most(judged, _SAMPLE)
-    sample, y, folds = features.iloc[rows], labels.codes[rows], deal_folds(rows, groups)
+    sample = features if len(rows) == len(features) else features.iloc[rows]
+    y, folds = labels.codes[rows], deal_folds(rows, groups)
     guessing = len(y) - int(np.bincount(y).max())
     suspects = _screen(sample, y, folds, guessing) if guessing >= RARE_BELOW else {}
     # Two leaked codes must not vouch for each other. Two measurements may, as an iris's petals do.
@@ -80,7 +84,7 @@ def find_leaks(features: pd.DataFrame, labels: Labels, groups: Ints | None) -> d
     return leaks if len(leaks) < features.shape[1] else {}
 
 
-def decides_with_exceptions(column: pd.Series, labels: Labels) -> bool:
+def decides_with_exceptions(column: pd.Series | Array, labels: Labels) -> bool:
     """Whether each value of a repeating code nearly always goes with one class, but not always."""
     rows = _in_common_classes(labels)
     codes, y = pd.factorize(column, use_na_sentinel=False)[0][rows], labels.codes[rows]
@@ -114,11 +118,13 @@ def _in_common_classes(labels: Labels) -> Ints:
 
 
 def _majorities(levels: Ints, y: Ints) -> Ints:
-    pairs = pd.DataFrame({"level": levels, "label": y}).value_counts().reset_index()
-    total = pairs.groupby("level")["count"].transform("sum")
-    clear = pairs[(pairs["count"] >= _MAJORITY * total) & (total >= _MIN_LEVEL_ROWS)]
-    by_level = np.full(levels.max() + 1, -1)
-    by_level[clear["level"]] = clear["label"]
+    """For each level, the class of a clear majority of its rows, or −1."""
+    width, sizes = y.max() + 1, np.bincount(levels)
+    pairs, counts = np.unique(levels * width + y, return_counts=True)
+    level, label = np.divmod(pairs, width)
+    clear = (counts >= _MAJORITY * sizes[level]) & (sizes[level] >= _MIN_LEVEL_ROWS)
+    by_level = np.full(len(sizes), -1)
+    by_level[level[clear]] = label[clear]
     return by_level
 
 
@@ -133,7 +139,8 @@ def _is_honest(implied: Ints, y: Ints, others: Floats, others_are_clueless: bool
 
 def _screen(sample: pd.DataFrame, y: Ints, folds: Ints, guessing: int) -> dict[str, _Suspect]:
     coded, n_classes, suspects = FeatureMatrix.of(sample), len(np.unique(y)), {}
-    for name, values, is_nominal in zip(sample, coded.values.T, coded.schema.n_levels > 0, strict=True):
+    for j in np.flatnonzero(~_are_mixed(coded.values, y, guessing)):
+        name, values, is_nominal = sample.columns[j], coded.values[:, j], coded.schema.n_levels[j] > 0
         levels, codes = np.unique(values, return_inverse=True)
         is_code = bool(is_nominal) or len(levels) <= max(10, 2 * n_classes)
         errors = _lookup_errors(codes, y, folds) if is_code else _neighbour_errors(values, y, folds)
@@ -142,6 +149,16 @@ def _screen(sample: pd.DataFrame, y: Ints, folds: Ints, guessing: int) -> dict[s
         if errors <= (MAX_CODE_ERROR if is_code else MAX_MEASURE_ERROR) * guessing:
             suspects[name] = _Suspect(errors, is_code, errors == 0 and len(levels) == n_classes)
     return suspects
+
+
+def _are_mixed(values: Floats, y: Ints, guessing: int) -> Bools:
+    """The columns along which the class changes far too often for a leak. Most are, and this look is cheap."""
+    changes = []
+    for some in blocks(values.shape[1], _COLUMNS_AT_ONCE):
+        along = y[np.argsort(np.ascontiguousarray(values[:, some].T))]
+        changes.append(np.count_nonzero(along[:, 1:] != along[:, :-1], axis=1))
+    # A few rows of a small class can lie apart by luck, with two changes each.
+    return np.asarray(np.concatenate(changes) > _MIXED * guessing + 2 * RARE_BELOW)
 
 
 def _lookup_errors(codes: Ints, y: Ints, folds: Ints) -> int:

@@ -1,4 +1,4 @@
-"""A quick test of whether some features can tell classes apart."""
+"""Quick looks at a table: samples of its rows, and a test of whether some features can tell classes apart."""
 
 import numpy as np
 import pandas as pd
@@ -16,9 +16,14 @@ def deal_folds(rows: Ints, groups: Ints | None) -> Ints:
     return np.asarray(np.random.default_rng(0).permutation(units.max() + 1)[units] % FOLDS)
 
 
+def sample_rows(n: int, size: int) -> Ints:
+    """At most `size` of n rows, in order: the same on every call, and in step with no period of the table."""
+    return np.arange(n) if n <= size else np.sort(np.random.default_rng(0).choice(n, size, replace=False))
+
+
 def at_most(rows: Ints, size: int) -> Ints:
-    """The rows, or a sample of them that is the same on every call, and in step with no period of the table."""
-    return rows if len(rows) <= size else np.sort(np.random.default_rng(0).choice(rows, size, replace=False))
+    """The rows, or an ascending sample of them."""
+    return rows if len(rows) <= size else np.sort(rows[sample_rows(len(rows), size)])
 
 
 def out_of_fold(features: pd.DataFrame, labels: Ints, folds: Ints) -> Floats:

@@ -1,6 +1,6 @@
 """What each column of a table is for."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -9,34 +9,23 @@ from outsift.arrays import Floats, Ints
 from outsift.config.table import ColumnOptions
 from outsift.data.cells.conventions import Conventions
 from outsift.data.cells.values import without_arrow
-from outsift.data.columns.features import Feature, declared_type, describe, read_features
+from outsift.data.columns.features import Feature, declared_type, read_features
+from outsift.data.columns.first_roles import FirstRoles, given_as, read_roles
 from outsift.data.columns.guards import Guarded, guard
-from outsift.data.columns.identifiers import Identifier, are_codes, as_codes, identify, is_row_number
-from outsift.data.columns.labels import Labels, check_classes, read_labels
+from outsift.data.columns.identifiers import is_row_number
+from outsift.data.columns.labels import check_classes, read_labels
 from outsift.data.columns.spec import ColumnSpec
-from outsift.data.columns.task import TargetColumn, read_target
 from outsift.data.encoding import FeatureMatrix
 from outsift.data.limits import check_shape
 from outsift.data.names import likely_targets, listing, resolve, unique_names
-from outsift.data.prepared import Column, PreparedTable, Role
+from outsift.data.prepared import Column, PreparedTable
 from outsift.data.text.attached import Attached
-from outsift.data.text.derived import Derived, Encoded
-from outsift.data.text.embeddings import read_embeddings
+from outsift.data.text.derived import Derived
 from outsift.data.text.predictions import PredictionColumns
-from outsift.data.text.roles import is_dirty, read_text_columns
 from outsift.errors import InputError
 from outsift.naming import setting
 from outsift.targets import Classes
 
-_STATED: dict[str, Role] = {
-    "target": "target",
-    "id": "id",
-    "group": "group",
-    "time": "time",
-    "ignore": "ignored",
-    "predictions": "prediction",
-}
-_LEARNT_FROM = ("feature", "text", "embedding", "prediction")
 _GUARDING = 16  # components
 
 
@@ -70,13 +59,13 @@ def infer_dataset(
             frame[name] = frame[name].astype("str")
     name = "" if options.no_target else _find_target(frame, chosen, default_target)
     _check_rows_differ(frame, name)
-    read = _read_columns(frame, name, chosen, options)
+    read = read_roles(frame, name, chosen, options)
     holder = {column.role: own for own, column in read.columns.items()}
     groups = pd.Series(_groups(frame[holder["group"]]), name=holder["group"]) if "group" in holder else None
     guarded = _guarded(read, groups, chosen, bool(name) and frame[name].dtype == "category")
-    columns, spec = _settled(frame, read, guarded, _given_as("predictions", chosen))
+    columns, spec = _settled(frame, read, guarded, given_as("predictions", chosen))
     dataset = PreparedTable(
-        read.features.drop(columns=list(guarded.leaks)),
+        read.features.drop(columns=list(guarded.leaks)) if guarded.leaks else read.features,
         name,
         guarded.target.values,
         guarded.target.kind,
@@ -96,63 +85,20 @@ def infer_dataset(
     return with_ids(dataset, frame[holder["id"]], read.converted.get(holder["id"]))
 
 
-@dataclass(frozen=True)
-class _Read:
-    """A table's columns before any is found to give the target away."""
-
-    target: TargetColumn
-    columns: dict[str, Column]  # all but the target
-    converted: dict[str, Feature]
-    conventions: Conventions
-    features: pd.DataFrame
-    encoded: dict[str, Encoded]
-
-
-def _read_columns(frame: pd.DataFrame, name: str, chosen: dict[str, str], options: ColumnOptions) -> _Read:
-    """`name` is the target's."""
-    columns = {
-        own: Column(_STATED[option], f"given as {setting(option)}")
-        for own, option in chosen.items()
-        if option in _STATED
-    }
-    unstated = [own for own in frame if own != name and chosen.get(own, "use") == "use"]
-    embedded, embeddings = read_embeddings(frame, _given_as("embeddings", chosen), unstated)
-    columns |= embeddings
-    to_read = [own for own in frame if own != name and (own not in columns or columns[own].role == "time")]
-    converted, conventions = read_features(frame, to_read, Conventions.stated(options))
-    target = (
-        read_target(frame[name], options.task, converted, conventions)
-        if name
-        else TargetColumn.absent(len(frame))
-    )
-    free = {own: feature for own, feature in converted.items() if own not in columns}
-    free |= {own: as_codes(feature) for own, feature in free.items() if are_codes(feature, target.labels)}
-    inferred, wordy = _infer_roles(free, chosen, target.labels)
-    plain = {own: free[own].values for own in free if inferred[own].role == "feature"}
-    features = pd.DataFrame(plain, index=frame.index, copy=False)
-    wanted = [own for own in wordy if own in chosen and own not in plain]
-    texts, text_columns = read_text_columns(frame, wordy, wanted, features, target)
-    columns |= inferred | text_columns
-    _check_features(columns)
-    return _Read(target, columns, converted | free, conventions, features, embedded | texts)
-
-
-def _given_as(option: str, chosen: dict[str, str]) -> tuple[str, ...]:
-    return tuple(name for name in chosen if chosen[name] == option)
-
-
-def _guarded(read: _Read, groups: pd.Series | None, chosen: dict[str, str], declared: bool) -> Guarded:
+def _guarded(read: FirstRoles, groups: pd.Series | None, chosen: dict[str, str], declared: bool) -> Guarded:
     """Components count among the other columns that a suspected leak is compared with, but are no leaks themselves."""
     parts = [own.components[:, :_GUARDING] for name, own in read.encoded.items() if name not in read.features]
     if not parts and not read.features.shape[1]:
         parts = [np.zeros((len(read.features), 1))]
-    components = pd.DataFrame(np.hstack(parts)).add_prefix("\0") if parts else read.features[[]]
+    if not parts:
+        return guard(read.target, read.features, groups, chosen, declared)
+    components = pd.DataFrame(np.hstack(parts)).add_prefix("\0")
     features = pd.concat([read.features, components], axis=1)
     return guard(read.target, features, groups, {*chosen, *components}, declared)
 
 
 def _settled(
-    frame: pd.DataFrame, read: _Read, guarded: Guarded, predicted: tuple[str, ...]
+    frame: pd.DataFrame, read: FirstRoles, guarded: Guarded, predicted: tuple[str, ...]
 ) -> tuple[dict[str, Column], ColumnSpec]:
     """Every column's last role, and how to encode those that are still learnt from."""
     target, leaks = guarded.target, guarded.leaks
@@ -217,55 +163,6 @@ def _check_rows_differ(frame: pd.DataFrame, target: str) -> None:
         )
 
 
-def _infer_roles(
-    converted: dict[str, Feature], chosen: dict[str, str], labels: Labels | None
-) -> tuple[dict[str, Column], list[str]]:
-    """The roles that the columns have unless they are read as text, and those that might be worth reading so."""
-    usable = {name: own.values for name, own in converted.items() if own.values is not None}
-    measures = [name for name, values in usable.items() if values.dtype.kind in "iuf"][:20]
-    numeric = pd.DataFrame({name: usable[name] for name in measures}, copy=False)
-    columns = {name: Column("ignored", "lists, records or bytes") for name in converted if name not in usable}
-    found: dict[str, Identifier] = {}
-    for name, values in usable.items():
-        if name not in chosen and (lack := _lack(values)):
-            columns[name] = Column("ignored", lack)
-        elif (own := identify(name, converted[name], values, numeric, labels)) and (
-            name not in chosen or own.is_words
-        ):
-            found[name] = own
-        else:
-            columns[name] = Column("feature", describe(converted[name], values))
-    taken = set(chosen.values())
-    wordy = [
-        name
-        for name, values in usable.items()
-        if (found[name].is_words if name in found else columns[name].role == "feature" and is_dirty(values))
-        and not converted[name].is_measure
-    ]
-    for name, identifier in sorted(found.items(), key=lambda item: item[1].rank, reverse=True):
-        kind = "text" if name in chosen else identifier.kind
-        role: Role = "ignored" if kind == "text" or kind in taken else kind
-        columns[name] = Column(role, identifier.why)
-        taken.add(kind)
-    return columns, wordy
-
-
-def _lack(values: pd.Series) -> str:
-    """Why a column says nothing. One value beside gaps does say something."""
-    if len(pd.unique(values.array[:50])) > 1 or len(values.unique()) > 1:
-        return ""
-    return "empty" if values.hasnans else "the same in every row"
-
-
-def _check_features(columns: dict[str, Column]) -> None:
-    if not any(own.role in _LEARNT_FROM for own in columns.values()):
-        aside = [f"{name}: {own.why}" for name, own in columns.items() if own.role != "target"]
-        raise InputError(
-            f"No column is left to learn from, so all rows look equal ({listing(aside, 6)}). "
-            f"Name a column with {setting('use')}, or export more of them."
-        )
-
-
 def _groups(column: pd.Series) -> Ints:
     """A row without a group is a group of its own."""
     text = column.astype("str").str.strip()
@@ -292,9 +189,8 @@ def _times(column: pd.Series, feature: Feature) -> Floats:
 
 def with_ids(dataset: PreparedTable, column: pd.Series, feature: Feature | None) -> PreparedTable:
     """`feature` is the id column as it was read, if it was."""
-    if (
-        feature is None
-    ):  # A stated id keeps its text, so the conventions matter only for telling a row number.
+    if feature is None:
+        # A stated id keeps its text, so the conventions matter only for telling a row number.
         any_conventions = Conventions("point", "day-first")
         (feature,) = read_features(column.to_frame(), [column.name], any_conventions)[0].values()
     values = feature.values

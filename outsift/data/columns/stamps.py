@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from outsift.arrays import Ints
+from outsift.data.columns.counting import are_whole, count_distinct
 from outsift.data.encoding import FeatureMatrix
 
 _MIN_ROWS = 20
@@ -19,10 +20,10 @@ def could_be_stamp(column: pd.Series) -> bool:
     if column.dtype.kind not in "iuf":
         return False
     head = np.asarray(column.array[:1000], dtype=float)
+    if not are_whole(head):
+        return False
     head = head[np.isfinite(head)]
-    return bool(
-        len(head) >= _MIN_ROWS and not (head % 1).any() and len(np.unique(head)) >= _UNIQUE_SHARE * len(head)
-    )
+    return len(head) >= _MIN_ROWS and count_distinct(head) >= _UNIQUE_SHARE * len(head)
 
 
 def comes_in_runs(labels: Ints) -> bool:

@@ -19,7 +19,8 @@ def read_embeddings(
     """The `stated` columns, of which those of numbers are one embedding, and the `free` ones that hold equal lists."""
     numbers = tuple(name for name in stated if frame[name].dtype.kind in "iuf")
     candidates = [(name,) for name in stated if name not in numbers] + ([numbers] if numbers else [])
-    candidates += [(name,) for name in free if frame[name].dtype.kind == "O" and holds_lists(frame[name])]
+    no_numbers = {name for name, dtype in frame.dtypes.items() if dtype.kind == "O"}
+    candidates += [(name,) for name in free if name in no_numbers and holds_lists(frame[name])]
     encoded, columns = {}, dict[str, Column]()
     for own in candidates:
         try:

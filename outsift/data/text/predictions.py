@@ -15,9 +15,8 @@ from outsift.naming import setting
 from outsift.targets import Target
 
 _ROUNDING = 0.05  # by which a row's probabilities may pass 1
-_MISMATCH = (
-    0.2  # the share of rows that another order of the columns must gain, to show that this one is wrong
-)
+# The share of rows that another order of the columns must gain, to show that this one is wrong.
+_MISMATCH = 0.2
 
 
 @dataclass(frozen=True)

@@ -41,10 +41,12 @@ class _Probe:
 
 def is_dirty(values: pd.Series) -> bool:
     """Whether many rows have a level that is too rare to learn by itself."""
-    if values.dtype != "category" or values.cat.categories.inferred_type != "string":
+    if not isinstance(values.dtype, pd.CategoricalDtype):
         return False
-    sizes = values.value_counts().to_numpy()
-    is_rare = len(sizes) >= _MANY_LEVELS and sizes[sizes < _RARE_LEVEL].sum() >= _RARE_SHARE * sizes.sum()
+    if len(levels := values.dtype.categories) < _MANY_LEVELS or levels.inferred_type != "string":
+        return False
+    sizes = np.bincount(values.array.codes[values.array.codes >= 0])
+    is_rare = sizes[sizes < _RARE_LEVEL].sum() >= _RARE_SHARE * sizes.sum()
     return bool(is_rare and are_words(values.dropna()))
 
 
