@@ -20,7 +20,9 @@ _CODE_SCORE, _ZERO_SCORE, _UNIT_SCORE = 0.95, 0.85, 0.9
 def check_alone(column: Measures, n_columns: int) -> tuple[Usual | None, list[Suspect]]:
     """The column's usual values, if it has enough to tell, and the cells outside them."""
     values = column.values
-    ordered = np.sort(values[np.abs(values) < _HUGE])
+    everything = np.sort(values)  # gaps come last
+    everything = everything[: everything.searchsorted(np.inf, "right")]
+    ordered = everything[everything.searchsorted(-_HUGE, "right") : everything.searchsorted(_HUGE)]
     if len(ordered) < MIN_VALUES:
         return None, []
     codes, ordered = find_gap_codes(ordered)
@@ -30,6 +32,8 @@ def check_alone(column: Measures, n_columns: int) -> tuple[Usual | None, list[Su
         slips += found
     ordered = ordered if column.is_key else without_wild(ordered, n_columns)
     usual = Usual(column, percentiles(ordered))
+    if len(ordered) == len(everything):
+        return usual, []
     rows = np.flatnonzero((values < ordered[0]) | (values > ordered[-1]))
     is_huge = np.abs(values[rows]) >= _HUGE
     if is_huge.sum() > _MAX_HUGE * len(ordered):  # the column's own way to say "no limit"

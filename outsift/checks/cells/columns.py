@@ -11,9 +11,11 @@ import pyarrow as pa
 from outsift.arrays import Bools, Floats, Ints
 from outsift.checks.cells.suspect import Suspect
 from outsift.data.cells.notation import Text
+from outsift.data.columns.counting import are_whole
 from outsift.data.encoding import FeatureMatrix
 
 _MAX_QUOTED = 60  # characters
+_PERCENTS = np.arange(101)
 _DAY = 86_400  # seconds
 
 
@@ -25,7 +27,7 @@ class Measures:
     typed: pd.Series
     is_key: bool = False  # the numbers name things, so their size means nothing
 
-    @property
+    @cached_property
     def is_number(self) -> bool:
         return self.typed.dtype.kind in "iuf"
 
@@ -68,7 +70,7 @@ class Levels:
         if isinstance(cells, Text):
             return cls(name, np.where(cells.counts[cells.codes] > 0, cells.codes, -1), cells.written)
         codes, distinct = pd.factorize(cells)
-        return cls(name, codes.astype(np.int32), pd.Index(distinct))
+        return cls(name, codes.astype(np.int32), distinct)
 
     @cached_property
     def texts(self) -> pa.Array:
@@ -83,7 +85,7 @@ class Levels:
     @property
     def may_be_key(self) -> bool:
         """Fractions are equal by chance, and name nothing."""
-        return not (self.is_measure and self.distinct.dtype.kind == "f" and (self.distinct % 1 > 0).any())
+        return not self.is_measure or self.distinct.dtype.kind != "f" or are_whole(self.distinct.to_numpy())
 
     @cached_property
     def counts(self) -> Ints:
@@ -135,7 +137,7 @@ def _quoted(text: str) -> str:
 
 def percentiles(ordered: Floats) -> Floats:
     """From the 0th to the 100th, of ascending values. Each is one of the values."""
-    return ordered[np.rint(np.arange(101) * (len(ordered) - 1) / 100).astype(np.int64)]
+    return ordered[np.rint(_PERCENTS * (len(ordered) - 1) / 100).astype(np.int64)]
 
 
 def grouped(rows: Ints, keys: Floats | Ints) -> list[Ints]:
@@ -143,8 +145,3 @@ def grouped(rows: Ints, keys: Floats | Ints) -> list[Ints]:
     order = np.argsort(keys, kind="stable")
     ordered = keys[order]
     return np.split(rows[order], np.flatnonzero(ordered[1:] != ordered[:-1]) + 1) if len(rows) else []
-
-
-def sample_rows(n: int, size: int) -> Ints:
-    """At most `size` of n rows, in order and the same at each call."""
-    return np.arange(n) if n <= size else np.sort(np.random.default_rng(0).choice(n, size, replace=False))

@@ -22,13 +22,15 @@ _OUTERMOST = 30  # distinct values
 
 def find_gap_codes(ordered: Floats) -> tuple[Floats, Floats]:
     """The codes among ascending values, and the values between them."""
-    starts = np.flatnonzero(np.append(True, ordered[1:] != ordered[:-1]))
-    values, counts = ordered[starts], np.diff(starts, append=len(ordered))
+    edges = np.flatnonzero(np.concatenate([[True], ordered[1:] != ordered[:-1], [True]]))
+    values, counts = ordered[edges[:-1]], edges[1:] - edges[:-1]
     median = ordered[len(ordered) // 2]
     high = values[_far_spikes(values, counts, median, 1)]
     low = values[::-1][_far_spikes(-values[::-1], counts[::-1], -median, -1)]
     if not len(low) and _is_lone_negative(values, counts):
         low = values[:1]
+    if not len(low) and not len(high):
+        return low, ordered
     first = np.searchsorted(ordered, low.max(initial=-np.inf), "right")
     return np.append(low, high), ordered[first : np.searchsorted(ordered, high.min(initial=np.inf))]
 
@@ -39,7 +41,10 @@ def _are_customary(values: Floats) -> Bools:
 
 def _far_spikes(values: Floats, counts: Ints, median: float, sign: int) -> Ints:
     """The places of the codes at the top of ascending distinct values, which are the column's times `sign`."""
-    first = max(len(values) - _OUTERMOST, int(np.searchsorted(values, median, "right")))
+    first = max(len(values) - _OUTERMOST, int(values.searchsorted(median, "right")))
+    moats = (values[first:] - values[first - 1 : -1]) / (values[first:] - median)
+    if not (moats >= _MOAT_OF_CUSTOMARY).any():  # the narrowest that counts, and most columns have none
+        return np.empty(0, np.int64)
     spikes: Ints = first + np.flatnonzero(
         _are_customary(sign * values[first:]) | (counts[first:] >= _MIN_REPEATS)
     )
@@ -56,9 +61,7 @@ def _stand_apart(codes: Ints, values: Floats, counts: Ints, median: float, sign:
     """Whether an empty stretch parts the codes from the other values, and few of those are near."""
     code, n_coded = values[codes[0]], counts[codes].sum()
     moat = (code - values[codes[0] - 1]) / (code - median)
-    n_body = np.searchsorted(
-        values, median / 2 + code / 2, "right"
-    )  # the values that are nearer to the median
+    n_body = np.searchsorted(values, median / 2 + code / 2, "right")  # those nearer to the median
     filled = (values[n_body - 1] - values[0]) / (code - values[0])
     if n_body < 2 or filled**n_body > _CHANCE:
         return False

@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 
 from outsift.arrays import Bools, Floats, Ints
-from outsift.checks.cells.columns import Levels, grouped, sample_rows
+from outsift.checks.cells.columns import Levels, grouped
 from outsift.checks.cells.suspect import Cell, Suspect
+from outsift.data.columns.probe import sample_rows
 
 MIN_GROUP = 3  # rows; of two that differ, neither is the wrong one
 _SAMPLE, _PAIRS, _MIN_PAIRS = 20_000, 500, 20

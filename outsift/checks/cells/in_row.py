@@ -7,12 +7,15 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from outsift.arrays import Bools, Floats, Ints
-from outsift.checks.cells.columns import Levels, Usual, sample_rows
+from outsift.checks.cells.columns import Levels, Usual
 from outsift.checks.cells.predictors import Predictor, Scaled, choose_predictors
 from outsift.checks.cells.suspect import Cell, Suspect, score_of
 from outsift.checks.cells.tails import fence
+from outsift.data.columns.probe import sample_rows
+from outsift.threads import blocks
 
 _FIT_ROWS, _NEIGHBOUR_ROWS = 2000, 10_000
+_ROWS_AT_ONCE = 20_000  # which stay in the processor's cache
 _MIN_ROWS = 60
 _TRIMMED = 0.9  # the share of rows that the second fit keeps
 _NEIGHBOURS = 20
@@ -44,26 +47,28 @@ def find_wild_in_row(
     measures: Sequence[Usual], categories: Sequence[Levels], n_columns: int
 ) -> list[Suspect]:
     """A line through the best predictors picks the candidates, and the nearest rows confirm them."""
-    columns = [Scaled(own) for own in measures if own.marks[10] < own.marks[50] < own.marks[90]]
-    if not columns:
+    varied = [own for own in measures if own.marks[10] < own.marks[50] < own.marks[90]]
+    if not varied:
         return []
-    sample = sample_rows(len(columns[0].usual.column.values), _FIT_ROWS)
+    sample = sample_rows(len(varied[0].column.values), _FIT_ROWS)
+    columns = [Scaled(own, sample) for own in varied]
     chosen = zip(columns, choose_predictors(columns, categories, sample), strict=True)
-    lines = {own.name: line for own, some in chosen if some and (line := _fit(own, some, sample, n_columns))}
+    lines = {own.name: line for own, some in chosen if some and (line := _fit(own, some, n_columns))}
     return [suspect for line in lines.values() for suspect in _confirmed(line, _candidates(line, lines))]
 
 
-def _fit(column: Scaled, predictors: Sequence[Predictor], sample: Ints, n_columns: int) -> Line | None:
-    cells = np.column_stack(
-        [column.at(sample), np.ones(len(sample)), *(own.at(sample) for own in predictors)]
-    )
-    cells = cells[np.isfinite(cells.sum(axis=1))]
-    if len(cells) < _MIN_ROWS:
+def _fit(column: Scaled, predictors: Sequence[Predictor], n_columns: int) -> Line | None:
+    """Least squares, and again without the rows that fit worst."""
+    cells = np.array([column.sampled, np.ones(len(column.sample)), *(own.sampled for own in predictors)])
+    cells = cells.compress(np.isfinite(cells.sum(axis=0)), axis=1)
+    if cells.shape[1] < _MIN_ROWS:
         return None
-    y, X, kept = cells[:, 0], cells[:, 1:], np.arange(len(cells))
+    kept = np.arange(cells.shape[1])
     for _ in range(2):
-        weights = np.linalg.lstsq(X[kept].T @ X[kept], y[kept] @ X[kept])[0]
-        residuals = np.abs(y - X @ weights)
+        some = cells.take(kept, axis=1)
+        products = some[1:] @ some.T
+        weights = np.linalg.lstsq(products[:, 1:], products[:, 0])[0]
+        residuals = np.abs(cells[0] - weights @ cells[1:])
         order = np.argsort(residuals)
         kept = order[: int(_TRIMMED * len(order))]
     typical = max(float(residuals[kept[-1]]), _ROUNDING)
@@ -72,11 +77,12 @@ def _fit(column: Scaled, predictors: Sequence[Predictor], sample: Ints, n_column
 
 def _candidates(line: Line, lines: Mapping[str, Line]) -> Ints:
     """A wrong cell also spoils the predictions that use it, so it must fit worse than its own predictors do."""
-    residuals = line.residuals(slice(None))
+    n_rows = len(line.column.usual.column.values)
+    residuals = np.concatenate([line.residuals(some) for some in blocks(n_rows, _ROWS_AT_ONCE)])
     rows = np.flatnonzero(residuals > line.limit)
-    for other in (lines[own.name] for own in line.predictors if own.name in lines):
+    for other in (lines[own.name] for own in line.predictors if own.name in lines and len(rows)):
         rows = rows[~(other.residuals(rows) / other.typical > residuals[rows] / line.typical)]
-    return rows if len(rows) <= max(_MAX_SHARE * len(residuals), 3) else rows[:0]
+    return rows if len(rows) <= max(_MAX_SHARE * n_rows, 3) else rows[:0]
 
 
 def _confirmed(line: Line, rows: Ints) -> Iterator[Suspect]:

@@ -22,6 +22,7 @@ class Scaled:
     """Measurements about their median, on a scale on which relations tend to be straight."""
 
     usual: Usual
+    sample: Ints  # the rows that lines are fitted to
 
     @property
     def name(self) -> str:
@@ -34,12 +35,13 @@ class Scaled:
         marks = np.log(marks) if skewed else marks
         return skewed, marks[50], float(marks[1:-1].std()) or 1.0
 
-    def scale(self, values: Floats) -> Floats:
-        skewed, centre, spread = self._form
+    def at(self, rows: Ints | slice) -> Floats:
+        (skewed, centre, spread), values = self._form, self.usual.values(rows)
         return np.asarray(((np.log(values) if skewed else values) - centre) / spread)
 
-    def at(self, rows: Ints | slice) -> Floats:
-        return self.scale(self.usual.values(rows))
+    @cached_property
+    def sampled(self) -> Floats:
+        return self.at(self.sample)
 
     def show(self, row: int) -> str:
         return f"{self.name} near {self.usual.column.show(self.usual.column.values[row])}"
@@ -51,6 +53,7 @@ class Means:
 
     levels: Levels
     means: Floats  # NaN for a rare level, and at the end for a gap
+    sample: Ints
 
     @property
     def name(self) -> str:
@@ -58,6 +61,10 @@ class Means:
 
     def at(self, rows: Ints | slice) -> Floats:
         return self.means[self.levels.codes[rows]]
+
+    @cached_property
+    def sampled(self) -> Floats:
+        return self.at(self.sample)
 
     def show(self, row: int) -> str:
         return f"{self.name} {self.levels.show(self.levels.codes[row])}"
@@ -70,7 +77,7 @@ def choose_predictors(
     columns: Sequence[Scaled], categories: Sequence[Levels], sample: Ints
 ) -> list[list[Predictor]]:
     """None for a column that the others do not explain."""
-    known = np.column_stack([own.at(sample) for own in columns])
+    known = np.array([own.sampled for own in columns]).T
     matrix = np.nan_to_num(known - np.nansum(known, axis=0) / np.maximum(np.isfinite(known).sum(axis=0), 1))
     products = matrix.T @ matrix
     chosen = []
@@ -79,7 +86,7 @@ def choose_predictors(
         own = products
         if category is not None:
             pool.append(category)
-            extra = np.nan_to_num(category.at(sample))
+            extra = np.nan_to_num(category.sampled)
             own = np.block([[products, (extra @ matrix)[:, None]], [extra @ matrix, extra @ extra]])
         chosen.append([pool[k] for k in _forward(own, j)])
     return chosen
@@ -98,7 +105,7 @@ def _best_categories(matrix: Floats, categories: Sequence[Levels], sample: Ints)
         for j in np.flatnonzero(explained > most) if len(common) > 1 else ():
             own = np.full(len(category.distinct) + 1, np.nan)
             own[common] = means[:, j]
-            best[j], most[j] = Means(category, own), explained[j]
+            best[j], most[j] = Means(category, own, sample), explained[j]
     return best
 
 

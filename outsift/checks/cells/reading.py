@@ -9,12 +9,14 @@ import pandas as pd
 import pyarrow as pa
 
 from outsift.arrays import Floats
-from outsift.checks.cells.columns import Levels, Measures, sample_rows
+from outsift.checks.cells.columns import Levels, Measures
 from outsift.checks.cells.tails import MIN_VALUES
 from outsift.data.cells.conventions import Conventions
 from outsift.data.cells.notation import Notation, Text
 from outsift.data.cells.survey import survey
 from outsift.data.cells.values import as_cells, without_arrow
+from outsift.data.columns.counting import count_distinct
+from outsift.data.columns.probe import sample_rows
 from outsift.data.columns.spec import encode
 from outsift.data.prepared import PreparedTable
 from outsift.data.sources.table import Table
@@ -49,14 +51,14 @@ class Columns:
 def read_columns(table: Table, dataset: PreparedTable, names: Sequence[str]) -> Columns:
     frame = without_arrow(table.frame[list(names)])
     columns, sample = Columns(), sample_rows(len(frame), _REPEAT_ROWS)
-    for name in names:
-        cells = as_cells(frame[name])
+    for name, column in frame.items():
+        cells = as_cells(column)
         is_key = dataset.columns[name].role in _NAMING_ROLES or isinstance(
             dataset.spec.types.get(name), tuple
         )
         if isinstance(cells, Text):
             _add_text(columns, cells, dataset)
-        elif cells is not None and cells.dtype == "category":
+        elif cells is not None and isinstance(cells.dtype, pd.CategoricalDtype):
             columns.levels.append(levels := Levels.of(name, cells))
             columns.words.append(levels)
         elif cells is not None:
@@ -71,7 +73,8 @@ def read_columns(table: Table, dataset: PreparedTable, names: Sequence[str]) -> 
 
 
 def _repeats(values: Floats) -> bool:
-    return bool(len(pd.unique(values)) <= _MAX_DISTINCT * np.count_nonzero(~np.isnan(values)))
+    n_gaps = np.count_nonzero(np.isnan(values))
+    return bool(count_distinct(values) + bool(n_gaps) <= _MAX_DISTINCT * (len(values) - n_gaps))
 
 
 def _add_text(columns: Columns, text: Text, dataset: PreparedTable) -> None:

@@ -10,10 +10,11 @@ import numpy as np
 import pyarrow.compute as pc
 from rapidfuzz.distance import Hamming
 
-from outsift.checks.cells.columns import Levels, sample_rows
+from outsift.checks.cells.columns import Levels
 from outsift.checks.cells.suspect import Suspect
 from outsift.data.cells.parsed import matching
 from outsift.data.cells.survey import few
+from outsift.data.columns.probe import sample_rows
 
 _SAMPLE = 300
 _MIN_DISTINCT = 20  # fewer are names of categories, which may have any form

@@ -17,7 +17,10 @@ _SURPRISE = 12.0  # the least length of that jump, in the typical steps of the c
 def without_wild(ordered: Floats, n_columns: int) -> Floats:
     """The ascending values that are not wild."""
     distances = ordered - ordered[len(ordered) // 2]
-    above, below = distances[distances > 0], -distances[distances < 0][::-1]
+    above, below = (
+        distances[distances.searchsorted(0, "right") :],
+        -distances[: distances.searchsorted(0)][::-1],
+    )
     most = max(int(_MAX_SHARE * len(ordered)), 3)
     low, high = (
         _count_wild(side, other, most, n_columns) for side, other in ((below, above), (above, below))
