@@ -49,9 +49,8 @@ def _leak_contradictions(table: PreparedTable) -> dict[int, str]:
 def _dissenters(rows: LabelledRows) -> pd.DataFrame:
     """Each `row` whose label has no lead among its equals, and the first `other` of the `n_others` against it."""
     repeated = np.flatnonzero(np.bincount(rows.equal)[rows.equal] > 1)
-    repeated = repeated[
-        ~np.isnan(rows.X.values[repeated]).all(axis=1)
-    ]  # gaps alone are not known to be equal
+    # Rows of nothing but gaps are not known to be equal.
+    repeated = repeated[~np.isnan(rows.X.values[repeated]).all(axis=1)]
     each = pd.DataFrame({"row": repeated, "set": rows.equal[repeated], "label": rows.labels[repeated]})
     sides = each.groupby(["set", "label"], as_index=False)["row"].agg(other="min", n_others="size")
     leading = sides.sort_values(["n_others", "other"], ascending=[False, True]).groupby("set").head(2)

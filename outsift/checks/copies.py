@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 
 import numpy as np
+import pandas as pd
 
-from outsift.arrays import Floats
+from outsift.arrays import Bools, Floats, Ints
 from outsift.data.columns.probe import at_most
 from outsift.data.labelled_rows import LabelledRows
 from outsift.data.near_copies import Neighbourhoods
@@ -17,6 +18,7 @@ _CONTRAST = 5  # times that share in the class with the most cases
 _MIN_ROWS = 20
 _MAX_ROWS = 200_000  # that are searched for rows between two others
 _PROBES = 2000
+_FIRST_PROBES = 150  # of each class, among which the least share that counts would all but surely show
 _STRAIGHT = -0.999  # the cosine of the angle at a row that lies between two others
 
 
@@ -34,7 +36,7 @@ def copy_notes(table: PreparedTable, rows: LabelledRows) -> Iterator[str]:
 
 def _oversampling_notes(table: PreparedTable, rows: LabelledRows) -> Iterator[str]:
     sizes = np.bincount(rows.labels)
-    cases = np.unique(rows.copies * len(sizes) + rows.labels) % len(sizes)
+    cases = pd.unique(rows.copies * len(sizes) + rows.labels) % len(sizes)
     signs = {
         "are copies": (1 - np.bincount(cases) / sizes, _COPIED),
         "lie on a line between two others, as SMOTE's do": (_shares_between(rows), _BETWEEN),
@@ -58,10 +60,15 @@ def _shares_between(rows: LabelledRows) -> Floats:
     if numeric.sum() < 3 or not 3 * _MIN_ROWS <= len(distinct) <= _MAX_ROWS:
         return np.zeros(n_classes)
     space, probes = Neighbourhoods.of(rows.X, distinct, numeric), at_most(np.arange(len(distinct)), _PROBES)
-    distances, places = space.nearest(probes)
-    ways = (space.points[places] - space.points[probes, None]) / (distances[:, :, None] + 1e-12)
-    between = (ways @ ways.transpose(0, 2, 1)).min(axis=(1, 2)) < _STRAIGHT
     labels = rows.labels[distinct[probes]]
-    return np.asarray(
-        np.bincount(labels, between, n_classes) / np.maximum(np.bincount(labels, minlength=n_classes), 1)
-    )
+    first = np.concatenate([at_most(probes[labels == own], _FIRST_PROBES) for own in np.unique(labels)])
+    if len(first) < len(probes) and not _lie_between(space, first).any():
+        return np.zeros(n_classes)
+    n_between = np.bincount(labels, _lie_between(space, probes), n_classes)
+    return np.asarray(n_between / np.maximum(np.bincount(labels, minlength=n_classes), 1))
+
+
+def _lie_between(space: Neighbourhoods, some: Ints) -> Bools:
+    distances, places = space.nearest(some)
+    ways = (space.points[places] - space.points[some, None]) / (distances[:, :, None] + 1e-12)
+    return np.asarray((ways @ ways.transpose(0, 2, 1)).min(axis=(1, 2)) < _STRAIGHT)

@@ -18,7 +18,7 @@ from outsift.data.columns.probe import at_most
 from outsift.data.columns.stamps import could_be_stamp
 from outsift.data.dense import bounded
 from outsift.data.encoding import FeatureMatrix, Schema
-from outsift.data.equal_rows import count_near_twins, first_equal_row
+from outsift.data.equal_rows import count_near_twins, expected_repeats, first_equal_row
 from outsift.data.near_copies import Neighbourhoods, link_near_copies
 from outsift.data.units import numbered
 from outsift.threads import blocks, cores
@@ -30,9 +30,8 @@ _SENTENCE = 3  # words, from which two people do not write the same by chance
 _DIGITS = range(6, -1, -1)
 _FLOAT_ERROR = 1e-12
 _CANDIDATES = 16
-_JUMPS = np.array(
-    [100, 30, 10, 5, 3, 2]
-)  # how many times farther than its original the next training row lies
+# How many times farther than its original the next training row lies.
+_JUMPS = np.array([100, 30, 10, 5, 3, 2])
 _FALSE_SHARE = 0.05  # of the near-copies listed
 _PROBES = 5000
 _CELLS_PER_CALL = 200_000
@@ -121,13 +120,8 @@ def _searches(
 
 def _are_common(values: Floats, matched: Bools) -> Bools:
     """The matched rows that chance could repeat: their values are usual, or others miss them by one column."""
-    expected = np.full(len(values), float(len(values)))
-    for column in values.T:
-        codes = pd.factorize(column, use_na_sentinel=False)[0]
-        expected *= np.bincount(codes)[codes] / len(values)
-    return np.asarray(
-        matched & ((expected > _SELDOM) | (count_near_twins(values, np.arange(len(values))) > 0))
-    )
+    has_twins = count_near_twins(values, np.arange(len(values))) > 0
+    return np.asarray(matched & ((expected_repeats(values) > _SELDOM) | has_twins))
 
 
 def _blurred(both: _Both) -> Iterator[tuple[Ints, Bools]]:

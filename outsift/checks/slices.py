@@ -31,9 +31,7 @@ _MAX_SHARE = 0.35  # of the rows, in one slice
 _ODDS = 2.0  # a label disagrees if another class has this many times its votes
 _TIMES = 2.5  # as often as elsewhere
 _NATS = 12.0  # against chance, which allows for the many parts that are tried
-_SIDE_EFFECT = (
-    0.05  # the most disagreement that shuffling may add outside the slice, as a share of that inside
-)
+_SIDE_EFFECT = 0.05  # the most disagreement that shuffling may add outside a slice, for each inside
 _OVERWHELMING = 0.75  # the share of a class that has one other label
 _UNLIKE = 0.05  # nats per row by which a slice's mix of classes, going by the other columns, may differ
 _RAISED = 0.01  # the chance of seeing a label so often, at the rates elsewhere

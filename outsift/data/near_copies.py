@@ -18,6 +18,8 @@ _JUMP = 5.0  # how many times farther than a row's copies the next row lies
 _PROBES = 1000
 _MIN_ROWS = 50
 _ROWS_PER_CALL = 50_000
+_CELLS_AT_ONCE = 50_000  # which stay in the processor's cache
+_LEAF_ROWS = 32
 
 
 @dataclass(frozen=True)
@@ -30,18 +32,18 @@ class Neighbourhoods:
     @classmethod
     def of(cls, X: FeatureMatrix, rows: Ints, columns: Bools) -> "Neighbourhoods":
         """Numbers count in deviations, and each level of a category has a random place of its own."""
-        rng, known = np.random.default_rng(0), bounded(X.values[at_most(rows, 10 * _PROBES)])
-        known = np.where(np.isnan(known).all(axis=0), 0, known)
-        centre, scale = np.nanmean(known, axis=0), np.nanstd(known, axis=0)
+        rng = np.random.default_rng(0)
+        centre, scale = _centre_and_scale(X.values[at_most(rows, 10 * _PROBES)])
         numeric = columns & (X.schema.n_levels == 0) & (scale > 0)
-        axes = rng.normal(size=(numeric.sum(), _DIMENSIONS)) / scale[numeric, None]
+        axes = np.zeros((len(numeric), _DIMENSIONS))
+        axes[numeric] = rng.normal(size=(numeric.sum(), _DIMENSIONS)) / scale[numeric, None]
         points = np.empty((len(rows), _DIMENSIONS))
-        for some in blocks(len(rows), _ROWS_PER_CALL):
-            points[some] = np.nan_to_num(bounded(X.values[rows[some]][:, numeric]) - centre[numeric]) @ axes
+        for some in blocks(len(rows), max(_CELLS_AT_ONCE // len(numeric), 1)):
+            points[some] = _deviations(X.values[rows[some]], centre) @ axes
         for j in np.flatnonzero(columns & (X.schema.n_levels > 0)):
             places = rng.normal(size=(X.schema.n_levels[j] + 1, _DIMENSIONS))
             points += places[np.nan_to_num(X.values[rows, j] + 1).astype(np.intp)]
-        return cls(points, KDTree(points, balanced_tree=False, compact_nodes=False))
+        return cls(points, KDTree(points, _LEAF_ROWS, balanced_tree=False, compact_nodes=False))
 
     def nearest(self, some: Ints) -> tuple[Floats, Ints]:
         """(len(some), neighbours) distances and places, the nearest first, without the rows themselves."""
@@ -87,6 +89,23 @@ def connected(ones: Ints, others: Ints, n: int) -> Ints:
 
     graph = coo_array((np.ones(len(ones), dtype=bool), (ones, others)), shape=(n, n))
     return np.asarray(connected_components(graph, directed=False)[1])
+
+
+def _centre_and_scale(values: Floats) -> tuple[Floats, Floats]:
+    """Each column's mean and standard deviation, gaps aside; 0 for one of nothing but gaps."""
+    n_known = np.maximum(len(values) - np.count_nonzero(np.isnan(values), axis=0), 1)
+    parts = [values[some] for some in blocks(len(values), max(_CELLS_AT_ONCE // values.shape[1], 1))]
+    centre = np.sum([_deviations(own, 0.0).sum(axis=0) for own in parts], axis=0) / n_known
+    squares = np.sum([np.square(_deviations(own, centre)).sum(axis=0) for own in parts], axis=0)
+    return centre, np.sqrt(squares / n_known)
+
+
+def _deviations(values: Floats, centre: Floats | float) -> Floats:
+    """A gap has none."""
+    deviations = bounded(values)
+    deviations -= centre
+    np.copyto(deviations, 0, where=np.isnan(deviations))
+    return deviations
 
 
 def _are_copies(distances: Floats) -> Bools:

@@ -5,12 +5,13 @@ import pandas as pd
 
 from outsift.arrays import Array, Bools, Ints
 from outsift.data.encoding import FeatureMatrix
-from outsift.data.equal_rows import first_equal_row
+from outsift.data.equal_rows import expected_repeats, first_equal_row
 from outsift.data.near_copies import connected, link_near_copies
 from outsift.errors import InputError
 
 _MANY_REPEATS = 5
 _FEW_PATTERNS = 50
+_BY_CHANCE = 0.1  # the share of a row's repeats that independent columns must explain
 _MAX_CHAIN = 0.1  # of the rows: about one fold
 
 
@@ -69,17 +70,8 @@ def _copies(X: FeatureMatrix, labels: Array, equal: Ints) -> Ints:
     separate = sizes[equal] >= _MANY_REPEATS
     if separate.any() and len(sizes) > _FEW_PATTERNS:
         mixed = agreeing(equal, labels) < sizes[equal]
-        separate &= mixed | _coincide(X, sizes[equal])
+        separate &= mixed | (expected_repeats(X.values) >= _BY_CHANCE * sizes[equal])
     return numbered(np.where(separate, len(sizes) + np.arange(len(labels)), equal))
-
-
-def _coincide(X: FeatureMatrix, repeats: Ints) -> Bools:
-    """Whether independent columns would give at least a tenth of each row's repeats."""
-    expected = np.full(len(X), float(len(X)))
-    for column in X.values.T:
-        values = pd.factorize(column, use_na_sentinel=False)[0]
-        expected *= np.bincount(values)[values] / len(X)
-    return np.asarray(expected >= 0.1 * repeats)
 
 
 def _joined(groups: Ints, copies: Ints) -> Ints:

@@ -8,9 +8,8 @@ from outsift.arrays import Floats
 from outsift.checks.drift.base import Drift
 from outsift.checks.drift.shares import Bar, Shares
 
-_FIT = Bar(
-    0.01, 0.4
-)  # a converted batch that differs from the reference by more is not explained by its unit
+# A converted batch that differs from the reference by more is not explained by its unit.
+_FIT = Bar(0.01, 0.4)
 _ROUNDING = 0.01  # how far, as a share of itself, a converted value may lie from the one that it stands for
 _FAR = 3.0  # a factor that no known units have is a unit only from here on, and else just growth
 _TAIL_STEP = 4  # each cut into a tail leaves this many times fewer rows beyond it
