@@ -204,3 +204,29 @@ def test_two_columns_with_the_targets_name_are_refused(read):
     with pytest.raises(InputError, match="Columns 3 and 4 are both named 'label'"):
         read(["id,weight,label ,label", *ROWS])
     assert list(read(["id,x,x,label", *ROWS]).frame) == ["id", "x", "x_2", "label"]
+
+
+@pytest.mark.parametrize(
+    ("above", "below"),
+    [
+        (["```csv"], ["```"]),
+        (["Here are id, weight, town, label:", "", "```"], ["```", "", "Ask again, if, you, like."]),
+    ],
+)
+def test_a_table_is_read_from_between_markdowns_fences(read, above, below):
+    table = read([*above, HEADER, *ROWS, *below])
+    assert table.frame.equals(read([HEADER, *ROWS]).frame)
+    assert "fences" in table.notes[0]
+
+
+def test_fences_within_a_cell_are_text_and_two_blocks_are_refused(read):
+    code = "see\n```py\nx = 1\n```\nabove"
+    assert read(with_towns(r3=f'"{code}"')).frame.town[3] == code
+    with pytest.raises(InputError, match="lines 1 to 93, and from 94"):
+        read(["```", HEADER, *ROWS, "```"] * 2)
+
+
+@pytest.mark.parametrize("mark", ";,|")
+def test_a_mark_within_quotes_does_not_separate_columns_that_are_lined_up(read, mark):
+    lines = ["id  note    label", *(f'{i}   "a{mark} {i}"  {"xy"[i % 2]}' for i in range(4))]
+    assert shown(read(lines, "")) == [[str(i), f"a{mark} {i}", "xy"[i % 2]] for i in range(4)]

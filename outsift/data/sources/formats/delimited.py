@@ -15,9 +15,7 @@ from outsift.data.sources.formats.base import Request
 from outsift.data.sources.formats.dialect import Dialect, find_dialect
 from outsift.data.sources.formats.layout import TOP_ROWS, find_body, find_layout
 from outsift.data.sources.formats.likeness import ColumnProfile, is_like_data
-from outsift.data.sources.formats.new_cells import (
-    NewCell,
-)
+from outsift.data.sources.formats.new_cells import NewCell
 from outsift.data.sources.formats.records import RecordRows, Records, batches, encoding_notes
 from outsift.data.sources.packing import decode
 from outsift.data.sources.table import Table
@@ -25,6 +23,7 @@ from outsift.errors import InputError
 from outsift.naming import setting
 
 _BATCH_CELLS = 1_000_000
+_FENCE = r"^\s*```+[ \w-]*\s*$"  # around a block of code in Markdown
 
 
 @dataclass(frozen=True)
@@ -71,7 +70,7 @@ def read(data: bytes, request: Request) -> Table:
     records = dialect.join_lines(lines)
     _check_quotes_close(records, lines, dialect, request)
     blank = rf"^(sep=.)?[\s\pZ\x00\x1a\x{ord(dialect.separator):02x}{dialect.quote}]*$"
-    filled = np.flatnonzero(~records.matching(blank))
+    filled, fence_notes = _within_fences(records, np.flatnonzero(~records.matching(blank)), request.name)
 
     def read_rows(positions: Ints) -> list[list[str]]:
         return _rows(records, filled[positions], dialect)
@@ -89,6 +88,7 @@ def read(data: bytes, request: Request) -> Table:
         rows, cells = replace(rows, index=index[body]), [own.take(body) for own in cells]
     notes = (
         encoding_notes(records.text)
+        + fence_notes
         + layout.notes
         + body_notes
         + _check_widths(rows, widths[body], request.name)
@@ -99,6 +99,21 @@ def read(data: bytes, request: Request) -> Table:
     return request.table(
         typed_frame(columns, request.options, outline.as_text, dialect.separator), rows, notes
     )
+
+
+def _within_fences(records: Records, filled: Ints, name: str) -> tuple[Ints, list[str]]:
+    """Of a table that was copied with its Markdown fences, the `filled` records between them, and a note."""
+    fences = np.flatnonzero(records.matching(_FENCE)) if b"`" in records.text.utf8 else np.arange(0)
+    if len(fences) < 2:
+        return filled, []
+    first, second, *more = (records.line(int(fence)) for fence in fences[:3])
+    if more:
+        raise InputError(
+            f"{name} has several blocks between ``` fences: lines {first} to {second}, and from {more[0]}. "
+            "Keep only the table."
+        )
+    note = f"Only what stands between the ``` fences, in lines {first} and {second}, is read."
+    return filled[(filled > fences[0]) & (filled < fences[1])], [note]
 
 
 def _rows(records: Records, index: Ints, dialect: Dialect) -> list[list[str]]:

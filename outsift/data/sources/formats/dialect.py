@@ -177,7 +177,9 @@ def find_dialect(lines: Records, request: Request) -> Dialect:
     text = sample.span(0, len(sample))
     hint = re.match(r"sep=([ -~\t])[\r\n]", text)
     stated = request.options.separator or (hint[1] if hint else "") or "," * (not text.strip())
-    dialects = [Dialect(mark, quote) for mark in stated or _SEPARATORS if stated or mark in text]
+    # A mark that stands only within quotes, in cells that have blanks around them, separates nothing.
+    unquoted = re.sub(rf"(?<!\S){quote}[^{quote}\r\n]*{quote}(?!\S)", "", text) if quote else text
+    dialects = [Dialect(mark, quote) for mark in stated or _SEPARATORS if stated or mark in unquoted]
     if stated in {"", " "}:
         dialects += [Dialect(" ", quote, aligned=1), Dialect(" ", "", aligned=2)]
     fits = {own: fit for own in dialects if (fit := _fit(own, sample, folded(request.columns.target)))}
@@ -188,7 +190,8 @@ def find_dialect(lines: Records, request: Request) -> Dialect:
             f"give {setting('separator')}."
         )
     dialect = max(fits, key=fits.__getitem__, default=None) or dialects[0]
-    if dialect.quote and f"\\{quote}".encode() in lines.text.utf8:
+    # One byte is found many times faster than two, and most files have no backslash.
+    if dialect.quote and b"\\" in lines.text.utf8 and f"\\{quote}".encode() in lines.text.utf8:
         whole = replace(lines, bounds=lines.bounds[[0, -1]]).strings()
         readings = (dialect, replace(dialect, backslash=True))
         return next((own for own in readings if own.are_well_quoted(whole)[0]), dialect)
