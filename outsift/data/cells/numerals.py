@@ -19,6 +19,7 @@ GAP_WORDS = frozenset(
 )
 SCALED = "×"  # stands for the unit of `3.5M`, which has a magnitude and no unit
 
+_MAX_DIGITS = 18  # with which any whole number fits into 64 bits
 _GAPS = pa.array(sorted(GAP_WORDS))
 _MARKS = {"point": (".", ","), "comma": (",", ".")}  # the decimal mark, and the one between thousands
 _FORMS = {
@@ -89,15 +90,20 @@ def cast(cells: pa.Array) -> pa.Array:
     """Plain numbers as int64 if all are written as whole, else as float64. Raises `ArrowInvalid`."""
     numbers = pc.cast(cells, pa.float64())
     if pc.all(pc.equal(numbers, pc.floor(numbers))).as_py():
-        whole = pc.match_substring_regex(cells, r"^[+-]?\d{1,18}$")
-        if pc.all(whole).as_py():
+        digits = pc.ascii_ltrim(cells, "+-")
+        if pc.all(pc.ascii_is_decimal(digits)).as_py() and not _are_long(digits).any():
             return pc.cast(pc.ascii_ltrim(cells, "+"), pa.int64())
     return numbers
 
 
 def lose_digits(cells: pa.Array) -> Bools:
     """The cells that, as numbers, would lose their leading zeros or the end of a long key."""
-    return matching(cells, r"^(0\d+|\d{19,})$")
+    is_padded = mask(pc.starts_with(cells, "0")) & mask(pc.greater(pc.binary_length(cells), 1))
+    return mask(pc.ascii_is_decimal(cells)) & (is_padded | _are_long(cells))
+
+
+def _are_long(digits: pa.Array) -> Bools:
+    return mask(pc.greater(pc.binary_length(digits), _MAX_DIGITS))
 
 
 def _meaning(affixes: str) -> _Meaning:

@@ -117,5 +117,7 @@ def to_pandas(cells: pa.Array) -> Any:
         dtype = pd.UInt64Dtype() if cells.type == pa.uint64() else pd.Int64Dtype()
         return dtype.__from_arrow__(cells.cast(dtype.numpy_dtype.name))
     if pa.types.is_integer(cells.type) or pa.types.is_floating(cells.type):
-        return cells.to_numpy(zero_copy_only=False).copy()
+        # One copy, which unlike a view can be written to, and holds on to none of Arrow's memory.
+        chunks = getattr(cells, "chunks", None) or [cells]
+        return np.concatenate([own.to_numpy(zero_copy_only=False) for own in chunks])
     return cells.to_pandas(date_as_object=False).array

@@ -12,17 +12,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from outsift.arrays import Bools, Ints
-from outsift.data.limits import check_shape
-from outsift.data.sources.formats.new_cells import (
-    NO_CHANGES,
-    Changes,
-    NewCell,
-)
+from outsift.data.sources.formats.new_cells import NO_CHANGES, Changes, NewCell
 from outsift.data.sources.packing import Packing, Text
 from outsift.naming import setting
 
 _LINE_END = rb"(?:\r\n|\r|\n)"
-_BLOCK = 2**24
+_BLOCK = 2**18  # bytes that are searched at once, few enough to stay in the cache
 _BATCH = 20_000
 
 
@@ -72,9 +67,7 @@ def _line_ends(data: bytes, start: int) -> Ints:
     ends = block == ord("\n")
     if data.find(b"\r", start, start + _BLOCK) >= 0:
         ends |= (block == ord("\r")) & ~np.append(ends[1:], False)
-    positions = np.flatnonzero(ends[:_BLOCK]) + start + 1
-    check_shape(len(positions), 1)
-    return positions
+    return np.flatnonzero(ends[:_BLOCK]) + start + 1
 
 
 def batches(rows: Ints, size: int = _BATCH) -> Iterator[Ints]:
