@@ -14,13 +14,13 @@ from outsift.review.ledger import Decision
 from outsift.review.typed_values import Edit
 
 Place = tuple[int, str]  # a row and a column, or "" for the row as a whole
-Answer = tuple[
-    Any, Any
-]  # keep or remove with None, relabel with a value of the target, or edit with an `Edit`
+# Keep or remove with None, relabel with a value of the target, or edit with an `Edit`.
+Answer = tuple[Any, Any]
 
 _NAMED = 5  # rows per note
 _PAST = {"keep": "A reviewer has kept it.", "remove": "A reviewer has removed it."}
 _RELABELLED = {"classes": "A reviewer has relabelled it {}.", "numbers": "A reviewer has changed it to {}."}
+_SPARED = "It was judged before that change, so it stays unless a reviewer removes it."
 
 
 @dataclass(frozen=True)
@@ -98,6 +98,13 @@ def mended_rows(flags: Findings, decisions: RowDecisions, target: str) -> list[i
     ]
 
 
+def _outdated_rows(decisions: RowDecisions, dataset: PreparedTable) -> set[int]:
+    """The undecided rows that were scored on a cell which a reviewer has since changed."""
+    scored = set(dataset.spec.inputs)
+    changed = {row for (row, column), edit in decisions.edits.items() if edit.is_change and column in scored}
+    return changed - decisions.actions.keys()
+
+
 def decide(findings: Findings, matched: RowDecisions, dataset: PreparedTable) -> Findings:
     """Let the decisions override the automatic choice. It comes last, so that the verdict's veto leaves them be."""
     removed, reasons, kinds, chances = (
@@ -105,13 +112,15 @@ def decide(findings: Findings, matched: RowDecisions, dataset: PreparedTable) ->
     )
     mended = np.array(mended_rows(findings, matched, dataset.target), dtype=np.int64)
     kinds[mended], removed[mended] = None, False
+    spared = [row for row in _outdated_rows(matched, dataset) if removed[row]]
+    removed[spared] = False
     for row, action in matched.actions.items():
         if action == "keep":
             kinds[row] = None
         elif chances[row] == 1:
             kinds[row] = "wrong_label"
         removed[row] = action == "remove"
-    for row, said in _said(matched, dataset):
+    for row, said in [*_said(matched, dataset), *((row, _SPARED) for row in spared)]:
         reasons[row] = said if pd.isna(reasons[row]) else f"{reasons[row]} {said}"
     edits = {
         place: edit.text for place, edit in matched.edits.items() if edit.is_change and not removed[place[0]]

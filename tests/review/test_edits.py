@@ -168,3 +168,20 @@ def test_a_frame_keeps_its_types_and_its_saved_results_open_as_it_was(kind, tmp_
     assert reopened.decisions.edits == review.decisions.edits and not reopened.decisions.lapsed
     (batch,) = json.loads((folder / "decisions.json").read_text())["reviews"]
     assert [each["decision"] for each in batch["decisions"]] == ["edit"] * 3 + ["remove"]
+
+
+def test_a_row_is_not_removed_for_a_cell_that_a_reviewer_has_corrected(source):
+    frame, flipped = blobs(400, noise=0.05, gap=6, width=3)
+    frame, true = frame.round(2).assign(remark="none"), round(frame.x0[0], 2)
+    frame.loc[0, "x0"] = 5.5  # which makes it look like a row of the other class
+    frame.to_csv(source, index=False)
+    first = audit(source)
+    assert 0 not in flipped and first.rows.removed[[0, flipped[0]]].all()
+    review = first.review()
+    review.edit(0, "x0", true)
+    review.edit(flipped[0], "remark", "seen")  # no score rests on this column
+    later = audit(source)
+    assert later.cleaned.x0[0] == true and "judged before that change" in later.rows.reason[0]
+    assert later.rows.removed[flipped[0]]
+    review.decide(0, "remove")
+    assert audit(source).rows.removed[0]
