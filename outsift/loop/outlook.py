@@ -16,7 +16,7 @@ from outsift.review.decisions import RowDecisions, mended_rows
 from outsift.review.labels import rounded_like
 from outsift.review.learning.answers import Answers, with_odd_features
 from outsift.review.learning.learner import Learner
-from outsift.review.learning.teaching import open_conflicts
+from outsift.review.learning.teaching import chances, open_conflicts
 
 BATCH = 20
 
@@ -48,7 +48,10 @@ class Outlook:
     decisions: RowDecisions
     closed: frozenset[int]  # the rows that are decided or mended
     order: Ints  # of all rows, with the closed ones last
-    p_wrong: Floats  # NaN for a row without a label
+    p_wrong: Floats  # as a run with these decisions reports it; NaN for a row without a label
+    expected: (
+        Floats  # what each row adds to the estimate, whose model allows for errors that the detector misses
+    )
     rival: Array  # the likeliest other value of the target
     usual: Floats | None  # (n, 2), for numbers
     counts: Floats  # the estimate, and the ends of its interval
@@ -56,8 +59,8 @@ class Outlook:
     def remaining(self, closed: Set[int], coming: list[int]) -> Remaining:
         """Rows that have been decided since take their chances with them, until their answers are learnt."""
         since = list(closed - self.closed)
-        estimate, low, high = np.maximum(self.counts - np.nansum(self.p_wrong[since]), 0).tolist()
-        return Remaining(estimate, low, high, min(float(np.nansum(self.p_wrong[coming])), estimate))
+        estimate, low, high = np.maximum(self.counts - np.nansum(self.expected[since]), 0).tolist()
+        return Remaining(estimate, low, high, min(float(np.nansum(self.expected[coming])), estimate))
 
 
 class Forecaster:
@@ -74,7 +77,8 @@ class Forecaster:
         if self._dataset.target and not scores.has_chances:
             default = make_detector(DetectOptions.checked(seed=self._seed), kind.task)
             scores = default.fit_rows(first.rows).own_scores()
-        self._first, self._learner = first, Learner(first.rows, scores, self._seed, cells)
+        self._first, self._scores = first, scores
+        self._learner = Learner(first.rows, scores, self._seed, cells)
         self._numbers = self._usual = None
         if scores.usual is not None:
             likeliest = np.where(np.isnan(scores.suggested), scores.rival, scores.suggested)
@@ -96,22 +100,22 @@ class Forecaster:
         judged = decisions if self._dataset.target else replace(decisions, actions=closed)
         answers = Answers.of(judged, self._rows, self._odd)
         belief = self._learner.belief(answers, np.flatnonzero(is_open[positions]))
-        worth, p_wrong = self._spread(belief.log_odds, -np.inf), self._spread(belief.p_wrong, np.nan)
+        worth, expected = self._spread(belief.log_odds, -np.inf), self._spread(belief.p_wrong, np.nan)
+        reported = chances(self._scores, belief, answers) if self._scores.has_chances else belief.p_wrong
+        p_wrong = self._spread(reported, np.nan)
         rival = (
             self._spread(belief.rival, self._dataset.kind.blank) if self._numbers is None else self._numbers
         )
-        p_wrong[positions[answers.places]] = answers.wrong
+        p_wrong[positions[answers.places]] = expected[positions[answers.places]] = answers.wrong
         flagged = [*self._flagged, *open_conflicts(self._dataset, self._first, decisions).reasons]
         worth[flagged] = np.maximum(worth[flagged], _FLAG_WORTH)
         best = ranking(worth)
         queue = _with_draws(best[is_open[best]], worth, len(answers), self._seed)
         counts = np.quantile(belief.totals, [0.5, *_TAILS])
-        if not (
-            answers.wrong.any() or self._first.scores.shows_errors
-        ):  # the model leaves out that a table may have no wrong label at all
-            counts[1] = 0
+        if not (answers.wrong.any() or self._first.scores.shows_errors):
+            counts[1] = 0  # the model leaves out that a table may have no wrong label at all
         order = np.concatenate([queue, np.flatnonzero(~is_open)])
-        return Outlook(decisions, frozenset(closed), order, p_wrong, rival, self._usual, counts)
+        return Outlook(decisions, frozenset(closed), order, p_wrong, expected, rival, self._usual, counts)
 
     def _spread(self, values: Array, blank: Any) -> Array:
         """From the labelled rows to all rows."""

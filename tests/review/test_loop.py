@@ -230,3 +230,11 @@ def test_the_columns_of_a_reason_are_marked_and_an_odd_value_is_asked_about():
     assert [near.cells["target"] for near in view.nearest] == [
         str(frame["target"][near.row]) for near in view.nearest
     ]
+
+
+def test_a_row_has_the_same_chance_in_the_review_as_in_the_results(source):
+    review = audit(source).review()
+    for _ in range(2):
+        np.testing.assert_allclose(review.overview().p_wrong, audit(source).rows.p_wrong, atol=1e-6)
+        for row in review.next(10):
+            review.decide(row, "keep" if row % 15 else "remove")

@@ -100,11 +100,17 @@ def _mostly(answers: Bools) -> bool:
     return bool(betainc(1 + (~answers).sum(), 1 + answers.sum(), 0.5) > _CONVINCED)
 
 
-def _scores(first: Scores, belief: Belief, answers: Answers, kind: Target) -> Scores:
-    """The learnt chances replace the detector's as far as they predict the answers better."""
+def chances(first: Scores, belief: Belief, answers: Answers) -> Floats:
+    """That each label is wrong. The learnt chances replace the detector's as far as they predict the answers better."""
+    if not len(answers):
+        return first.p_wrong
     p_first = np.clip(first.p_wrong[answers.places], _SLIPS, 1 - _SLIPS)
     gain = len(answers) * belief.log_predictive - np.log(np.where(answers.wrong, p_first, 1 - p_first)).sum()
-    p_wrong = first.p_wrong + expit(gain - _HEAD_START) * (belief.p_wrong - first.p_wrong)
+    return np.asarray(first.p_wrong + expit(gain - _HEAD_START) * (belief.p_wrong - first.p_wrong))
+
+
+def _scores(first: Scores, belief: Belief, answers: Answers, kind: Target) -> Scores:
+    p_wrong = chances(first, belief, answers)
     if kind.task == "classes":
         is_sure = np.where(belief.rival == first.suggested, p_wrong, p_wrong * belief.rival_share) >= _SURE
         suggested = np.where(is_sure, belief.rival, kind.blank)
