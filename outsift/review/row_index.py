@@ -4,26 +4,35 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache, cached_property
 
 import numpy as np
+import pandas as pd
 
 from outsift.arrays import Array, Ints
+from outsift.data.sources.formats.new_cells import model_rows
 from outsift.data.sources.table import Table
 from outsift.review.fingerprints import cell_prints, column_term, read_prints, written_cells, written_prints
 from outsift.review.first_format import retyped_rows
 from outsift.review.keys import Basis, Key
 from outsift.review.numbering import Numbering
 
+_FEW_ROWS = 20_000  # whose costly cells are fingerprinted anew for each call, rather than all rows' once
+
 
 class _Lookup:
     """From a fingerprint to the positions, ascending, of the rows that have it."""
 
-    def __init__(self, prints: Array) -> None:
+    def __init__(self, prints: Array, rows: Ints | None = None) -> None:
+        """With `rows`, which ascend, only those can be found."""
         self.prints = prints
-        self._order = np.argsort(prints, kind="stable")
+        order = np.argsort(prints if rows is None else prints[rows], kind="stable")
+        self._order = order if rows is None else rows[order]
         self._sorted = prints[self._order]
 
     def __getitem__(self, wanted: int) -> Ints:
         start, stop = (self._sorted.searchsorted(np.uint64(wanted), side) for side in ("left", "right"))
         return self._order[start:stop]
+
+    def any_of(self, wanted: Iterable[int]) -> Ints:
+        return np.sort(np.concatenate([np.arange(0), *(self[each] for each in set(wanted))]))
 
 
 class RowIndex:
@@ -44,23 +53,41 @@ class RowIndex:
             if basis.target
             else np.zeros(n_rows, np.uint64)
         )
-        self._as_read = _Lookup(read_prints(table.frame, self._columns))
+        self._costly = {name: own for name, own in self._columns.items() if _is_costly(table.frame[own])}
+        cheap = {name: own for name, own in self._columns.items() if name not in self._costly}
+        self._roughly = _Lookup(read_prints(table.frame, cheap))
         self._written, self._constants = np.zeros((2, n_rows), dtype=np.uint64)
         self._is_fetched = np.zeros(n_rows, dtype=bool)
 
     def keys(self, rows: Sequence[int]) -> list[Key]:
         """The key of each row."""
-        numbering = self._numbers
-        self._fetch_rows_read_as(self._as_read.prints[list(rows)].tolist())
-        return [self._key(row, int(numbering.numbers[row]) if numbering else None) for row in rows]
+        as_read = self._as_read_around(list(rows))
+        self._fetch(as_read.any_of(as_read.prints[list(rows)].tolist()))
+        return [self._key(row, as_read) for row in rows]
+
+    @cached_property
+    def _as_read(self) -> _Lookup:
+        if not self._costly:
+            return self._roughly
+        return _Lookup(self._roughly.prints + read_prints(self._table.frame, self._costly))
+
+    def _as_read_around(self, rows: list[int]) -> _Lookup:
+        """`_as_read`, but perhaps only for the rows that have the same cheap cells as one of these."""
+        near = self._roughly.any_of(self._roughly.prints[rows].tolist())
+        if not self._costly or len(near) > _FEW_ROWS:
+            return self._as_read
+        prints = self._roughly.prints.copy()
+        prints[near] += read_prints(self._table.frame[list(self._costly.values())].iloc[near], self._costly)
+        return _Lookup(prints, near)
 
     @cached_property
     def _numbers(self) -> Numbering | None:
         return Numbering.of(self._table, self._numbering)
 
-    def _key(self, row: int, number: int | None) -> Key:
-        cells, label = int(self._as_read.prints[row]), int(self.labels[row])
-        alike = self._as_read[cells]
+    def _key(self, row: int, as_read: _Lookup) -> Key:
+        cells, label = int(as_read.prints[row]), int(self.labels[row])
+        number = int(self._numbers.numbers[row]) if self._numbers else None
+        alike = as_read[cells]
         same = alike[self._written[alike] == self._written[row]]
         copies = same[self.labels[same] == label]
         written = int(self._written[row]), len(same) < len(alike), int(self._constants[row])
@@ -72,7 +99,7 @@ class RowIndex:
         Other rows may have changed how a row is read. So if one is missed, the text of all of `scope` is searched.
         """
         wanted = {key: key.written for key in keys if key.written is not None}
-        self._fetch_rows_read_as(key.cells for key in wanted)
+        self._fetch(self._as_read.any_of(key.cells for key in wanted))
         if not np.isin(np.fromiter(wanted.values(), np.uint64), self._written[self._is_fetched]).all():
             self._fetch(scope())
         as_written, found = _Lookup(self._written), {key: self._as_read[key.cells] for key in keys}
@@ -102,11 +129,16 @@ class RowIndex:
     def _lookup_without(self, columns: frozenset[str]) -> _Lookup:
         return _Lookup(self._as_read.prints - sum(map(self._term, columns), np.uint64(0)))
 
-    def _fetch_rows_read_as(self, prints: Iterable[int]) -> None:
-        self._fetch(np.concatenate([np.arange(0), *(self._as_read[cells] for cells in set(prints))]))
-
     def _fetch(self, rows: Ints) -> None:
         for some, cells in written_cells(self._table, np.sort(rows[~self._is_fetched[rows]])):
             self._written[some] = written_prints(cells, list(self._columns.values()))
             self._constants[some] = written_prints(cells, self._constant_columns) >> 32
         self._is_fetched[rows] = True
+
+
+def _is_costly(column: pd.Series) -> bool:
+    """Whether it holds texts or times that mostly differ, for each of which Python has to make a fingerprint."""
+    if not (isinstance(column.dtype, pd.StringDtype) or column.dtype.kind in "mM"):
+        return False
+    sample = column.iloc[model_rows(len(column))]
+    return bool(2 * sample.nunique() > sample.count())

@@ -9,6 +9,7 @@ import pytest
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
+from outsift.review import row_index
 from outsift.review.matching import CHANGED, GONE, TWINS, UNKNOWN
 from tests.data.sheets import save_sheet
 from tests.review.sheets import decide_on, given_to, outcome, sheet_for
@@ -206,3 +207,17 @@ def test_a_cell_that_holds_a_list_counts_like_any_other(tmp_path, suffix):
     decide_on(source, {0: "remove"})
     WRITERS[suffix](frame[::-1], source)
     assert outcome(source) == ({40: "remove"}, [])
+
+
+def test_keys_are_the_same_whether_few_rows_texts_are_fingerprinted_or_all(tmp_path, monkeypatch):
+    frame = blobs(300, width=2)[0].round(0)
+    frame = frame.assign(
+        seen=pd.date_range("2024-01-01", periods=300, freq="7h"), note=[f"n{i}" for i in range(300)]
+    )
+    frame.iloc[200] = frame.iloc[10]
+    given = given_to(saved(frame, tmp_path / "t.csv"))
+    rows, basis = [200, 3, 10, 77], given.reviewed.origin.basis
+    keys = row_index.RowIndex(given.table, basis).keys(rows)
+    assert [(key.copy, key.copies) for key in keys] == [(2, 2), (1, 1), (1, 2), (1, 1)]
+    monkeypatch.setattr(row_index, "_FEW_ROWS", 0)
+    assert row_index.RowIndex(given.table, basis).keys(rows) == keys
