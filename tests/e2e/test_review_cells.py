@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 import outsift
 from tests.browser import new_page
 from tests.e2e.reviewing import reviewing
-from tests.e2e.test_review_page import press, shown
+from tests.e2e.test_review_page import press, settle, shown
 from tests.review.test_edits import CODED, GERMAN, MISSPELT, visits
 from tests.review.test_without_classes import SLIPPED, prices
 
@@ -21,6 +21,7 @@ def open_row(tab, row):
     tab.click(f"#found [data-open='{row}']")
     expect(tab.locator("article")).to_have_attribute("data-row", str(row))
     expect(tab.locator("article")).to_be_visible()
+    settle(tab)
 
 
 def test_a_number_is_accepted_or_typed(tmp_path):

@@ -73,11 +73,18 @@ def shown(tab):
     return int(tab.get_attribute("article", "data-row"))
 
 
+def settle(tab):
+    """Wait until the page takes an answer."""
+    expect(tab.locator("#card")).to_have_attribute("aria-busy", "false")
+
+
 def press(tab, key):
-    """Returns the row that the key was for, once another shows."""
+    """Returns the row that the key was for, once another has shown long enough to be answered."""
+    settle(tab)
     row = shown(tab)
     tab.keyboard.press(key)
     expect(tab.locator("article")).not_to_have_attribute("data-row", str(row))
+    settle(tab)
     return row
 
 
@@ -142,6 +149,62 @@ def test_a_whole_review_by_keyboard(table, tmp_path, open_tab):
     cleaned = frame.assign(label=truth)[~pd.read_parquet(folder / "rows.parquet").removed]
     assert removed not in cleaned.index and set(expected) - {removed} <= set(cleaned.index)
     pd.testing.assert_frame_equal(pd.read_csv(folder / "cleaned.csv"), cleaned.reset_index(drop=True))
+
+
+@contextmanager
+def no_replies(tab):
+    """The tab's requests wait until the end of the block."""
+    tab.evaluate("""() => {
+        const [send, held] = [window.fetch, new Promise((end) => { window.release = end; })];
+        window.fetch = (...request) => held.then(() => send(...request));
+    }""")
+    yield
+    tab.evaluate("window.release()")
+    settle(tab)
+
+
+def test_quick_keys_answer_for_no_unseen_row_and_none_is_lost_without_a_word(table, tmp_path, open_tab):
+    with reviewing(tmp_path / "out") as (_, link):
+        tab = open_tab(link)
+        first = shown(tab)
+        with no_replies(tab):
+            tab.keyboard.type("ku")
+        expect(tab.locator("#said")).to_have_text("Undone.")
+        assert (shown(tab), stored(tmp_path)) == (first, {})
+
+        with no_replies(tab):
+            tab.keyboard.type("krsa")
+        expect(tab.locator("#said.alert")).to_contain_text(re.compile(r"kept\. Saved\. .* not taken"))
+        assert stored(tmp_path) == {first: "keep"}
+
+        second = shown(tab)
+        tab.evaluate("""() => new MutationObserver((_, observer) => {
+            observer.disconnect();
+            setTimeout(() => document.body.dispatchEvent(new KeyboardEvent("keydown", {key: "r", bubbles: true})));
+        }).observe(document.querySelector("#card"), {childList: true})""")  # a key just as the next row comes
+        press(tab, "r")
+        expect(tab.locator("#said.alert")).to_contain_text(re.compile(r"removed\. Saved\. .* not taken"))
+        assert stored(tmp_path) == {first: "keep", second: "remove"}
+
+        tab.keyboard.press("e")
+        expect(tab.locator("#old")).to_contain_text("The table has")
+        with no_replies(tab):
+            for column in (NO, "shop"):
+                tab.select_option("#editor select", label=column)
+        expect(tab.locator("textarea")).to_have_value(table[0].shop[shown(tab)])
+        with no_replies(tab):
+            tab.select_option("#editor select", label="shop")
+            tab.focus("textarea")
+            tab.keyboard.type("park\nk")
+        expect(tab.locator("ins")).to_have_text("park")
+        expect(tab.locator("#said.alert")).to_contain_text("not taken")
+        with no_replies(tab):
+            tab.keyboard.type("se12\n")
+        expect(tab.locator("#problem")).to_contain_text("Not saved yet")
+        expect(tab.locator("textarea")).to_have_value("12")
+        tab.keyboard.press("Enter")
+        expect(tab.locator("ins")).to_have_text("12")
+        assert stored(tmp_path) == {first: "keep", second: "remove"}
 
 
 def test_a_kill_and_a_restart_lose_no_answer(table, tmp_path, open_tab):

@@ -6,8 +6,15 @@ const labels = all("#classes button");
 const done = []; // per step: its changes, and the row to come back to
 const ticked = new Map(); // row → what the list showed of it
 let edited = null; // the cell in the editor, or null for the target
-let busy = false;
 let lastSearch = 0;
+let lastOpening = 0; // of the editor
+let leavingList = false; // the list goes only once the next card is there, or the old one would show for a moment
+let steps = Promise.resolve(); // the last of them
+let moves = 0; // the steps that may change what shows, until their row has shown for a glance
+let isSaving = false; // the editor's text is on its way
+
+const GLANCE_MS = 200; // nobody reads a row and answers sooner, so such a key was meant for the row before
+const NOT_TAKEN = "One or more keys came before this was shown, and were not taken.";
 
 const inList = () => document.body.classList.contains("listing");
 const chosen = () => (inList() ? [...ticked.values()] : all("#card [data-row]").map((card) => card.dataset));
@@ -29,32 +36,49 @@ function say(text, isTrouble = false) {
 }
 const complain = (error) => say(error.message, true);
 
-// One step at a time: a key that comes before the next row shows must not answer for that row.
-async function step(work) {
-  if (busy) return;
-  busy = true;
-  await work().catch(complain);
-  busy = false;
+// Each step waits for those before it.
+const step = (work) => (steps = steps.then(work).catch(complain).then(enable));
+
+// A step after which another row may show.
+async function moving(work) {
+  const shown = () => (inList() ? null : chosen()[0]?.row);
+  const before = shown();
+  moves++;
+  enable();
+  await step(work);
+  if (shown() && shown() !== before) await new Promise((end) => setTimeout(end, GLANCE_MS));
+  moves--;
   enable();
 }
 
+// An answer cannot wait for its turn, as it would then be on a row that nobody has seen. The page says so instead.
+function refuse() {
+  step(() => say(`${$("#said").textContent.replace(NOT_TAKEN, "").trim()} ${NOT_TAKEN}`, true));
+}
+const answering = (work) => (moves ? refuse() : moving(work));
+
 function enable() {
   const rows = chosen();
+  $("#card").ariaBusy = moves > 0;
   for (const button of all("footer button")) button.disabled = !rows.length;
   $("[data-action=accept]").disabled = !rows.some((row) => row.offer);
   $("[data-action=undo]").disabled = !done.length;
   for (const box of all("#found [data-row]")) box.checked = ticked.has(box.dataset.row);
 }
 
-// The list is left only once the card is there, or the old one would show for a moment, and a key for it be dropped.
-async function move(request, leavesList = false) {
+async function move(request) {
   const reply = await ask("move", request);
   $("#card").innerHTML = reply.card;
-  if (leavesList) showList(false);
+  if (leavingList) showList(false);
   if (inList()) await find($(".paging")?.dataset.page);
   else if (!request.whole) scrollTo(0, Math.min(scrollY, $("#card").offsetTop - 8));
   showProgress();
   return reply;
+}
+
+function showCard(request) {
+  leavingList = true;
+  moving(() => move(request));
 }
 
 function tell({ refused }, otherwise) {
@@ -85,34 +109,46 @@ async function send(changesFor, stay = false) {
   tell(reply, `${rows[0].name ?? count(rows.length)}: ${what}. Saved.${more}`);
 }
 const becoming = (now) => (row) => [{ row: row.row, was: row.state, now }];
-const answer = (now) => step(() => send(becoming(now)));
+const answer = (now) => answering(async () => chosen().length && send(becoming(now)));
 
-function openEditor(cell, text, old) {
-  edited = cell;
-  fields.column.hidden = $("#on-columns").hidden = !cell;
-  $("#of-target").hidden = !!cell;
+// It opens at once, so that what is typed next lands in it. `load` gives the text to start from, and any cell.
+function openEditor(isForCell, load) {
+  const mine = ++lastOpening;
+  fields.column.hidden = $("#on-columns").hidden = !isForCell;
+  $("#of-target").hidden = isForCell;
   $("#problem").hidden = true;
-  $("#old").textContent = old;
-  if (cell) fields.column.value = cell.column;
-  fields.text.value = text;
+  $("#old").textContent = fields.text.value = "";
   if (!editor.open) editor.showModal();
-  fields.text.setSelectionRange(0, text.length);
+  step(async () => {
+    const start = chosen().length && (await load(chosen()[0]).catch(complain));
+    if (mine !== lastOpening) return;
+    if (!start) return editor.close();
+    edited = isForCell ? start : null;
+    if (edited) {
+      fields.column.value = edited.column;
+      $("#old").textContent = edited.old ? `The table has: ${edited.old}` : "It is empty in the table.";
+    }
+    if (fields.text.value) return;
+    fields.text.value = start.text;
+    fields.text.setSelectionRange(0, start.text.length);
+  });
 }
 
-async function editCell(column = null) {
-  const cell = await ask("cell", { row: chosen()[0].row, column });
-  openEditor(cell, cell.text, cell.old ? `The table has: ${cell.old}` : "It is empty in the table.");
-}
+const editCell = (column = null) => openEditor(true, ({ row }) => ask("cell", { row, column }));
 
 // A value that the column cannot hold leaves the editor open, with the reason.
-const saveEditor = () => step(async () => {
-  const now = `=${fields.text.value}`;
-  const inCell = (row) => [{ row: row.row, column: edited.column, was: edited.was, now }];
-  await send(edited ? inCell : becoming(now), !!edited).then(
-    () => editor.close(),
-    (error) => Object.assign($("#problem"), { textContent: error.message, hidden: false }),
-  );
-});
+function saveEditor() {
+  const showProblem = (text) => Object.assign($("#problem"), { textContent: text, hidden: false });
+  if (moves) return showProblem("Not saved yet: that came before this row was shown. Check the row, then press Enter.");
+  isSaving = true;
+  moving(async () => {
+    const now = `=${fields.text.value}`;
+    const inCell = (row) => [{ row: row.row, column: edited.column, was: edited.was, now }];
+    const saving = editor.open && send(edited ? inCell : becoming(now), !!edited);
+    if (saving) await saving.then(() => editor.close(), (error) => showProblem(error.message));
+    isSaving = false;
+  });
+}
 
 async function find(page = 0) {
   const mine = ++lastSearch;
@@ -128,6 +164,7 @@ async function showProgress() {
 }
 
 function showList(wanted) {
+  leavingList = false;
   document.body.classList.toggle("listing", wanted);
   ticked.clear();
   say(wanted ? "Tick some rows, then answer for all of them at once." : "");
@@ -142,24 +179,24 @@ function tick(rows, wanted) {
 
 const actions = {
   keep: () => answer("keep"),
-  accept: () => step(() => send((row) => JSON.parse(row.offer || "[]"))),
+  accept: () => answering(() => send((row) => JSON.parse(row.offer || "[]"))),
   remove: () => answer("remove"),
   clear: () => answer(""),
   choose() {
-    if (busy) return;
     $("#classes input").value = "";
     offerLabels("");
     chooser.showModal();
   },
-  number: () => busy || openEditor(null, chosen()[0].suggestion ?? "", ""),
-  edit: (column) => step(() => editCell(column)),
-  skip: () => step(async () => {
+  number: () => openEditor(false, async ({ suggestion }) => ({ text: suggestion ?? "" })),
+  edit: editCell,
+  skip: () => answering(async () => {
     const [{ row, name }] = chosen();
     await move({ skip: row });
     done.push({ changes: [], row });
     say(`${name}: skipped for now.`);
   }),
-  undo: () => step(async () => {
+  undo: () => moving(async () => {
+    if (!done.length) return;
     const { changes, row } = done.at(-1);
     const reply = await move({ changes: changes.map((own) => ({ ...own, was: own.now, now: own.was })), show: row });
     done.pop();
@@ -171,8 +208,11 @@ const actions = {
     search.text.select();
     find().catch(complain);
   },
-  queue: () => step(() => move({}, true)),
-  everything: () => step(async () => tick(await ask("everything", query(0)), true)),
+  queue() {
+    search.text.blur();
+    showCard({});
+  },
+  everything: () => moving(async () => tick(await ask("everything", query(0)), true)),
 };
 
 // Enter chooses the first: the label that was typed in full, or else one that starts so.
@@ -187,7 +227,12 @@ function offerLabels(typed) {
 chooser?.addEventListener("input", ({ target }) => offerLabels(target.value.trim().toLowerCase()));
 chooser?.addEventListener("submit", (event) => (event.submitter ? answer(event.submitter.value) : event.preventDefault()));
 for (const dialog of all("dialog")) dialog.addEventListener("mousedown", ({ target }) => target === dialog && dialog.close());
-fields.column.addEventListener("change", () => editCell(fields.column.value).catch(complain));
+fields.column.addEventListener("change", () => editCell(fields.column.value));
+editor.addEventListener("beforeinput", (event) => {
+  if (!isSaving) return;
+  event.preventDefault();
+  refuse();
+});
 editor.addEventListener("submit", (event) => { event.preventDefault(); saveEditor(); });
 fields.text.addEventListener("keydown", (event) => {
   if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
@@ -214,9 +259,9 @@ document.addEventListener("click", ({ target, detail }) => {
   const { action, open, whole, turn, edit, accept } = target.closest("button")?.dataset ?? {};
   if (action) actions[action]();
   if (edit) actions.edit(edit);
-  if (accept) step(() => send(() => JSON.parse(accept), true));
+  if (accept) answering(() => send(() => JSON.parse(accept), true));
   if (turn) find(turn).catch(complain);
-  if (open) step(() => move({ show: open, whole: whole !== undefined }, true));
+  if (open) showCard({ show: open, whole: whole !== undefined });
 });
 
 document.addEventListener("keydown", (event) => {
@@ -231,9 +276,10 @@ document.addEventListener("keydown", (event) => {
   const isTyping = event.target.matches("[type=search], select") && event.target.offsetParent && event.key !== "Escape";
   if (isTyping || event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;
   const button = all("[aria-keyshortcuts]").find((own) => own.getAttribute("aria-keyshortcuts").toLowerCase() === event.key.toLowerCase());
-  if (!button?.offsetParent) return;
-  event.preventDefault();
-  button.click();
+  if (!button) return;
+  if (button.offsetParent || moves) event.preventDefault();
+  if (moves) actions[button.dataset.action](); // whether its button is there and enabled is not known yet
+  else if (button.offsetParent) button.click();
 });
 
 setInterval(() => document.hidden || showProgress(), 2000);
