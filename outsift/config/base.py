@@ -4,7 +4,6 @@ import io
 from pathlib import Path
 from typing import Any, Self
 
-import yaml
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from outsift.config.passwords import without_secrets
@@ -29,14 +28,20 @@ class Settings(BaseModel):
     @classmethod
     def from_yaml(cls, path: Path | None, **overrides: Any) -> Self:
         """Read a YAML file, if there is one, and lay `overrides` over it."""
-        try:
-            # From a stream, an error does not quote its line, which may hold a password.
-            values = yaml.safe_load(io.BytesIO(path.read_bytes() if path else b"")) or {}
-        except (OSError, yaml.YAMLError) as error:
-            raise InputError(f"Cannot read the settings in {path}: {error}") from None
-        if not isinstance(values, dict):
-            raise InputError(f"{path} must hold lines of the form `key: value`.")
-        return cls.checked(**{str(key): value for key, value in values.items()} | overrides)
+        return cls.checked(**(_read_yaml(path) if path else {}) | overrides)
+
+
+def _read_yaml(path: Path) -> dict[str, Any]:
+    import yaml  # most runs have no such file
+
+    try:
+        # From a stream, an error does not quote its line, which may hold a password.
+        values = yaml.safe_load(io.BytesIO(path.read_bytes())) or {}
+    except (OSError, yaml.YAMLError) as error:
+        raise InputError(f"Cannot read the settings in {path}: {error}") from None
+    if not isinstance(values, dict):
+        raise InputError(f"{path} must hold lines of the form `key: value`.")
+    return {str(key): value for key, value in values.items()}
 
 
 def listed(value: Any) -> Any:

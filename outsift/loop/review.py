@@ -51,9 +51,8 @@ class Review:
         self._source = Source.parse(self.config.source).path if self.config.source else None
         self._source_stamp = self._source and stamp_of(self._source)
         self._lock, self._skipped = threading.RLock(), dict[int, None]()
-        self._history: list[
-            dict[Place, Answer | None]
-        ] = []  # for each call that answers, what was there before
+        # For each call that answers, what was there before.
+        self._history: list[dict[Place, Answer | None]] = []
         self.background, self._worker = background, cast(threading.Thread | None, None)
         self._learnt = self._learn(self._log.current())
 

@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 from outsift.arrays import Bools
 from outsift.data.prepared import PreparedTable
@@ -101,6 +100,8 @@ class ChangedTable:
 
 def table_before(folder: Path) -> pa.Table:
     """The table that came in memory, from its results: all rows, in their first order and with their first cells."""
+    import pyarrow.parquet as pq
+
     removed = pd.read_parquet(folder / "rows.parquet", columns=["removed"])["removed"].to_numpy()
     gone, kept = (pq.read_table(folder / f"{name}.parquet") for name in ("removed", "cleaned"))
     parts, places = [gone, kept.cast(gone.schema)], np.argsort(np.argsort(~removed, kind="stable"))

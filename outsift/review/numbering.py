@@ -26,10 +26,8 @@ class Numbering:
             return cls(numbers, bool(numbers.min() in (0, 1) and (np.diff(np.sort(numbers)) == 1).all()))
         if name != INDEX or (index := unique_index(table)) is None:
             return None
-        numbers = (cell_prints(index.to_flat_index().to_series()) >> 12).astype(
-            np.float64
-        )  # 52 bits, which a float holds
-        return cls(numbers, index.name is None and index.dtype.kind in "iu")
+        prints = cell_prints(index.to_flat_index().to_series()) >> 12  # 52 bits, which a float holds
+        return cls(prints.astype(np.float64), index.name is None and index.dtype.kind in "iu")
 
 
 def unique_index(table: Table) -> pd.Index | None:

@@ -9,7 +9,6 @@ from typing import Any, cast, get_args
 
 import numpy as np
 from pydantic import TypeAdapter
-from python_calamine import CalamineError, CalamineWorkbook
 
 from outsift.config.table import ReadOptions
 from outsift.data.sources import load_table
@@ -93,6 +92,8 @@ def _grids(path: Path) -> dict[str, list[list[Any]]]:
         table = load_table(str(path), ReadOptions(decimal="point", date_order="day-first"))
         cells = table.original.cells(np.arange(len(table.frame)))
         return {"": [list(cells.columns), *cells.to_numpy().tolist()]}
+    from python_calamine import CalamineError, CalamineWorkbook  # most runs are given no sheet
+
     try:
         with CalamineWorkbook.from_path(path) as book:
             return {

@@ -97,9 +97,8 @@ class SharedLog:
             self._keep(merged([*self._own, *self._unstored, batch]))
             for place, decision in new.items():
                 self._by_place.setdefault(place, []).append(decision)
-            self._matched = self._matched.with_answers(
-                answers
-            )  # matching them all anew would take far longer
+            # Matching them all anew would take far longer.
+            self._matched = self._matched.with_answers(answers)
 
     def withdraw(self, places: Collection[Place]) -> None:
         """Delete every decision on those rows and cells, from every file that holds one."""

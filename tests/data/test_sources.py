@@ -1,4 +1,6 @@
 import gzip
+import subprocess
+import sys
 import zipfile
 
 import numpy as np
@@ -207,3 +209,12 @@ def test_bundled_tables_have_class_names():
     assert table.original.cells(np.array([0])).iloc[0].tolist() == ["5.1", "3.5", "1.4", "0.2", "setosa"]
     with pytest.raises(InputError, match="'wine'"):
         load_table("sklearn:diabetes")
+
+
+def test_a_csv_is_read_without_the_libraries_of_other_sources(tmp_path):
+    (tmp_path / "t.csv").write_text(CLEAN)
+    code = "import sys; from outsift.data.sources import load_table; load_table('t.csv'); print(*sys.modules)"
+    done = subprocess.run([sys.executable, "-c", code], cwd=tmp_path, capture_output=True, text=True)
+    loaded = set(done.stdout.split())
+    others = {"pyarrow.parquet", "pyarrow.json", "python_calamine", "xlrd", "sqlalchemy", "openml", "yaml"}
+    assert "pyarrow.csv" in loaded and not loaded & (others | {"sklearn", "scipy.stats"})

@@ -82,9 +82,8 @@ def _said(error: Exception, url: URL) -> str:
     """The database's own words, without the URL's secrets."""
     cause = getattr(error, "orig", error)
     fields = cause.args[0] if cause.args else None
-    words = (
-        fields.get("M", "") if isinstance(fields, dict) else str(cause)
-    )  # pg8000 passes on PostgreSQL's fields
+    # pg8000 passes on PostgreSQL's fields, among which M is the message.
+    words = fields.get("M", "") if isinstance(fields, dict) else str(cause)
     values = [value for own in url.normalized_query.values() for value in own]
     for secret in filter(None, [url.password, *values]):
         words = re.sub(rf"(?<!\w){re.escape(secret)}(?!\w)", "***", words)

@@ -6,7 +6,6 @@ from outsift.config.table import ColumnOptions, ReadOptions
 from outsift.data.names import listing, resolve
 from outsift.data.sources.formats.base import Request
 from outsift.data.sources.one_file import arrow_request, digest, file_request, read
-from outsift.data.sources.openml_source import fetch_dataset
 from outsift.data.sources.packing import Packing
 from outsift.data.sources.parts import Parts, whole_table
 from outsift.data.sources.sklearn_source import TARGET, bundled_frame
@@ -45,6 +44,8 @@ def load_table(
 
 
 def _load_openml(key: str, options: ReadOptions, columns: ColumnOptions) -> Table:
+    from outsift.data.sources.openml_source import fetch_dataset
+
     dataset = fetch_dataset(key)
     table = read(*file_request(dataset.path, options, columns))
     targets = dataset.targets(table.frame.columns)

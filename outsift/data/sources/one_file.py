@@ -6,7 +6,6 @@ from dataclasses import replace
 from pathlib import Path
 
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 from outsift.config.table import ColumnOptions, ReadOptions
 from outsift.data.limits import check_bytes
@@ -49,6 +48,8 @@ def arrow_request(
     rows: pa.Table, name: str, options: ReadOptions, columns: ColumnOptions
 ) -> tuple[bytes, Request]:
     """As for a Parquet file that holds these rows and has this name, less its ending."""
+    import pyarrow.parquet as pq
+
     sink = pa.BufferOutputStream()
     pq.write_table(rows, sink, compression="none", use_dictionary=False, write_statistics=False)
     data = sink.getvalue().to_pybytes()

@@ -14,8 +14,6 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
-import chardet
-
 from outsift.data.limits import check_bytes
 from outsift.data.names import listing
 from outsift.errors import InputError
@@ -97,6 +95,8 @@ def _only_member(stored: bytes, name: str) -> tuple[bytes, Packing]:
 
 def decode(data: bytes, name: str, encoding: str = "") -> Text:
     """Decode by the given encoding, or else by the one that chardet finds."""
+    import chardet  # only text files need it
+
     # Among all ninety code pages, a few accents among many digits are taken for a rare one.
     era = chardet.EncodingEra.MODERN_WEB
     found = encoding or chardet.detect(data, encoding_era=era, max_bytes=len(data) + 1)["encoding"]

@@ -23,9 +23,7 @@ class Cause:
     of_label: float
     of_confusion: float  # one label where one other class is likeliest
     of_region: float  # similar rows with one label
-    of_boundary: (
-        float  # similar rows, for which one class is likelier than was thought, whichever label they have
-    )
+    of_boundary: float  # similar rows, of any label, for which one class is likelier than was thought
     odds: float = 1.0  # against the other accounts, until the answers tell them apart
 
 
@@ -38,16 +36,14 @@ _UNUSED = (0.0, 0.0)
 CAUSES: Mapping[Task, tuple[Cause, ...]] = {
     "classes": (SLIPS, HABITS),
     "numbers": (
-        Cause(12.0, (-0.7, 1.1), (1.2, 0.35), _UNUSED, _UNUSED, 0.4, 0.4, 0.3, 0.1),  # slips
-        Cause(
-            12.0, (0.0, 1.3), (1.0, 0.25), _UNUSED, _UNUSED, 0.6, 1.0, 1.0, 0.6
-        ),  # a faulty source of like rows
+        # Slips, or a faulty source of like rows.
+        Cause(12.0, (-0.7, 1.1), (1.2, 0.35), _UNUSED, _UNUSED, 0.4, 0.4, 0.3, 0.1),
+        Cause(12.0, (0.0, 1.3), (1.0, 0.25), _UNUSED, _UNUSED, 0.6, 1.0, 1.0, 0.6),
     ),
     "none": (
-        Cause(
-            12.0, (-4.0, 1.5), (1.5, 0.4), _UNUSED, _UNUSED, 1.0, 1.0, 1.0, 0.0, 2.0
-        ),  # a few stray rows at most
-        Cause(12.0, (0.0, 2.0), (1.5, 0.5), _UNUSED, _UNUSED, 1.0, 1.0, 3.0, 0.0),  # whole clusters of them
+        # A few stray rows at most, or whole clusters of them.
+        Cause(12.0, (-4.0, 1.5), (1.5, 0.4), _UNUSED, _UNUSED, 1.0, 1.0, 1.0, 0.0, 2.0),
+        Cause(12.0, (0.0, 2.0), (1.5, 0.5), _UNUSED, _UNUSED, 1.0, 1.0, 3.0, 0.0),
     ),
 }
 

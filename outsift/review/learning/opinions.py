@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 from scipy.special import logsumexp
-from scipy.stats import rankdata
 
 from outsift.arrays import Array, Floats, Ints
 from outsift.data.labelled_rows import LabelledRows
@@ -79,7 +78,8 @@ def _on_whole_rows(scores: Scores, cells: pd.DataFrame) -> Opinion:
     Rows whose worst cell is in one column are a group, and those where it is of one kind share a confusion.
     """
     n, worst = len(scores.score), cells.drop_duplicates("row")
-    score, rows = np.log(_TOP * n / rankdata(-scores.score)), worst["row"].to_numpy(np.int64)
+    ranks = pd.Series(scores.score).rank(ascending=False).to_numpy()
+    score, rows = np.log(_TOP * n / ranks), worst["row"].to_numpy(np.int64)
     flagged = np.isin(np.arange(n), rows) | (scores.odd is not None and scores.odd)
     score[flagged] = np.logaddexp(score[flagged], _FLAGGED)
     groups, kinds = np.zeros((2, n), dtype=np.int64)

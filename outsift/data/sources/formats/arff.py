@@ -21,9 +21,7 @@ from outsift.data.sources.formats.arff_header import (
     without_comment,
 )
 from outsift.data.sources.formats.base import Request
-from outsift.data.sources.formats.new_cells import (
-    NewCell,
-)
+from outsift.data.sources.formats.new_cells import NewCell
 from outsift.data.sources.formats.records import RecordRows, Records, batches, encoding_notes
 from outsift.data.sources.packing import decode
 from outsift.data.sources.table import Table

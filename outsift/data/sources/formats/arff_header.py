@@ -7,9 +7,7 @@ from typing import Literal
 import pandas as pd
 
 from outsift.data.names import listing
-from outsift.data.sources.formats.new_cells import (
-    NewCell,
-)
+from outsift.data.sources.formats.new_cells import NewCell
 from outsift.errors import InputError
 
 QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""

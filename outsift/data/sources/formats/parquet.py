@@ -1,4 +1,4 @@
-"""Parquet."""
+"""Parquet. Its library is imported late, since tables in memory use this module and seldom write a file."""
 
 import hashlib
 from collections.abc import Sequence
@@ -11,7 +11,6 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.parquet as pq
 
 from outsift.arrays import Ints
 from outsift.data.cells.values import typed_frame
@@ -66,6 +65,8 @@ class ParquetRows:
         changed_array(self._plain.column(j)[:1], {0: cell})
 
     def write(self, path: Path, rows: Ints, changes: Changes = NO_CHANGES) -> None:
+        import pyarrow.parquet as pq
+
         pq.write_table(self.taken(rows, changes), path)
 
     def taken(self, rows: Ints, changes: Changes) -> pa.Table:
@@ -83,6 +84,8 @@ class ParquetRows:
 
 def check_writable(table: pa.Table) -> None:
     """Write one row to nowhere: some types fail only when they have a value."""
+    import pyarrow.parquet as pq
+
     try:
         first = _without_views(table[:1])
         pq.write_table(_as_stored(first.take(np.arange(len(first))), table.schema), pa.MockOutputStream())
@@ -140,6 +143,8 @@ def plain_field(field: pa.Field) -> pa.Field:
 
 def read(data: bytes, request: Request) -> Table:
     """Dictionary columns are declared categories. A stored pandas index is a column like any other."""
+    import pyarrow.parquet as pq
+
     try:
         file = pq.ParquetFile(pa.BufferReader(data), coerce_int96_timestamp_unit="us")
         groups = map(file.metadata.row_group, range(file.num_row_groups))
@@ -176,7 +181,7 @@ def _digest(cell: bytes) -> str:
     return f"bytes-{hashlib.sha256(cell).hexdigest()[:16]}"
 
 
-def _with_nanoseconds(table: pa.Table, file: pq.ParquetFile) -> pa.Table:
+def _with_nanoseconds(table: pa.Table, file: Any) -> pa.Table:
     """Spark's INT96 times wrap around in nanoseconds after 2262, and lose digits in microseconds: take what fits."""
     for j, field in enumerate(file.schema_arrow):
         if pa.types.is_timestamp(field.type) and field.type != table.field(j).type:

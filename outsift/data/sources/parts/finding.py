@@ -12,7 +12,6 @@ from typing import Any
 from urllib.parse import unquote
 
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 from outsift.data.sources.one_file import FORMATS, unreadable
 from outsift.errors import InputError
@@ -66,6 +65,8 @@ def format_of(path: Path) -> str | None:
 
 def pieces(path: Path, folder: Path) -> list[Part]:
     """None of an empty file, and of a Parquet file as many as keep each one small."""
+    import pyarrow.parquet as pq
+
     file = path.relative_to(folder).as_posix()
     try:
         if not path.stat().st_size:

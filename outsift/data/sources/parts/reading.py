@@ -11,7 +11,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 from outsift.arrays import Ints
 from outsift.config.table import ColumnOptions, ReadOptions
@@ -166,6 +165,8 @@ def _without(columns: ColumnOptions, names: set[str]) -> ColumnOptions:
 
 def _parquet_rows(path: Path, rows: range) -> pa.Table:
     """Streamed, since one row group may be the whole file."""
+    import pyarrow.parquet as pq
+
     try:
         with pq.ParquetFile(
             path, buffer_size=_READ_BYTES, pre_buffer=False, coerce_int96_timestamp_unit="us"
