@@ -141,10 +141,7 @@ class Baseline:
         return self.take(sample_rows(self.dataset, room_for(self.frame)))
 
     def save(self, folder: Path) -> None:
-        columns = {name: storable(column) for name, column in self.frame.items()}
-        stored = pd.DataFrame(columns, copy=False)
-        stored.attrs = self.frame.attrs
-        stored.to_parquet(folder / ROWS, index=False)
+        save_rows(self.frame, folder / ROWS)
         (folder / FACTS).write_bytes(self._facts())
 
     @classmethod
@@ -171,6 +168,15 @@ class Baseline:
         tables = [(own["table"].iloc[0], own["number"].tolist()) for _, own in runs]
         facts = _Facts(FORMAT_VERSION, self.name, self.settings, self.labels, self.n_earlier, marks, tables)
         return TypeAdapter(_Facts).dump_json(facts)
+
+
+def save_rows(frame: pd.DataFrame, path: Path, index: bool = False) -> None:
+    """As Parquet, with the conventions by which they were read. A column of a type that it lacks becomes text."""
+    stored = pd.DataFrame({name: storable(column) for name, column in frame.items()}, copy=False)
+    stored.attrs = frame.attrs
+    # Looking for repeats among fractions would take most of the time.
+    repeating = [name for name, dtype in stored.dtypes.items() if dtype.kind != "f"]
+    stored.to_parquet(path, index=index, use_dictionary=repeating)
 
 
 def stated_roles(dataset: PreparedTable) -> dict[str, Any]:
@@ -204,6 +210,8 @@ def sample_rows(dataset: PreparedTable, size: int) -> Ints:
         return rows
     rng = np.random.default_rng(0)
     units = rows if dataset.groups is None else dataset.groups[rows]
-    lots = pd.Series(rng.random(units.max() + 1)[units] + rng.random(len(rows)) * 1e-9)
-    is_owed = lots.groupby(dataset.kind.strata(dataset.labels[rows])).rank() <= _WHOLE_STRATUM
-    return np.sort(rows[np.argpartition((lots - is_owed).to_numpy(), size)[:size]])
+    lots = rng.random(units.max() + 1)[units] + rng.random(len(rows)) * 1e-9
+    order = np.argsort(lots)
+    strata = pd.Series(dataset.kind.strata(dataset.labels[rows])[order])
+    lots[order[strata.groupby(strata).cumcount() < _WHOLE_STRATUM]] -= 1  # which puts them before all others
+    return np.sort(rows[np.argpartition(lots, size)[:size]])

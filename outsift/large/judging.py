@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from outsift.batches.baseline import save_rows
 from outsift.batches.reading import Batch, prepared_like
 from outsift.batches.yardstick import Yardstick
 from outsift.config.clean import CleanConfig, Labels
@@ -23,7 +24,6 @@ from outsift.inputs import RunInput
 from outsift.large.totals import Totals
 from outsift.large.worst import write_worst
 from outsift.pipeline import Outcome, finish
-from outsift.report.results import write_parquet
 from outsift.report.summary import summarise
 from outsift.review.changes import ChangedTable
 from outsift.review.decisions import RowDecisions, decide
@@ -102,11 +102,11 @@ class Judge:
             pieces.append((at, own.findings))
             at += size
         found = _joined(pieces)
-        write_parquet(_moved(found.rows, chunk.start), folder / "rows.parquet")
-        write_parquet(_moved(found.cells, chunk.start), folder / "cells.parquet")
+        save_rows(_moved(found.rows, chunk.start), folder / "rows.parquet")
+        save_rows(_moved(found.cells, chunk.start), folder / "cells.parquet")
         write_worst(folder, outcome.given.table.frame, found, chunk.start)
         if changes:
-            write_parquet(pd.concat(changes), folder / "changes.parquet")
+            save_rows(pd.concat(changes), folder / "changes.parquet")
         totals.with_held(summarise(outcome).n_held).save(folder)
 
     def prepared(self, frame: pd.DataFrame) -> PreparedTable:

@@ -11,6 +11,7 @@ from tempfile import TemporaryDirectory
 
 import pandas as pd
 
+from outsift.batches.baseline import save_rows
 from outsift.data.sources import load_table
 from outsift.findings.flags import Findings
 from outsift.inputs import RunInput, Whole
@@ -19,7 +20,7 @@ from outsift.large.gathering import copy_gathered, gather
 from outsift.large.judging import Chunk, Judge, chunks_of
 from outsift.large.totals import Totals
 from outsift.large.workplace import Workplace
-from outsift.large.worst import MOST_ROWS, gather_worst, save_rows
+from outsift.large.worst import MOST_ROWS, gather_worst
 from outsift.loop.review import Review
 from outsift.pipeline import Outcome, run_pipeline
 from outsift.report.audit import Audit
@@ -133,7 +134,7 @@ class PartsAudit(Audit):
             copy_gathered(self._gathered, folder)
         else:
             gather(self._chunks, folder)
-        save_rows(self._worst_rows, folder / WORST)
+        save_rows(self._worst_rows, folder / WORST, index=True)
         write_about(folder, self._outcome, summary, self._worst)
 
     @property

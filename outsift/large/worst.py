@@ -7,8 +7,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from outsift.batches.baseline import save_rows
 from outsift.data.prepared import PreparedTable
-from outsift.data.sources.frames import FrameRows, storable
+from outsift.data.sources.frames import FrameRows
 from outsift.data.sources.parts.stacking import stack
 from outsift.findings.flags import Findings
 from outsift.inputs import RunInput
@@ -32,14 +33,7 @@ def write_worst(folder: Path, frame: pd.DataFrame, found: Findings, start: int) 
     )
     ranks = _chosen(ranks)
     ranks.set_axis(ranks.index + start).to_parquet(folder / _RANKS)
-    save_rows(frame.iloc[ranks.index].set_axis(ranks.index + start), folder / _CELLS)
-
-
-def save_rows(frame: pd.DataFrame, path: Path) -> None:
-    """With their index, and the conventions by which they were read."""
-    stored = pd.DataFrame({name: storable(column) for name, column in frame.items()})
-    stored.attrs = frame.attrs
-    stored.to_parquet(path, index=True)
+    save_rows(frame.iloc[ranks.index].set_axis(ranks.index + start), folder / _CELLS, index=True)
 
 
 def gather_worst(

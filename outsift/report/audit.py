@@ -15,6 +15,7 @@ from outsift.data.text.attached import Attached
 from outsift.errors import InputError
 from outsift.evaluation.verdict import Evaluation, Verdict
 from outsift.files import check_out, results_folder
+from outsift.garbage import collecting_rarely
 from outsift.inputs import load_batch
 from outsift.loop.review import Review
 from outsift.pipeline import Outcome, run_pipeline
@@ -147,6 +148,7 @@ class Audit:
         self._review.background |= background
         return self._review
 
+    @collecting_rarely()
     def save(self, folder: str | PathLike[str] = "", *, own_folder: bool = False) -> Path:
         """Write what `clean` writes, and return where. `folder` is treated as `clean` treats `out`."""
         outcome = self.outcome

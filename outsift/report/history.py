@@ -176,10 +176,10 @@ def changes_since(
 
 def _lacking(these: Array, those: Array) -> int:
     """How many of `these` are not among `those`, counting repeats."""
-    surplus = (
-        pd.Series(these).value_counts(sort=False).sub(pd.Series(those).value_counts(sort=False), fill_value=0)
-    )
-    return int(surplus.clip(lower=0).sum())
+    distinct, n_here = np.unique(these, return_counts=True)
+    those = np.sort(those)
+    n_there = those.searchsorted(distinct, "right") - those.searchsorted(distinct, "left")
+    return int(np.maximum(n_here - n_there, 0).sum())
 
 
 def _paths(config: CleanConfig, schedule: str) -> list[Path]:

@@ -97,7 +97,7 @@ def telling_columns(dataset: PreparedTable, limit: int) -> list[str]:
 
 def _most_suspect(findings: Findings, limit: int) -> Ints:
     """The kinds share the places equally, so that thousands of one kind do not hide a few of another."""
-    found = findings.rows.iloc[findings.undecided]
+    found = findings.rows[["row", "kind", "p_wrong", "score"]].iloc[findings.undecided]
     found = found.assign(kind=pd.Categorical(found["kind"], KINDS)).sort_values(
         ["kind", "p_wrong", "score"], ascending=[True, False, False], kind="stable"
     )

@@ -39,7 +39,7 @@ def report_page(outcome: Outcome, summary: Summary, listed: tuple[RunInput, Find
         gains=plots.gain_plot(summary.evaluation)
         if summary.evaluation.gains and summary.evaluation.removes_rows
         else None,
-        histogram=plots.histogram(outcome.findings.rows.iloc[outcome.reference.rows.positions]),
+        histogram=plots.histogram(outcome.findings, outcome.reference.rows.positions),
         **_of_the_target(outcome, summary),
         cells=cell_listing(dataset, findings, MAX_ROWS),
         listed=listing(table, dataset, findings, MAX_ROWS, columns),

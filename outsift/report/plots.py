@@ -101,16 +101,17 @@ def gain_plot(evaluation: Evaluation) -> GainPlot:
     return GainPlot(Axis.over(min(0, *ends), max(0, *ends)), list(rows.values()))
 
 
-def histogram(rows: pd.DataFrame) -> Histogram:
-    """Of some of `Findings.rows`. The cut is the lowest score of a row that is flagged for its score."""
-    rows = rows[np.isfinite(rows["score"])]
-    scores, by_score = rows["score"].to_numpy(), rows["kind"].isin(["wrong_label", "outlier"]).to_numpy()
+def histogram(findings: Findings, positions: Ints) -> Histogram:
+    """Of the rows at `positions`. The cut is the lowest score of a row that is flagged for its score."""
+    scores, kinds = findings.rows["score"].to_numpy(), findings.rows["kind"]
+    shown = positions[np.isfinite(scores[positions])]
+    scores, by_score = scores[shown], kinds.isin(["wrong_label", "outlier"]).to_numpy()[shown]
     axis = Axis.over(scores.min(), scores.max())
     cut = float(scores[by_score].min()) if by_score.any() else None
     # One edge lies on the cut, so that no bar straddles it.
     width, origin = (axis.ticks[-1] - axis.ticks[0]) / _BARS, scores.min() if cut is None else cut
     steps = np.floor((scores - origin) / width).astype(np.int64)
-    totals, flagged = Counter(steps.tolist()), Counter(steps[by_score].tolist())
+    totals, flagged = (Counter(pd.Series(own).value_counts().to_dict()) for own in (steps, steps[by_score]))
     tallest = max(totals.values())
 
     def height(n: int) -> float:
@@ -143,12 +144,11 @@ def confusions(dataset: PreparedTable, findings: Findings) -> list[tuple[str, st
 
 def rows_to_draw(data: LabelledRows, findings: Findings, seed: int) -> tuple[Ints, Bools]:
     """Places in `data`: a sample of the unflagged rows, then the most suspect ones. And which places are flagged."""
-    found = findings.rows.iloc[data.positions]
-    flagged = found["flagged"].to_numpy()
+    flagged, scores = (findings.rows[name].to_numpy()[data.positions] for name in ("flagged", "score"))
     plain, marked = np.flatnonzero(~flagged), np.flatnonzero(flagged)
     if len(plain) > _PLAIN_ON_MAP:
         plain = plain[stratified_sample(data.strata[plain], None, _PLAIN_ON_MAP, seed)]
-    marked = marked[np.argsort(-found["score"].to_numpy()[marked], kind="stable")[:_FLAGGED_ON_MAP]]
+    marked = marked[np.argsort(-scores[marked], kind="stable")[:_FLAGGED_ON_MAP]]
     return np.concatenate([plain, marked]), flagged
 
 

@@ -4,6 +4,7 @@ import numpy as np
 from scipy.linalg import eigh
 
 from outsift.arrays import Floats, Ints
+from outsift.blas import serial_blas
 from outsift.data.labelled_rows import LabelledRows
 from outsift.detectors.rfoex.proximity import Proximities
 from outsift.evaluation.folds import stratified_sample
@@ -11,6 +12,7 @@ from outsift.learners.forest_core import RandomForestCore
 
 _TRAINING_ROWS = 2000
 _ROUNDS = 150
+_JITTER = 0.008  # of the map, so that rows with equal leaves all show
 
 
 def map_rows(data: LabelledRows, shown: Ints, seed: int) -> Floats:
@@ -23,10 +25,9 @@ def map_rows(data: LabelledRows, shown: Ints, seed: int) -> Floats:
     forest = RandomForestCore(60, min_leaf=max(3, min(20, len(train) // 40)), random_state=seed)
     proximity = Proximities.of(forest.fit(train.X, train.labels), data.X.take(shown), "leaf").matrix()
     rng = np.random.default_rng(seed)
-    places = _spread(proximity, _classical_scaling(proximity, rng))
-    places += rng.normal(
-        0, 0.008 * np.ptp(places, axis=0), places.shape
-    )  # so that rows with equal leaves all show
+    with serial_blas():  # on matrices this small, BLAS's threads wait for seconds where another core is busy
+        places = _spread(proximity, _classical_scaling(proximity, rng))
+    places += rng.normal(0, _JITTER * np.ptp(places, axis=0), places.shape)
     return np.asarray((places - places.min(axis=0)) / np.maximum(np.ptp(places, axis=0), 1e-9))
 
 
