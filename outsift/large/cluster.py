@@ -4,6 +4,7 @@ import socket
 import time
 import warnings
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 from importlib.util import find_spec
 from itertools import islice
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
     from outsift.large.workplace import Workplace
 
 SECONDS_TO_CONNECT = 15
-SECONDS_WITHOUT_WORKERS = 120
+_SECONDS_WITHOUT_WORKERS = 120
 
 
 def check_scheduler(address: str) -> None:
@@ -41,43 +42,61 @@ def check_scheduler(address: str) -> None:
         ) from None
 
 
+class Watch:
+    """Tells the user what has gone wrong on a cluster. `kept` is what a run keeps as it goes, such as "parts"."""
+
+    def __init__(self, address: str, kept: str) -> None:
+        self._address, self._kept = address, f"Finished {kept} are kept."
+        self._last_worker_seen = time.monotonic()
+
+    @contextmanager
+    def explaining(self) -> Iterator[None]:
+        try:
+            yield
+        except OutsiftError:
+            raise
+        except Exception as error:  # Dask raises a plain Exception for a client that has lost its scheduler
+            cause = str(error).partition("\n")[0] or type(error).__name__
+            raise OutsiftError(
+                f"The run on the Dask cluster at {self._address} failed. Check that it runs, with outsift and "
+                f"prefect-dask installed and memory to spare, and run again. {self._kept} It said: {cause}"
+            ) from None
+
+    def threads(self, client: Any) -> dict[str, int]:
+        """Of each worker, by its address. It raises once there has long been none."""
+        if workers := dict(client.nthreads()):
+            self._last_worker_seen = time.monotonic()
+        elif time.monotonic() - self._last_worker_seen > _SECONDS_WITHOUT_WORKERS:
+            raise OutsiftError(
+                f"The Dask scheduler at {self._address} has had no worker for {_SECONDS_WITHOUT_WORKERS} seconds. "
+                f"Start one with `dask worker {self._address}` and run again. {self._kept}"
+            )
+        return workers
+
+
 def judge_on_cluster(
     address: str, judge: "Judge", chunks: "Sequence[Chunk]", work: "Workplace"
 ) -> "Iterator[Chunk]":
     """Each chunk once it is stored. Dask itself gives the work of a worker that dies to another."""
     from distributed import Client  # of the `dask` extra
 
-    try:
-        with Client(address, timeout=SECONDS_TO_CONNECT, set_as_default=False) as client:  # type: ignore[no-untyped-call]
-            with warnings.catch_warnings():  # scattered instead, the sample would die with its worker
-                warnings.filterwarnings("ignore", "Sending large graph")
-                fitted = client.submit(judge.fitted, pure=False)
-            for chunk, files in _finished(client, fitted, chunks):
-                work.fill(chunk, partial(_unpack, files))
-                yield chunk
-    except OutsiftError:
-        raise
-    except Exception as error:  # Dask raises a plain Exception for a client that has lost its scheduler
-        cause = str(error).partition("\n")[0] or type(error).__name__
-        raise OutsiftError(
-            f"The run on the Dask cluster at {address} failed. Check that it has outsift installed and memory to "
-            f"spare, and run again. Finished parts are kept. It said: {cause}"
-        ) from None
+    watch = Watch(address, "parts")
+    with watch.explaining(), Client(address, timeout=SECONDS_TO_CONNECT, set_as_default=False) as client:  # type: ignore[no-untyped-call]
+        with warnings.catch_warnings():  # scattered instead, the sample would die with its worker
+            warnings.filterwarnings("ignore", "Sending large graph")
+            fitted = client.submit(judge.fitted, pure=False)
+        for chunk, files in _finished(client, watch, fitted, chunks):
+            work.fill(chunk, partial(_unpack, files))
+            yield chunk
 
 
 def _finished(
-    client: Any, fitted: Any, chunks: "Sequence[Chunk]"
+    client: Any, watch: Watch, fitted: Any, chunks: "Sequence[Chunk]"
 ) -> "Iterator[tuple[Chunk, dict[str, bytes]]]":
     """Only a few more than the workers can take are handed out, so that no results pile up."""
-    waiting, running, last_seen = iter(chunks), dict[Any, "Chunk"](), time.monotonic()
+    waiting, running = iter(chunks), dict[Any, "Chunk"]()
     while True:
-        if threads := sum(client.nthreads().values()):
-            last_seen = time.monotonic()
-        elif time.monotonic() - last_seen > SECONDS_WITHOUT_WORKERS:
-            raise OutsiftError(
-                f"The Dask scheduler has had no worker for {SECONDS_WITHOUT_WORKERS} seconds. "
-                "Start one with `dask worker` and run again. Finished parts are kept."
-            )
+        threads = sum(watch.threads(client).values())
         for chunk in islice(waiting, max(threads + 1 - len(running), 0)):
             running[client.submit(_packed, fitted, chunk, code_fingerprint(), pure=False)] = chunk
         if not running:

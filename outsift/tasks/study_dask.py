@@ -2,7 +2,6 @@
 
 import logging
 import socket
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -11,8 +10,7 @@ from uuid import uuid4
 from prefect.settings import get_current_settings
 
 from outsift.environment import is_own_prefect
-from outsift.errors import OutsiftError
-from outsift.large.cluster import SECONDS_TO_CONNECT, SECONDS_WITHOUT_WORKERS
+from outsift.large.cluster import SECONDS_TO_CONNECT, Watch
 from outsift.report.wording import count
 from outsift.study.jobs import Job
 from outsift.tasks.study import run_job
@@ -26,38 +24,31 @@ logger = logging.getLogger(__name__)
 class DaskPool(Pool):
     """Dask itself gives the jobs of a worker that dies to another."""
 
-    def __init__(self, runner: Any) -> None:
+    def __init__(self, runner: Any, watch: Watch) -> None:
         self.runner = runner
         self.client = runner.client
         self.is_loopback_prefect = is_own_prefect(get_current_settings().api.url)
         self._threads = 1
         self._hosts: dict[str, str] = {}
-        self._last_worker_seen = time.monotonic()
+        self._watch = watch
 
     def size(self) -> int:
         return self._threads
 
     def submit(self, job: Job) -> Any:
         self.check()
-        with _explained(self.runner.address):
+        with self._watch.explaining():
             # outsift's own Prefect listens on loopback, so only a worker on this machine can report a task run to it.
             if self.is_loopback_prefect and set(self._hosts.values()) != {socket.gethostname()}:
                 return self.client.submit(Job.run, job, key=f"outsift-{uuid4()}")
             return self.runner.submit(run_job, {"title": printable(job.title), "job": job})
 
     def check(self) -> None:
-        with _explained(self.runner.address):
-            workers = self.client.nthreads()
+        with self._watch.explaining():
+            workers = self._watch.threads(self.client)
             if new := [address for address in workers if address not in self._hosts]:
                 self._hosts |= self.client.run(socket.gethostname, workers=new, on_error="ignore")
         self._threads = max(1, sum(workers.values()))
-        if workers:
-            self._last_worker_seen = time.monotonic()
-        elif time.monotonic() - self._last_worker_seen > SECONDS_WITHOUT_WORKERS:
-            raise OutsiftError(
-                f"The Dask scheduler at {self.runner.address} has had no worker for {SECONDS_WITHOUT_WORKERS} "
-                f"seconds. Start one with `dask worker {self.runner.address}` and run again. Finished folds are kept."
-            )
 
 
 @contextmanager
@@ -68,23 +59,12 @@ def open_pool(address: str) -> Iterator[Pool]:
         return
     from prefect_dask.task_runners import DaskTaskRunner  # of the `dask` extra
 
+    watch = Watch(address, "folds")
     with DaskTaskRunner(address=address, client_kwargs={"timeout": SECONDS_TO_CONNECT}) as runner:
-        with _explained(address):
-            pool = DaskPool(runner)
+        with watch.explaining():
+            pool = DaskPool(runner, watch)
             # Loading this function makes the scheduler import outsift, as it must for every job.
             pool.client.run_on_scheduler(code_fingerprint)
             n_workers = len(pool.client.nthreads())
         logger.info("Running on the Dask cluster at %s, which has %s", address, count(n_workers, "worker"))
         yield pool
-
-
-@contextmanager
-def _explained(address: str | None) -> Iterator[None]:
-    try:
-        yield
-    except Exception as error:  # Dask raises a plain Exception for a client that has lost its scheduler
-        cause = str(error).partition("\n")[0] or type(error).__name__
-        raise OutsiftError(
-            f"The Dask scheduler at {address} cannot be used. Check that it runs with outsift and prefect-dask "
-            f"installed, and run again. Finished folds are kept. It said: {cause}"
-        ) from None
