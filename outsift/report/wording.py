@@ -146,8 +146,8 @@ def _headline_on_target(summary: Summary) -> str:
     if summary.labels == "observed":
         return f"The {noun}s are recorded facts, so none is called wrong."
     if doubtful:
-        verb = "is" if doubtful == 1 else "are"
-        return f"No {noun} is clearly wrong, but {doubtful:,} of {summary.n_scored:,} {verb} in doubt."
+        verb, each = ("is", "it") if doubtful == 1 else ("are", "each")
+        return f"{doubtful:,} of {every} {verb} in doubt: {each} may be a mistake or a true exception."
     return f"None of the {every} looks wrong."
 
 

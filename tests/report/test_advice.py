@@ -64,7 +64,7 @@ def test_the_question_comes_with_a_command_for_each_answer(clean, tmp_path):
     one_way_exceptions().to_csv(tmp_path / "t.csv", index=False)
     printed, commands, page, summary = clean("outsift clean t.csv --target label --no-track --no-evaluate")
     assert (
-        "No label is clearly wrong" in printed
+        "labels are in doubt: each may be a mistake or a true exception" in printed
         and printed.count("Can the labels in the column label be wrong?") == 1
     )
     assert "Chance wrong, if labels can be wrong" in page and "mislabelled" not in page
