@@ -56,6 +56,37 @@ def test_every_part_is_judged_and_written_in_its_own_format_and_a_review_reaches
     assert pd.read_csv(tmp_path / "second/changes.csv").row.tolist() == [relabelled]
 
 
+@pytest.mark.parametrize("action", ["keep", "remove", "relabel"])
+def test_a_decision_holds_for_its_own_row_and_not_for_equal_ones_in_other_parts(source, tmp_path, action):
+    frame, copies = FRAME.drop(columns="case_id"), [FLIPPED[0], 750, 751, 1400]
+    frame.iloc[copies] = frame.iloc[[FLIPPED[0]] * len(copies)]
+    for name, rows in FILES.items():
+        getattr(frame[rows], f"to_{name.rpartition('.')[2]}")(source / name, index=False)
+    audit(source, out=tmp_path / "first", **SETTINGS)
+    review = open_review(tmp_path / "first")
+    new_label = [{"yes": "no", "no": "yes"}[frame.label[751]]] * (action == "relabel")
+    review.decide(review.outcome.given.dataset.index.get_loc(751 + 1), action, *new_label)
+
+    again = audit(source, out=tmp_path / "second", **SETTINGS)
+    assert np.flatnonzero(again.rows.reason.str.contains("A reviewer has")).tolist() == [751]
+    assert (again.summary.n_decided, again.summary.n_lapsed) == (1, 0)
+    review = open_review(tmp_path / "second")
+    assert review.decisions.actions == {review.outcome.given.dataset.index.get_loc(751 + 1): action}
+
+
+def test_a_decision_finds_its_row_after_a_part_was_put_before_it(source, tmp_path):
+    FRAME[:700].drop(columns="case_id").to_csv(source / "day=1/a.csv", index=False)
+    FRAME[700:1400].drop(columns="case_id").to_csv(source / "day=2/a.csv", index=False)
+    (source / "day=2/b.parquet").unlink()
+    audit(source, out=tmp_path / "first", **SETTINGS)
+    review = open_review(tmp_path / "first")
+    row = review.next(1)[0]
+    review.decide(row, "keep")
+    FRAME[1400:].drop(columns="case_id").to_csv(source / "day=1/0.csv", index=False)
+    kept = np.flatnonzero(audit(source, **SETTINGS).rows.reason.str.contains("A reviewer has kept"))
+    assert kept.tolist() == [100 + review.outcome.given.dataset.index[row] - 1]
+
+
 def test_a_run_that_was_stopped_goes_on_unless_the_table_has_changed(source, tmp_path, monkeypatch):
     write, starts, stop_at = Judge.write, [], [700]
 

@@ -1,7 +1,8 @@
 """Judging a few parts against the sample, and writing what comes of them."""
 
 import gc
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -21,13 +22,13 @@ from outsift.data.sources.table import Table
 from outsift.errors import OutsiftError
 from outsift.findings.flags import Findings
 from outsift.inputs import RunInput
+from outsift.large.decided import Placed
 from outsift.large.totals import Totals
 from outsift.large.worst import write_worst
 from outsift.pipeline import Outcome, finish
 from outsift.report.summary import summarise
 from outsift.review.changes import ChangedTable
 from outsift.review.decisions import RowDecisions, decide
-from outsift.review.matcher import Matcher
 from outsift.review.reviewing import SourceDecisions
 from outsift.steps import PLAIN_CALLS
 
@@ -66,6 +67,7 @@ class Judge:
     labels: Labels
     removes: bool
     is_vetoed: bool
+    placed: Placed = field(default_factory=Placed)
 
     @classmethod
     def of(cls, outcome: Outcome, parts: Parts) -> "Judge":
@@ -74,6 +76,11 @@ class Judge:
         reviewed = replace(given.reviewed, matched=RowDecisions())
         is_vetoed = outcome.evaluation.verdict == "hurts" and outcome.config.remove == "auto"
         return cls(parts, outcome.config, batch, reviewed, reference.labels, reference.removes, is_vetoed)
+
+    def with_decisions_in(self, chunks: Sequence[Chunk]) -> "Judge":
+        """It reads every part."""
+        parts = (self._read(part, size) for chunk in chunks for part, size in chunk.parts)
+        return replace(self, placed=Placed.find(self.reviewed.known, parts, self.prepared))
 
     def fitted(self) -> "Judge":
         _ = self._yardstick
@@ -95,7 +102,7 @@ class Judge:
         totals, changes, pieces, at = Totals(), [], [], 0
         for (part, size), table in zip(chunk.parts, tables, strict=True):
             dataset = outcome.given.dataset if len(tables) == 1 else self.prepared(table.frame)
-            own = self._decided(outcome, table, dataset, slice(at, at + size))
+            own = self._decided(outcome, table, dataset, slice(at, at + size), chunk.start)
             changed = _write_part(folder, part, own)
             changes += [_moved(changed.listing(), chunk.start + at)] if changed.changes else []
             totals += Totals.of(summarise(own), dataset.labels, own.findings)
@@ -135,14 +142,17 @@ class Judge:
         outcome = finish(RunInput(table, dataset, self.reviewed, self.batch), self.config, fitted)
         return replace(outcome, findings=outcome.findings.keeping_all("")) if self.is_vetoed else outcome
 
-    def _decided(self, outcome: Outcome, table: Table, dataset: PreparedTable, some: slice) -> Outcome:
-        """One part's share of the outcome, with the reviewer's decisions on its rows."""
+    def _decided(
+        self, outcome: Outcome, table: Table, dataset: PreparedTable, some: slice, start: int
+    ) -> Outcome:
+        """One part's share of the outcome of the chunk at `start`, with the reviewer's decisions on its rows."""
         found = outcome.findings
         cells = found.cells[found.cells["row"].between(some.start, some.stop - 1)]
         rows, cells = (_moved(own, -some.start).reset_index(drop=True) for own in (found.rows[some], cells))
         found = replace(found, rows=rows, cells=cells, rivals=found.rivals[some])
         if self.reviewed.known:
-            found = decide(found, Matcher(table, dataset).match(self.reviewed.known), dataset)
+            positions = pd.RangeIndex(some.start, some.stop) + start
+            found = decide(found, self.placed.within(table, dataset, positions), dataset)
         return replace(outcome, given=replace(outcome.given, table=table, dataset=dataset), findings=found)
 
 

@@ -40,6 +40,8 @@ def audit_parts(outcome: Outcome, whole: Whole, step: Steps, will_save: bool) ->
     given, config = outcome.given, outcome.config
     judge = Judge.of(outcome, whole.parts)
     chunks = chunks_of(whole.parts, whole.sizes, len(given.table.frame))
+    if given.reviewed.known:
+        judge = step("find the decided rows", judge.with_decisions_in, chunks)
     facts = Inputs.of(given, config), judge.batch.usable.digest, judge.labels, judge.removes, judge.is_vetoed
     key = hashlib.sha256(repr(facts).encode()).hexdigest()
     work = Workplace(config.out if will_save else None, whole.parts.identity, key)
@@ -77,7 +79,7 @@ class PartsAudit(Audit):
     ) -> None:
         self._work, self._chunks, self._baseline = work, chunks, judge.batch.baseline
         self._gathered: Path | None = None
-        self._worst = gather_worst(chunks, outcome.given, judge.prepared)
+        self._worst = gather_worst(chunks, outcome.given, judge.prepared, judge.placed)
         super().__init__(outcome, _summary(outcome, whole, chunks, *self._worst))
 
     def _follow_answers(self) -> None:

@@ -1,6 +1,6 @@
 """The rows that a person gets to see: the worst of all parts, and those that a reviewer has decided on."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -8,12 +8,10 @@ import numpy as np
 import pandas as pd
 
 from outsift.batches.baseline import save_rows
-from outsift.data.prepared import PreparedTable
-from outsift.data.sources.frames import FrameRows
 from outsift.data.sources.parts.stacking import stack
 from outsift.findings.flags import Findings
 from outsift.inputs import RunInput
-from outsift.review.matcher import Matcher
+from outsift.large.decided import Placed, Prepare, some_rows
 
 MOST_ROWS = 2000
 _MOST_FOR_CELLS = 300
@@ -37,9 +35,9 @@ def write_worst(folder: Path, frame: pd.DataFrame, found: Findings, start: int) 
 
 
 def gather_worst(
-    folders: Sequence[Path], sample: RunInput, prepared: Callable[[pd.DataFrame], PreparedTable]
+    folders: Sequence[Path], sample: RunInput, prepared: Prepare, placed: Placed
 ) -> tuple[RunInput, Findings]:
-    """As a table of their own, indexed by their numbers in the whole. A decision with no row here has lapsed."""
+    """As a table of their own, indexed by their numbers in the whole."""
     candidates = [pd.read_parquet(folder / _RANKS) for folder in folders]
     ranks = _chosen(pd.concat(candidates))
     frames, rows, cells = [], [], []
@@ -47,24 +45,31 @@ def gather_worst(
         if len(mine := own.index.intersection(ranks.index).sort_values()):
             frames.append(pd.read_parquet(folder / _CELLS).loc[mine])
             rows.append(pd.read_parquet(folder / "rows.parquet").set_index("row", drop=False).loc[mine])
-            cells.append(
-                pd.read_parquet(folder / "cells.parquet").loc[
-                    lambda found, mine=mine: found["row"].isin(mine)
-                ]
-            )
-    frame = stack(frames)
-    table = replace(sample.table, frame=frame, original=FrameRows(frame))
-    dataset = replace(prepared(frame), index=ranks.index + 1)
-    matched = Matcher(table, dataset).match(sample.reviewed.known)
-    reviewed = replace(sample.reviewed, matched=replace(matched, notes=sample.reviewed.matched.notes))
-    placed = [pd.concat(own, ignore_index=True) for own in (rows, cells)]
-    placed = [own.assign(row=ranks.index.get_indexer(own["row"])) for own in placed]
-    best_first = placed[1].sort_values("score", ascending=False, kind="stable", ignore_index=True)
+            suspects = pd.read_parquet(folder / "cells.parquet")
+            cells.append(suspects[suspects["row"].isin(mine)])
+    table = some_rows(sample.table, stack(frames), ranks.index)
+    dataset = replace(prepared(table.frame), index=ranks.index + 1)
+    matched = placed.within(table, dataset, ranks.index)
+    matched = replace(matched, lapsed=placed.lapsed, notes=sample.reviewed.matched.notes)
+    best_first = _renumbered(cells, ranks.index).sort_values(
+        "score", ascending=False, kind="stable", ignore_index=True
+    )
     edits = {place: edit.text for place, edit in matched.edits.items() if edit.is_change}
     found = Findings(
-        placed[0], ranks["rival"].to_numpy(), best_first, matched.actions, matched.relabels, edits
+        _renumbered(rows, ranks.index),
+        ranks["rival"].to_numpy(),
+        best_first,
+        matched.actions,
+        matched.relabels,
+        edits,
     )
-    return RunInput(table, dataset, reviewed, sample.batch), found
+    return RunInput(table, dataset, replace(sample.reviewed, matched=matched), sample.batch), found
+
+
+def _renumbered(pieces: list[pd.DataFrame], positions: pd.Index) -> pd.DataFrame:
+    """Rows or cells as one frame, in which `row` counts among the rows at `positions`."""
+    found = pd.concat(pieces, ignore_index=True)
+    return found.assign(row=positions.get_indexer(found["row"]))
 
 
 def _chosen(ranks: pd.DataFrame) -> pd.DataFrame:

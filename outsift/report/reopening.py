@@ -70,7 +70,8 @@ def reopen(folder: Path) -> tuple[RunInput, CleanConfig, Path | None]:
 
 def load_worst(config: CleanConfig, baseline: Baseline, summary: Summary, rows: pd.DataFrame) -> RunInput:
     """Some rows of a table of parts, indexed by their numbers in it. Their share of errors is no drift."""
-    table = replace(table_from_frame(rows.reset_index(drop=True), summary.name), digest=summary.input_digest)
+    by_position = rows.set_axis(rows.index - 1)  # by which a decision tells its row from an equal one
+    table = replace(table_from_frame(by_position, summary.name), digest=summary.input_digest)
     usable = baseline.without(
         [name for name in baseline.dataset.spec.inputs if summary.columns.get(name, "ignored") == "ignored"]
     )
