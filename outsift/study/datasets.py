@@ -2,7 +2,8 @@
 
 import hashlib
 import itertools
-from collections.abc import Container
+from collections.abc import Container, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 import pandas as pd
@@ -16,12 +17,18 @@ from outsift.data.encoding import FeatureMatrix, Schema
 from outsift.data.labelled_rows import LabelledRows
 from outsift.data.sources import load_table
 from outsift.errors import InputError
-from outsift.naming import setting
+from outsift.naming import naming_settings, setting
 from outsift.study.entries import Entry
 from outsift.targets import Classes
 
 ALL = "all"  # in a table, the mean over the datasets, the rates or the classifiers
 AVERAGE = "average"
+
+_LACKING = "<a setting that a study lacks>"
+_SAVE_PLAINLY = (
+    "A study has no settings for reading, so save the table as Parquet, or as a plain CSV in UTF-8: "
+    "the header first, dates as 2024-01-31 and numbers as 1234.5."
+)
 
 
 @dataclass(frozen=True)
@@ -56,13 +63,10 @@ class Failure:
 
 def load_dataset(entry: Entry, n_folds: int, taken: Container[str]) -> tuple[About, LabelledRows]:
     """Read the entry, and give it a name that is not `taken`."""
-    try:
+    with _with_own_remedies():
         table = load_table(entry.source, columns=ColumnOptions.checked(target=entry.target))
         dataset = as_given(table.frame, entry.target or table.default_target or table.frame.columns[-1])
         _refuse_numbers(table.frame[dataset.target], dataset.features)
-    except InputError as error:
-        # The remedies name a setting of `clean`.
-        raise InputError(str(error).replace(setting("target"), "SOURCE::COLUMN")) from None
     data = _without_text(LabelledRows.of(dataset))
     if len(data) < 2 * n_folds:
         raise InputError(
@@ -72,15 +76,21 @@ def load_dataset(entry: Entry, n_folds: int, taken: Container[str]) -> tuple[Abo
     digest.update(data.X.values.data)
     digest.update(data.labels.tobytes())
     name = free_name(entry.name or table.name, taken)
-    return About(
-        name,
-        entry.source,
-        dataset.target,
-        len(data),
-        data.X.shape[1],
-        len(dataset.classes),
-        digest.hexdigest(),
-    ), data
+    sizes = len(data), data.X.shape[1], len(dataset.classes)
+    return About(name, entry.source, dataset.target, *sizes, digest.hexdigest()), data
+
+
+@contextmanager
+def _with_own_remedies() -> Iterator[None]:
+    """The readers' remedies name settings of `clean`. Of those, a study has only a way to name the target."""
+    try:
+        with naming_settings(lambda key, _: "SOURCE::COLUMN" if key == "target" else _LACKING):
+            yield
+    except InputError as error:
+        before, lacking, _ = str(error).partition(_LACKING)
+        if not lacking:
+            raise
+        raise InputError(f"{before.rpartition('. ')[0]}. {_SAVE_PLAINLY}") from None
 
 
 def _refuse_numbers(target: pd.Series, features: pd.DataFrame) -> None:

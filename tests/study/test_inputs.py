@@ -111,6 +111,16 @@ def test_a_target_of_whole_numbers_or_prices_is_refused(written, tmp_path):
         load_dataset(resolve(str(tmp_path / "t.csv"), ""), 5, ())
 
 
+def test_dates_that_can_be_read_in_two_ways_are_refused_with_a_remedy_that_a_study_has(tmp_path):
+    frame, path = blobs()[0], tmp_path / "t.csv"
+    frame.insert(0, "day", [f"0{1 + row % 5}/0{6 + row % 3}/2024" for row in frame.index])
+    frame.to_csv(path, index=False)
+    with pytest.raises(InputError, match=r"no other cell tells which\. A study .* dates as 2024-01-31"):
+        load_dataset(resolve(str(path), ""), 5, ())
+    frame.assign(day=pd.to_datetime(frame.day, dayfirst=True)).to_csv(path, index=False)
+    assert load_dataset(resolve(str(path), ""), 5, ())[0].n_features == 5
+
+
 def test_many_classes_coded_as_numbers_are_taken(tmp_path):
     rng, labels = np.random.default_rng(0), np.arange(600) % 30
     X = rng.normal(size=(30, 6))[labels] + 0.1 * rng.normal(size=(600, 6))
