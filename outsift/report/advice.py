@@ -144,7 +144,7 @@ def _steps(summary: Summary, aside: list[str]) -> Iterator[NextStep]:
 
 
 def _command(summary: Summary, **changes: Any) -> str:
-    """This run again, with some settings changed: for a shell, or in Python if the table came from there."""
+    """This run again, with some settings changed: for a shell, or in Python if any input came from there."""
     fields, source = CleanConfig.model_fields, summary.settings["source"]
     settings = {
         key: value
@@ -153,10 +153,11 @@ def _command(summary: Summary, **changes: Any) -> str:
     } | changes
     if settings.get("reference") == LAST_RUN and summary.reference_path:  # by now that would be this very run
         settings["reference"] = summary.reference_path
-    if not source:
+    if not source or summary.arrays:
         words = [f"{key}={value!r}" for key, value in settings.items()]
+        words += [f"{key}={key}" for key in summary.arrays]
         words += ["reference=reference"] * bool(summary.reference and "reference" not in settings)
-        return f"outsift.audit(table, {', '.join(words)})"
+        return f"outsift.audit({repr(source) if source else 'table'}, {', '.join(words)})"
     words = ["outsift", "clean", _as_path(source)]
     for key, value in (settings | ({} if summary.mlflow.run_id else {"track": False})).items():
         words += _flags(key, value)

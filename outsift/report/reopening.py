@@ -18,13 +18,12 @@ from outsift.data.sources.source import Source
 from outsift.data.sources.table import Table
 from outsift.errors import InputError
 from outsift.inputs import RunInput, load_batch, load_input
+from outsift.report.attached_file import load_attached
 from outsift.report.summary import Summary
 from outsift.review.changes import table_before
 from outsift.review.reviewing import load_decisions
 
-DECISIONS = (
-    "decisions.json"  # in the results of a table that came in memory, which has no other place for them
-)
+DECISIONS = "decisions.json"  # of a table that came in memory, which has no other place for them
 QUERIED = "queried.parquet"  # the rows that a database gave, which has moved on by the time of a review
 WORST = "worst.parquet"  # of a table that was judged part by part, the rows that a review is about
 
@@ -50,9 +49,8 @@ def reopen(folder: Path) -> tuple[RunInput, CleanConfig, Path | None]:
         config = CleanConfig.checked(
             **settings | {"source": [*_sources(folder, summary), summary.source_file][0]}
         )
-        stored = Baseline.load(folder)
-        baseline = stored.take(np.arange(stored.n_earlier)) if summary.reference else stored
-        return load_worst(config, baseline, summary, pd.read_parquet(folder / WORST)), config, None
+        worst = pd.read_parquet(folder / WORST)
+        return load_worst(config, _judged_against(folder, summary), summary, worst), config, None
     changed = None
     for source in _sources(folder, summary):
         config = CleanConfig.checked(**settings | {"source": source})
@@ -98,15 +96,18 @@ def _other_tables(folder: Path, summary: Summary) -> dict[str, str]:
 def _load(
     folder: Path, summary: Summary, config: CleanConfig, frame: Any, table: Table | None = None
 ) -> RunInput:
+    attached = load_attached(folder, summary)
     if not summary.reference:
-        return load_input(config, frame, table=table)
+        return load_input(config, frame, attached, table=table)
+    return load_batch(config, _judged_against(folder, summary), frame, attached, table)
+
+
+def _judged_against(folder: Path, summary: Summary) -> Baseline:
+    """The run's reference, without the batch that has joined it. Parts without one are judged against their sample."""
     stored = Baseline.load(folder)
-    return load_batch(
-        config,
-        replace(stored.take(np.arange(stored.n_earlier)), path=summary.reference_path),
-        frame,
-        table=table,
-    )
+    if not summary.reference:
+        return stored
+    return replace(stored.take(np.arange(stored.n_earlier)), path=summary.reference_path)
 
 
 def summary_in(folder: Path) -> Summary:

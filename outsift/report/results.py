@@ -12,6 +12,7 @@ from outsift.config.passwords import is_url
 from outsift.findings.flags import Findings
 from outsift.inputs import RunInput
 from outsift.pipeline import Outcome
+from outsift.report.attached_file import save_attached
 from outsift.report.csv_file import write_csv
 from outsift.report.page import report_page
 from outsift.report.reopening import DECISIONS, QUERIED
@@ -64,7 +65,7 @@ def write_about(
 
 
 def _write_table(folder: Path, outcome: Outcome) -> None:
-    """The user's own rows, and what a reviewer has made of them."""
+    """What the user gave, and what a reviewer has made of it."""
     given = outcome.given
     changed = ChangedTable(given.table, given.dataset, outcome.findings)
     changed.write(folder, in_memory=not given.reviewed.path)
@@ -72,6 +73,7 @@ def _write_table(folder: Path, outcome: Outcome) -> None:
         write_csv(changed.listing(), folder / "changes.csv")
     if not given.reviewed.path and given.reviewed.known:
         write_ledger(folder / DECISIONS, given.reviewed.known)
+    save_attached(given.attached, len(given.table.frame), folder)
     if is_url(outcome.config.source):
         given.table.original.write(folder / QUERIED, np.arange(len(given.table.frame)))
 

@@ -104,6 +104,7 @@ class Summary:
     drifts: tuple[Drift, ...] = ()
     test: TestCounts | None = None
     n_parts: int = 0  # of a table that was judged part by part
+    arrays: tuple[str, ...] = ()  # the settings that a Python caller gave as arrays, which `settings` lacks
 
     @property
     def target_kind(self) -> type[Target]:
@@ -188,6 +189,7 @@ def summarise(outcome: Outcome) -> Summary:
         reference_path=loaded.batch.baseline.path if loaded.batch else "",
         drifts=outcome.fitted.drifts,
         test=_test_counts(outcome.test) if outcome.test else None,
+        arrays=tuple(loaded.attached.arrays),
         suffix=table.original.suffix,
         source_file=_file_of(config.source),
         decisions_file=str(loaded.reviewed.path or "") if loaded.reviewed.matched.digest else "",
