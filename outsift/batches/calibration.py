@@ -6,7 +6,6 @@ A detector that was fitted to cleaned rows has seen next to no error, and would 
 from dataclasses import replace
 
 import numpy as np
-from scipy.optimize import isotonic_regression
 from scipy.special import expit, logit
 
 from outsift.arrays import Floats, Ints
@@ -41,6 +40,8 @@ def _p_values(scores: Floats, strata: Ints, usual: Floats, usual_strata: Ints) -
 
 def _local_false_discovery_rates(p_values: Floats) -> Floats:
     """Right rows have a flat density of p-values. Grenander's estimate of the batch's shows how many more there are."""
+    from scipy.optimize import isotonic_regression  # slow to import, and only a run with a reference needs it
+
     levels, place, counts = np.unique(p_values, return_inverse=True, return_counts=True)
     widths = isotonic_regression(np.diff(levels, prepend=0) / counts, weights=counts).x
     return np.asarray(np.minimum(len(p_values) * widths, 1)[place])

@@ -19,15 +19,10 @@ from outsift.findings.patterns import Patterns, SliceCounts
 from outsift.findings.reference import Reference
 from outsift.targets import Target
 
-KINDS = (
-    "wrong_label",
-    "outlier",
-    "conflict",
-    "slice",
-    "odd_value",
-    "ambiguous",
-)  # a row has the first that fits
+# A row has the first that fits.
+KINDS = ("wrong_label", "outlier", "conflict", "slice", "odd_value", "ambiguous")
 _CELLS_NAMED = 3
+_NOT_SCORED = "so it was not scored"
 
 
 @dataclass(frozen=True)
@@ -100,7 +95,7 @@ def with_guesses(findings: Findings, guesses: Guesses | None) -> Findings:
     if guesses.oddness and guesses.oddness.odd is not None:
         rows.loc[at, "score"] = guesses.oddness.score
         rows.loc[at, "reason"] = rows.loc[at, "reason"].str.replace(
-            "so it was not scored", "so its score is its oddness"
+            _NOT_SCORED, "so its score is its oddness"
         )
         odd = at[guesses.oddness.odd]
         rows.loc[odd, ["flagged", "kind"]] = True, "outlier"
@@ -153,7 +148,7 @@ def flag_rows(
     kind = np.select([fits[name] for name in KINDS], range(len(KINDS)), -1)
     unlabelled = dict.fromkeys(
         np.flatnonzero(~target.known(table.labels)).tolist(),
-        f"It has no {target.noun}, so it was not scored.",
+        f"It has no {target.noun}, {_NOT_SCORED}.",
     )
     frame = pd.DataFrame(
         {
