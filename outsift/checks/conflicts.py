@@ -22,7 +22,10 @@ def find_conflicts(table: PreparedTable, rows: LabelledRows) -> Conflicts:
     """Of equal rows with different labels, those that are outvoted or tied; unless such rows are the table's nature."""
     if rows.target.task != "classes":  # equal rows with different numbers are the rule
         return Conflicts()
-    reasons, dissent = _leak_contradictions(table), _dissenters(rows)
+    reasons = _leak_contradictions(table)
+    if rows.equal.max() + 1 == len(rows):  # no two rows are equal
+        return Conflicts(reasons)
+    dissent = _dissenters(rows)
     if len(dissent) > _FEW and np.median(count_near_twins(rows.X.values, dissent["row"].to_numpy())):
         note = (
             f"{len(dissent):,} rows differ in {table.target} from rows with the same features. The columns have so "

@@ -74,15 +74,15 @@ def disagreements(columns: Sequence[Levels]) -> tuple[Floats, Floats]:
     NaN where too few rows share a key.
     """
     sample = np.random.default_rng(0).permutation(sample_rows(len(columns[0].codes), _SAMPLE))
-    codes = np.column_stack([own.codes[sample] for own in columns])
+    # NumPy sorts and compares short integers several times faster.
+    narrowest = np.min_scalar_type(-1 - max(len(own.distinct) for own in columns))
+    codes = np.column_stack([own.codes[sample].astype(narrowest) for own in columns])
 
     def differing(first: Ints, second: Ints) -> Floats:
-        one, other = codes[first], codes[second]
-        both = (one >= 0) & (other >= 0)
-        n_pairs = both.sum(axis=0)
-        return np.where(
-            n_pairs >= _MIN_PAIRS, (both & (one != other)).sum(axis=0) / np.maximum(n_pairs, 1), np.nan
-        )
+        one, other = codes.take(first, axis=0), codes.take(second, axis=0)
+        both = np.minimum(one, other) >= 0
+        n_pairs, n_differing = (own.sum(axis=0, dtype=np.int16) for own in (both, both & (one != other)))
+        return np.where(n_pairs >= _MIN_PAIRS, n_differing / np.maximum(n_pairs, 1), np.nan)
 
     by_key = np.empty((len(columns), len(columns)))
     for k, key in enumerate(columns):

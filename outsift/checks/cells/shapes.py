@@ -25,6 +25,7 @@ _MAX_LENGTH, _MAX_SPACES = 64, 2  # of a code, as against prose, names and addre
 _MAX_CHANGED = 1 / 3  # of the letters around a cell's numbers, or it may be in another unit
 _RUNS = re.compile(r"([0-9]+)|((?:[^\W\d_]+ )*[^\W\d_]+)|(.)", re.DOTALL)
 _DIGITS = re.compile("[0-9]+")
+_LETTER, _CAPITAL = r"\pL", r"\p{Lu}"
 _TIME = r"(?:[ T,]+\d\d?:\d\d.*)?"
 _SCORE = 0.7
 
@@ -108,7 +109,7 @@ def _shape(cell: str) -> str:
     """A pattern for the cells with the same order of numbers, words and marks."""
     parts = []
     for digits, words, mark in _RUNS.findall(cell):
-        letter = r"\p{Lu}" if words.isupper() else r"\pL"
+        letter = _CAPITAL if words.isupper() else _LETTER
         parts.append(r"\d+" if digits else f"{letter}+(?: {letter}+)*" if words else rf"\x{{{ord(mark):x}}}")
     return "".join(parts)
 
@@ -116,7 +117,10 @@ def _shape(cell: str) -> str:
 def _breaks(column: Levels, rule: _Rule) -> Iterator[Suspect]:
     """A value that many rows have, such as a word for a gap, neither breaks a rule nor counts against it."""
     counts = column.counts
-    fits = matching(pc.utf8_trim_whitespace(column.texts), f"^(?:{rule.pattern})$")
+    pattern = f"^(?:{rule.pattern})$"
+    if pc.all(pc.string_is_ascii(column.texts)).as_py():  # the letters of all scripts are slow to compile
+        pattern = pattern.replace(_CAPITAL, "[A-Z]").replace(_LETTER, "[A-Za-z]")
+    fits = matching(pc.utf8_trim_whitespace(column.texts), pattern)
     broken = ~fits & (counts > 0) & (counts <= few(int(counts.sum())) / 2)
     n_fit, n_broken = counts[fits].sum(), counts[broken].sum()
     if n_broken and n_fit >= max(rule.least * (n_fit + n_broken), counts.sum() / 2):
