@@ -14,7 +14,7 @@ from outsift.learners.forest_core import RandomForestCore
 
 _RARER = 10  # times as many rows has the class than a misspelling of it
 _MAX_CHANGED = 0.3  # of the letters
-_MIN_WORD = 4  # a shorter word that differs, as in "grade A" and "grade F", is another name and no slip
+MIN_WORD = 4  # a shorter word that differs, as in "grade A" and "grade F", is another name and no slip
 
 
 @dataclass(frozen=True)
@@ -32,6 +32,8 @@ def find_misspellings(
     sizes, names = np.bincount(rows.labels), [str(name).casefold() for name in table.classes]
     rare = np.flatnonzero(_RARER * sizes <= sizes.max())
     near = cdist([names[k] for k in rare], names, scorer=OSA.normalized_distance) <= _MAX_CHANGED
+    single = np.array([without_repeats(name) for name in names])
+    near |= (single[rare, None] == single) & (np.char.str_len(single) >= MIN_WORD)
     near &= sizes >= _RARER * sizes[rare, None]
     found = []
     for label, candidates in zip(rare, near, strict=True):
@@ -48,9 +50,14 @@ def find_misspellings(
     return found
 
 
+def without_repeats(text: str) -> str:
+    """`gaalaa` is gala: a key that sticks is one slip, however often it does."""
+    return re.sub(r"([^\W\d_])\1+", r"\1", text)
+
+
 def is_slip(written: str, meant: str) -> bool:
     """Whether they have the same digits, and differ in more than a word as short as a code."""
     differing = set(re.findall(r"[^\W_]+", written)) ^ set(re.findall(r"[^\W_]+", meant))
     return re.findall(r"\d+", written) == re.findall(r"\d+", meant) and (
-        max(map(len, differing), default=0) >= _MIN_WORD
+        max(map(len, differing), default=0) >= MIN_WORD
     )

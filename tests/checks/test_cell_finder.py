@@ -79,6 +79,13 @@ RESTORED = object()  # the suggestion is the cell as it was
         ("income", MANY, lambda own: own * 1000, "unit", RESTORED),
         ("age", ROWS, lambda own: -own, "unit", RESTORED),
         ("state", ROWS, lambda own: own.str[1] + own.str[0] + own.str[2:], "misspelling", RESTORED),
+        (
+            "state",
+            ROWS,
+            lambda own: own.str.replace(r"([aeo])", r"\1\1", regex=True),
+            "misspelling",
+            RESTORED,
+        ),
         ("state", ROWS, lambda own: own.str.upper(), "misspelling", RESTORED),
         ("town", ROWS, next_town, "dependency", RESTORED),
         ("id", ROWS, lambda own: own.str.replace("-", "_"), "format", RESTORED),
@@ -207,6 +214,7 @@ LOOK_ALIKES = {
     "near names": lambda rng: rng.choice(
         ["Employed", "Unemployed", "GasA", "GasW", "Size 10", "Size 11"], N, p=[0.32, 0.01] * 2 + [0.33, 0.01]
     ),
+    "sizes": lambda rng: rng.choice(["Small", "XL", "XXXL", "XXXXL"], N, p=[0.5, 0.48, 0.01, 0.01]),
     "a word for a gap": lambda rng: np.where(
         rng.random(N) < 0.2, "pending", rng.normal(size=N).round(2).astype(str)
     ),
@@ -226,6 +234,20 @@ def test_far_values_that_another_column_bears_out_are_another_kind_of_row(witnes
     assert len(cells_of(frame, target="label")) == len(ROWS)
     frame.loc[ROWS, witness] = 18 if witness == "age" else "zoo"
     assert cells_of(frame, target="label").empty
+
+
+def test_zeros_that_fill_a_level_between_them_are_no_codes():
+    frame = people().assign(remark=np.where(np.arange(N) < 90, "absent", "present"))
+    for first, column in enumerate(["weight", "age", "height"]):
+        frame.loc[np.arange(first, 90, 3), column] = 0
+    assert cells_of(frame).empty
+    assert len(cells_of(frame.assign(remark=np.where(np.arange(N) < 250, "north", "south")))) == 90
+
+
+def test_a_declared_category_without_a_value_excuses_nothing():
+    frame = people().assign(unused=pd.Categorical([None] * N, ["a"]))
+    frame.loc[MANY, "weight"] = 0
+    assert places(cells_of(frame)) == {(row, "weight") for row in MANY}
 
 
 def test_wrong_cells_in_one_of_two_classes_are_no_cluster():

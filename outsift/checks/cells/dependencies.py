@@ -72,18 +72,20 @@ def _holds(votes: Votes) -> bool:
     if n_keys < 2 or broken.sum() > _allowed(n_keys) * judged.sum() or _merely_varies(votes):
         return False
     # Typos say nothing on whether the key chooses among the true values, and may outnumber the rarer of those.
-    judged[broken] = ~_are_typos(votes.column, votes.rows[broken], votes.leader[broken])
+    judged[broken] = ~_are_typos(votes.only(broken), true_codes=votes.column.codes[votes.leader[judged]])
     counts = np.bincount(votes.column.codes[votes.rows[judged]])
     return bool(np.count_nonzero(broken & judged) < _MAX_OF_CHANCE * (counts.sum() - counts.max()))
 
 
-def _are_typos(column: Levels, rows: Ints, leaders: Ints) -> Bools:
-    """Whether each row's text is much like its leader's, and no leader's own."""
-    own, meant = column.codes[rows], column.codes[leaders]
-    if column.is_measure or not len(rows):
-        return np.zeros(len(rows), bool)
+def _are_typos(votes: Votes, true_codes: Ints) -> Bools:
+    """Whether each row's text is much like its leader's, and is not one that some group has for its value."""
+    column = votes.column
+    own, meant = column.codes[votes.rows], column.codes[votes.leader]
+    if column.is_measure or not len(own):
+        return np.zeros(len(own), bool)
     texts = (column.texts.take(codes).to_pylist() for codes in (own, meant))
-    return np.asarray((cpdist(*texts, scorer=OSA.normalized_distance) <= _MAX_CHANGED) & ~np.isin(own, meant))
+    are_alike = cpdist(*texts, scorer=OSA.normalized_distance) <= _MAX_CHANGED
+    return np.asarray(are_alike & ~np.isin(own, true_codes))
 
 
 def _merely_varies(votes: Votes) -> bool:

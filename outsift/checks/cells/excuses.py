@@ -1,13 +1,13 @@
 """Far values that the rest of their rows bears out: these are another kind of row, and no wrong cells."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
 from outsift.arrays import Floats, Ints
 from outsift.checks.cells.columns import Levels, Usual
-from outsift.checks.cells.suspect import Suspect
+from outsift.checks.cells.suspect import Kind, Suspect
 
 _MAX_NUMBERED_LEVELS = 20
 _NEARLY_ALL = 0.8
@@ -16,6 +16,8 @@ _MIN_DISTANCE = 0.7  # between the distributions of a cluster and of the rest; o
 _CHANCE = 0.01  # that wrong cells in random rows pass for a cluster
 _MEAN_SURPRISE, _DEVIATIONS = np.pi**2 / 6, 4  # for random rows 2mD² has this mean, and a deviation near 1
 _SAMPLE = 200
+
+_Group = tuple[str, Kind, bool]  # a column, a kind of suspect, and whether the values lie above its median
 
 
 def without_excused(
@@ -26,19 +28,21 @@ def without_excused(
     # Two columns may have a code, or another unit, in the same rows. Neither then speaks for the other.
     doubted = {suspect.column for suspect in suspects}
     slipped = {suspect.column for suspect in suspects if suspect.kind == "unit"}
-    groups = defaultdict(list)
+    groups: dict[_Group, list[Suspect]] = defaultdict(list)
     for suspect in suspects:
         own = usual[suspect.column]
         # The wild values of a column with a slip of unit are likely to be that group's fringe.
         kind = "unit" if suspect.kind == "wild" and own.name in slipped else suspect.kind
-        groups[own.name, kind, own.column.values[suspect.rows[0]] > own.marks[50]].append(suspect)
+        groups[own.name, kind, bool(own.column.values[suspect.rows[0]] > own.marks[50])].append(suspect)
     categories = [own for own in levels if own.name not in doubted and _is_category(own)]
     numbers = [own for own in measures if own.column.is_number and not own.column.is_key]
+    rows_of = {key: np.concatenate([suspect.rows for suspect in group]) for key, group in groups.items()}
+    marking = {key for own in categories for key in _marking(rows_of, own)}
     kept = []
-    for (name, kind, _), group in groups.items():
-        rows = np.concatenate([suspect.rows for suspect in group])
+    for (name, kind, is_high), group in groups.items():
+        rows = rows_of[name, kind, is_high]
         is_sure = kind == "gap_code" and usual[name].column.values[rows[0]] < 0 <= usual[name].marks[0]
-        if not is_sure and len(rows) > 1 and any(_mark_a_level(rows, own) for own in categories):
+        if not is_sure and (name, kind, is_high) in marking:
             continue
         others = [own for own in numbers if own.name != name and not (kind == "unit" and own.name in slipped)]
         # The other cell of a swap is bound to stand apart.
@@ -48,7 +52,24 @@ def without_excused(
 
 
 def _is_category(column: Levels) -> bool:
-    return not column.is_measure or len(column.distinct) <= _MAX_NUMBERED_LEVELS
+    n_levels = len(column.distinct)
+    return n_levels > 0 and (not column.is_measure or n_levels <= _MAX_NUMBERED_LEVELS)
+
+
+def _marking(groups: Mapping[_Group, Ints], column: Levels) -> Iterator[_Group]:
+    """The groups that mark a level: alone, or as a mark of 0 does that every cheat has in one exam or another."""
+    sharing = defaultdict(list)
+    for key, rows in groups.items():
+        if len(rows) < 2:
+            continue
+        if _mark_a_level(rows, column):
+            yield key
+        codes = column.codes[rows]
+        if (codes == codes[0]).all() and column.counts[codes[0]] < len(column.codes) / 2:
+            sharing[key[1:], codes[0]].append(key)
+    for keys in (own for own in sharing.values() if len(own) > 1):
+        if _mark_a_level(np.unique(np.concatenate([groups[key] for key in keys])), column):
+            yield from keys
 
 
 def _mark_a_level(rows: Ints, column: Levels) -> bool:

@@ -10,7 +10,7 @@ from rapidfuzz.process import cdist
 from outsift.arrays import Bools, Ints
 from outsift.checks.cells.columns import Levels
 from outsift.checks.cells.suspect import Suspect, score_of
-from outsift.checks.spellings import is_slip
+from outsift.checks.spellings import MIN_WORD, is_slip, without_repeats
 
 _MIN_COMMON = 8  # rows
 _RARER = 8  # times as many rows has the value than its misspelling
@@ -81,6 +81,8 @@ def _is_misspelt(written: str, meant: str, slips: int) -> bool:
     differing = "".join(words[0] - words[1]), "".join(words[1] - words[0])
     has_prefix = slips > 1 and max(differing, key=len).endswith(min(differing, key=len))  # as in "unemployed"
     few_enough = slips <= max(min(map(len, differing)) // _LETTERS_PER_SLIP, 1)
+    single, meant_single = map(without_repeats, differing)
+    few_enough |= single == meant_single and len(single) >= MIN_WORD  # and not XL beside XXXL
     return few_enough and not has_prefix and is_slip(" ".join(own).casefold(), " ".join(other).casefold())
 
 
