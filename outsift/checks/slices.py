@@ -7,6 +7,7 @@ why a slice is for review.
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -14,7 +15,7 @@ from scipy.special import betainc, gammainc, rel_entr
 
 from outsift.arrays import Bools, Floats, Ints
 from outsift.checks.votes import impartial_votes
-from outsift.data.columns.probe import at_most
+from outsift.data.columns.probe import at_most, sample_rows
 from outsift.data.columns.stamps import comes_in_runs
 from outsift.data.labelled_rows import LabelledRows
 from outsift.data.prepared import PreparedTable
@@ -27,6 +28,7 @@ _MAX_FEATURES = 60  # that get a quick look, by a few trees on a few rows
 _QUICK_TREES, _QUICK_ROWS = 20, 1500
 _TRIED = 3  # of those features, and of each column's levels
 _SHORTEST_RUN = 25  # fewer wrong rows in a row are slips like any other, and no change of regime
+_NEXT_ROWS = 20  # at least, on each side of a number
 _MAX_SHARE = 0.35  # of the rows, in one slice
 _ODDS = 2.0  # a label disagrees if another class has this many times its votes
 _TIMES = 2.5  # as often as elsewhere
@@ -59,30 +61,23 @@ class Slice:
     rate_elsewhere: float
 
 
+class _Candidate(NamedTuple):
+    nats: float
+    axis: Axis
+    span: Span
+    rate_elsewhere: float
+
+
 def find_slices(table: PreparedTable, rows: LabelledRows, forest: RandomForestCore) -> list[Slice]:
     """The strongest first. A slice whose rows a stronger one has explained is left out."""
-    some = at_most(np.arange(len(rows)), min(_ROWS, _CELLS // len(table.classes)))
-    plain, candidates = _disagreement(rows, forest, some, None), []
+    some = sample_rows(len(rows), min(_ROWS, _CELLS // len(table.classes)))
+    plain = _disagreement(rows, forest, some, None)
+    candidates: list[_Candidate] = []
     for axis in _worth_trying(list(_axes(table, rows)), rows, forest, some):
-        against, rivals = plain if axis.feature is None else _disagreement(rows, forest, some, axis.feature)
-        parts = [
-            own for own in _parts(axis, some, against) if _nats(_holds(axis, own, some), against) > _NATS
-        ]
-        outside = ~np.any([_holds(axis, own, some) for own in parts] or [some >= 0], axis=0)
-        for span in parts if outside.any() else ():
-            inside, elsewhere = _holds(axis, span, some), float(against[outside].mean())
-            # An annotator's name changes nothing outside the slice. A column that bears on the label does.
-            is_idle = elsewhere - plain[0][outside].mean() < _SIDE_EFFECT * against[inside].mean()
-            is_flag = not axis.is_order and len(pd.unique(axis.values[some])) < 3
-            stands_out = against[inside].mean() > _TIMES * elsewhere
-            if (
-                is_idle
-                and stands_out
-                and _looks_like_error(rows.labels[some], rivals, inside, outside, is_flag)
-            ):
-                candidates.append((_nats(inside, against), axis, span, elsewhere))
+        blind = plain if axis.feature is None else _disagreement(rows, forest, some, axis.feature)
+        candidates += _candidates(axis, rows, some, *blind, against_anyway=plain[0])
     slices, explained = [], np.zeros(len(rows), dtype=bool)
-    for _, axis, span, elsewhere in sorted(candidates, key=lambda own: -own[0]):
+    for _, axis, span, elsewhere in sorted(candidates, key=lambda own: -own.nats):
         own = np.flatnonzero(_holds(axis, span))
         against, rivals = _disagreement(rows, forest, own, axis.feature)
         is_a_few_slips = not axis.name and against.sum() < _SHORTEST_RUN
@@ -96,9 +91,32 @@ def find_slices(table: PreparedTable, rows: LabelledRows, forest: RandomForestCo
     return slices
 
 
+def _candidates(
+    axis: Axis, rows: LabelledRows, some: Ints, against: Bools, rivals: Ints, against_anyway: Bools
+) -> Iterator[_Candidate]:
+    """On the rows `some`, what the forest says without the axis's column, and `against_anyway` with it."""
+    parts = [own for own in _parts(axis, some, against) if _nats(_holds(axis, own, some), against) > _NATS]
+    if not parts or not (outside := ~np.any([_holds(axis, own, some) for own in parts], axis=0)).any():
+        return
+    values, elsewhere = axis.values[some], float(against[outside].mean())
+    is_flag = not axis.is_order and len(pd.unique(values)) < 3
+    for span in parts:
+        inside = _holds(axis, span, some)
+        rate = against[inside].mean()
+        # An annotator's name changes nothing outside the slice. A column that bears on the label does.
+        is_idle = elsewhere - against_anyway[outside].mean() < _SIDE_EFFECT * rate
+        if (
+            is_idle
+            and rate > _TIMES * elsewhere
+            and not (_is_number(axis, rows) and _spreads(values, against, inside, outside))
+            and _looks_like_error(rows.labels[some], rivals, inside, outside, is_flag)
+        ):
+            yield _Candidate(_nats(inside, against), axis, span, elsewhere)
+
+
 def _axes(table: PreparedTable, rows: LabelledRows) -> Iterator[Axis]:
     holder = {column.role: name for name, column in table.columns.items()}
-    head = at_most(np.arange(len(rows)), _ROWS)
+    head = sample_rows(len(rows), _ROWS)
     for j, (name, dtype) in enumerate(table.features.dtypes.items()):
         values = rows.X.values[:, j]
         is_whole = dtype.kind in "iuf" and not np.nan_to_num(values[head] % 1).any()
@@ -143,9 +161,8 @@ def _disagreement(
             X.values[:, shuffled] = rows.X.values[rng.integers(len(rows), size=len(places)), shuffled]
         votes.append(impartial_votes(forest, X, places))
     shares = np.mean(votes, axis=0)
-    return shares.max(axis=1) > _ODDS * shares[np.arange(len(places)), rows.labels[places]], shares.argmax(
-        axis=1
-    )
+    for_label = shares[np.arange(len(places)), rows.labels[places]]
+    return shares.max(axis=1) > _ODDS * for_label, shares.argmax(axis=1)
 
 
 def _parts(axis: Axis, some: Ints, against: Bools) -> list[Span]:
@@ -178,6 +195,21 @@ def _nats(inside: Bools, against: Bools) -> float:
             for part in (inside, ~inside)
         )
     )
+
+
+def _is_number(axis: Axis, rows: LabelledRows) -> bool:
+    return not axis.is_order and axis.feature is not None and not rows.X.schema.n_levels[axis.feature]
+
+
+def _spreads(values: Floats, against: Bools, inside: Bools, outside: Bools) -> bool:
+    """Whether the rows with the next lower or higher numbers disagree too, as with an amount and not a name."""
+    steps, size = values - values[inside][0], max(int(inside.sum()), _NEXT_ROWS)
+    least = max(_TIMES * against[outside].mean(), against[inside].mean() / 2)
+    for side in (np.flatnonzero(outside & (steps < 0)), np.flatnonzero(outside & (steps > 0))):
+        nearest = side[np.argsort(np.abs(steps[side]), kind="stable")[:size]]
+        if against[nearest].sum() > least * size:
+            return True
+    return False
 
 
 def _looks_like_error(labels: Ints, rivals: Ints, inside: Bools, outside: Bools, is_flag: bool) -> bool:

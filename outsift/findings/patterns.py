@@ -71,13 +71,16 @@ def find_patterns(
         rivals = scores.rival.copy()
         rivals[own.places] = own.rivals
         scores = replace(scores, rival=rivals)
-        counts.append(_counted(table, cells, reference, own, places, rivals[places]))
+        where = _where(table, cells, rows.positions, own)
+        directions = _directions(table, rows.labels[places], rivals[places])
+        counts.append(
+            SliceCounts(own.axis.name, where, len(own.inside), len(places), own.rate_elsewhere, directions)
+        )
         sliced |= dict.fromkeys(rows.positions[places].tolist(), f"{counts[-1].finding}.")
         spared[places] = options.rate is None
     misspelt = {int(rows.positions[own.place]): own.reason for own in misspellings}
-    return replace(reference, scores=scores, chosen=reference.chosen & ~spared, spared=spared), Patterns(
-        sliced, misspelt, tuple(counts)
-    )
+    reference = replace(reference, scores=scores, chosen=reference.chosen & ~spared, spared=spared)
+    return reference, Patterns(sliced, misspelt, tuple(counts))
 
 
 def _without_culprits(reference: Reference, slices: list[Slice], options: DetectOptions) -> Scores:
@@ -112,20 +115,20 @@ def _with_misspellings(scores: Scores, misspellings: list[Misspelling]) -> Score
     )
 
 
-def _counted(
-    table: PreparedTable, cells: pd.DataFrame, reference: Reference, own: Slice, places: Ints, rivals: Ints
-) -> SliceCounts:
-    pairs = pd.DataFrame({"label": reference.rows.labels[places], "rival": rivals}).value_counts()
-    directions = " and ".join(
-        f"{n:,} labelled '{table.classes[label]}' look like '{table.classes[rival]}'"
+def _directions(table: PreparedTable, labels: Ints, rivals: Ints) -> str:
+    pairs = pd.DataFrame({"label": labels, "rival": rivals}).value_counts()
+    return " and ".join(
+        f"{n:,} labelled '{table.classes[label]}' look{'s' * (n == 1)} like '{table.classes[rival]}'"
         for (label, rival), n in pairs.head(_DIRECTIONS).items()
     )
-    ends = reference.rows.positions[
-        own.inside[np.argsort(own.axis.values[own.inside], kind="stable")[[0, -1]]]
-    ]
+
+
+def _where(table: PreparedTable, cells: pd.DataFrame, positions: Ints, own: Slice) -> str:
+    """`positions` are those of the labelled rows."""
+    ends = positions[own.inside[np.argsort(own.axis.values[own.inside], kind="stable")[[0, -1]]]]
     if not own.axis.name:
-        where = f"the rows run from {table.row_name(ends[0])} to {table.row_name(ends[1])}"
-    else:
-        first, last = (str(cell).removesuffix(" 00:00:00") for cell in cells[own.axis.name].iloc[ends])
-        where = f"{own.axis.name} is " + (f"from {first} to {last}" if own.axis.is_order else first)
-    return SliceCounts(own.axis.name, where, len(own.inside), len(places), own.rate_elsewhere, directions)
+        return f"the rows run from {table.row_name(ends[0])} to {table.row_name(ends[1])}"
+    column = cells[own.axis.name].iloc[ends]
+    needless = ".0" if column.dtype.kind == "f" else " 00:00:00"
+    first, last = (str(cell).removesuffix(needless) for cell in column)
+    return f"{own.axis.name} is " + (f"from {first} to {last}" if own.axis.is_order else first)
