@@ -6,7 +6,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from outsift.arrays import Bools, Floats, Ints
-from outsift.data.columns.probe import at_most
+from outsift.data.columns.probe import at_most, sample_rows
 from outsift.data.dense import bounded
 from outsift.data.encoding import FeatureMatrix
 from outsift.data.equal_rows import count_near_twins
@@ -15,6 +15,7 @@ from outsift.threads import blocks, cores
 _DIMENSIONS = 8  # of a random projection: enough to keep strangers apart, and few enough for a k-d tree
 _NEIGHBOURS = 16  # so a row can have 15 near-copies
 _JUMP = 5.0  # how many times farther than a row's copies the next row lies
+_SHORT_JUMP = _JUMP**0.5
 _PROBES = 1000
 _MIN_ROWS = 50
 _ROWS_PER_CALL = 50_000
@@ -28,6 +29,7 @@ class Neighbourhoods:
 
     points: Floats
     tree: KDTree
+    scale: Floats  # each column's standard deviation
 
     @classmethod
     def of(cls, X: FeatureMatrix, rows: Ints, columns: Bools) -> "Neighbourhoods":
@@ -43,7 +45,7 @@ class Neighbourhoods:
         for j in np.flatnonzero(columns & (X.schema.n_levels > 0)):
             places = rng.normal(size=(X.schema.n_levels[j] + 1, _DIMENSIONS))
             points += places[np.nan_to_num(X.values[rows, j] + 1).astype(np.intp)]
-        return cls(points, KDTree(points, _LEAF_ROWS, balanced_tree=False, compact_nodes=False))
+        return cls(points, KDTree(points, _LEAF_ROWS, balanced_tree=False, compact_nodes=False), scale)
 
     def nearest(self, some: Ints) -> tuple[Floats, Ints]:
         """(len(some), neighbours) distances and places, the nearest first, without the rows themselves."""
@@ -54,24 +56,13 @@ class Neighbourhoods:
 def link_near_copies(X: FeatureMatrix, distinct: Ints, columns: Bools) -> Ints:
     """A number for each of the `distinct` rows, which near-copies share. Only `columns` are compared.
 
-    A row's copies are the neighbours before a long jump in distance. In a smooth cloud, short jumps are always commoner
-    than long ones; so the long ones count only in a table where they are the commoner.
+    A row's copies are the neighbours before a long jump in distance.
     """
     everyone = np.arange(len(distinct))
     if len(distinct) < _MIN_ROWS or not columns.any():
         return everyone
     space = Neighbourhoods.of(X, distinct, columns)
-    probes = at_most(everyone, _PROBES)
-    distances = space.nearest(probes)[0]
-    jumps, n_copies = (
-        _jumps(distances).max(axis=1),
-        (_are_copies(distances) & (distances[:, :-1] > 0)).sum(axis=1),
-    )
-    copied = jumps >= _JUMP
-    if copied.sum() <= np.count_nonzero((jumps >= _JUMP**0.5) & ~copied):
-        return everyone
-    # Where most columns have few values, different cases too differ in one column only, and sometimes by little.
-    if np.median(count_near_twins(X.values[:, columns], distinct[probes[copied]]) > n_copies[copied]):
+    if not _has_near_copies(X, distinct, columns, space):
         return everyone
     links = []
     for some in blocks(len(distinct), _ROWS_PER_CALL):
@@ -89,6 +80,40 @@ def connected(ones: Ints, others: Ints, n: int) -> Ints:
 
     graph = coo_array((np.ones(len(ones), dtype=bool), (ones, others)), shape=(n, n))
     return np.asarray(connected_components(graph, directed=False)[1])
+
+
+def _has_near_copies(X: FeatureMatrix, distinct: Ints, columns: Bools, space: Neighbourhoods) -> bool:
+    """In a smooth cloud, short jumps are always commoner than long ones. So the long ones must be the commoner."""
+    probes = sample_rows(len(distinct), _PROBES)
+    distances, places = space.nearest(probes)
+    jumps = _jumps(distances).max(axis=1)
+    is_long = jumps >= _JUMP
+    n_short = np.count_nonzero((jumps >= _SHORT_JUMP) & ~is_long)
+    if is_long.sum() <= n_short:
+        return False
+    probes, distances, places = probes[is_long], distances[is_long], places[is_long]
+    are_copies = _are_copies(distances)
+    n_explained = sum(
+        _is_a_step_away(X, distinct[probe], distinct[near], n_copies, np.where(columns, space.scale, 0))
+        for probe, near, n_copies in zip(probes, places, are_copies.sum(axis=1), strict=True)
+    )
+    if len(probes) - n_explained <= n_short:
+        return False
+    # Where most columns have few values, different cases too differ in one column only, and sometimes by little.
+    n_twins = count_near_twins(X.values[np.ix_(distinct, columns)], probes)
+    return not np.median(n_twins > (are_copies & (distances[:, :-1] > 0)).sum(axis=1))
+
+
+def _is_a_step_away(X: FeatureMatrix, row: int, near: Ints, n_copies: int, scale: Floats) -> bool:
+    """Whether a row beyond the jump is about as near as the copies, but for one whole step, as from yes to no.
+
+    The jump is then that step, and the rows before it are cases which happen to have the same answers.
+    `near` are the neighbours, the copies first. A column whose `scale` is 0 does not count.
+    """
+    gaps = np.abs(np.nan_to_num(bounded(X.values[near]) - bounded(X.values[row])))[:, scale > 0]
+    steps = np.where(X.schema.n_levels[scale > 0] > 0, gaps > 0, gaps / scale[scale > 0])
+    apart = steps[n_copies:] > _SHORT_JUMP * steps[:n_copies].max(initial=0)
+    return bool(((apart.sum(axis=1) == 1) & (steps[n_copies:] >= 1).any(axis=1)).any())
 
 
 def _centre_and_scale(values: Floats) -> tuple[Floats, Floats]:

@@ -65,6 +65,10 @@ def test_even_noise_and_real_risk_factors_make_no_slice(seed):
     assert not any(run(frame).summary.slices for frame in (noisy, risky))
 
 
+def test_one_value_of_an_amount_is_no_slice(shared):
+    assert not audit(shared / "data/classification/adult.arff", evaluate=False).summary.slices
+
+
 @pytest.mark.parametrize("kind", ["time", "shuffled time", "ticket"])
 def test_the_order_of_entry_does_not_vouch_for_labels(kind):
     frame, flipped = blobs(400, noise=0.05)
@@ -144,6 +148,15 @@ def test_a_plain_cloud_has_no_near_copies(width):
     assert not notes_on(result, "Near-copies") and not notes_on(result, "oversampled")
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_customers_with_the_same_answers_are_no_near_copies_but_their_copies_are(shared, seed):
+    frame = pd.read_csv(shared / "data/outcomes/wa_churn.csv").rename(columns={"outcome": "label"})
+    frame = frame.sample(1000, random_state=seed)
+    assert not notes_on(run(frame), "Near-copies")
+    copies = frame[:200].assign(total_charges=lambda own: own.total_charges + 0.01)
+    assert notes_on(run(pd.concat([frame, copies])), "Near-copies")
+
+
 def test_exact_copies_change_no_score():
     frame, _ = blobs(noise=0.1, gap=4)
     once, twice = (find_outliers(table, "label") for table in (frame, pd.concat([frame, frame[:150]])))
@@ -176,6 +189,13 @@ def test_a_slip_of_the_finger_gets_its_class_but_another_name_or_place_does_not(
     assert np.flatnonzero(rows["kind"] == "wrong_label").tolist() == [0, 1, 2]
     assert rows["suggested_label"][[0, 2, 1]].tolist() == [*["approved grade A"] * 2, "declined 2023"]
     assert "misspelling of 'declined 2023'" in rows["reason"][1] and not rows["removed"].any()
+
+
+def test_a_key_that_sticks_is_one_slip():
+    frame, _ = blobs(400, gap=8)
+    frame["label"] = frame["label"].map({"no": "Gala", "yes": "Elstar"})
+    frame.loc[0, "label"] = "Gaalaa"
+    assert "misspelling of 'Gala'" in run(frame).rows["reason"][0]
 
 
 def test_the_hospitals_misspelt_conditions(shared):

@@ -38,7 +38,8 @@ def is_free_text(filled: pd.Series) -> bool:
     lengths = [len(_WORD.findall(str(cell))) for cell in filled.iloc[:_LOOKED_AT]]
     if len(lengths) <= _MIN_DISTINCT or np.mean(lengths) < _PROSE:
         return False
-    return bool(filled.astype("str").nunique() > max(len(filled) / 2, _MIN_DISTINCT))
+    n_distinct = (filled if filled.dtype == "category" else filled.astype("str")).nunique()
+    return bool(n_distinct > max(len(filled) / 2, _MIN_DISTINCT))
 
 
 def are_words(filled: pd.Series) -> bool:
