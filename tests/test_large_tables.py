@@ -1,6 +1,7 @@
 """A table of parts that is larger than the sample, which is made small here."""
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
 
@@ -85,6 +86,18 @@ def test_a_decision_finds_its_row_after_a_part_was_put_before_it(source, tmp_pat
     FRAME[1400:].drop(columns="case_id").to_csv(source / "day=1/0.csv", index=False)
     kept = np.flatnonzero(audit(source, **SETTINGS).rows.reason.str.contains("A reviewer has kept"))
     assert kept.tolist() == [100 + review.outcome.given.dataset.index[row] - 1]
+
+
+def test_the_sheet_numbers_its_rows_in_the_whole_table_and_can_be_handed_in(source, tmp_path):
+    audit(source, out=tmp_path / "first", **SETTINGS)
+    book = openpyxl.load_workbook(tmp_path / "first/review.xlsx")
+    header, *lines = book["Review"].values
+    numbers, ids = ([line[header.index(name)] for line in lines] for name in ("row_number", "id"))
+    assert ids == [f"c{number - 1}" for number in numbers]
+    book["Review"].cell(2, header.index("decision") + 1, "keep")
+    book.save(tmp_path / "filled.xlsx")
+    rows = audit(source, decisions=tmp_path / "filled.xlsx", **SETTINGS).rows
+    assert rows.id[rows.reason.str.contains("A reviewer has kept")].tolist() == ids[:1]
 
 
 def test_a_run_that_was_stopped_goes_on_unless_the_table_has_changed(source, tmp_path, monkeypatch):

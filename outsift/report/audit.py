@@ -4,7 +4,7 @@ from dataclasses import replace
 from html import escape
 from os import PathLike, fspath
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -17,12 +17,14 @@ from outsift.evaluation.verdict import Evaluation, Verdict
 from outsift.files import check_out, results_folder
 from outsift.garbage import collecting_rarely
 from outsift.inputs import load_batch
-from outsift.loop.review import Review
 from outsift.pipeline import Outcome, run_pipeline
 from outsift.report.limits import conclude
 from outsift.report.summary import Summary, summarise
 from outsift.report.wording import headline
 from outsift.review.changes import ChangedTable
+
+if TYPE_CHECKING:
+    from outsift.loop.review import Review
 
 
 class Audit:
@@ -133,12 +135,14 @@ class Audit:
         conclude(self.summary, config, self.save(config.out) if config.out else None)
         return self
 
-    def review(self, file: str | PathLike[str] | None = None, *, background: bool = False) -> Review:
+    def review(self, file: str | PathLike[str] | None = None, *, background: bool = False) -> "Review":
         """Decide on rows one by one, with a detector that learns from each answer.
 
         A source's answers go to its decisions file. Those on a table in memory go to `file`, or to the decisions file
         that `audit` was given; with neither, they last as long as this result does, and `save` writes them.
         """
+        from outsift.loop.review import Review  # which most runs never need
+
         if file is not None and self._outcome.config.source:
             raise InputError(
                 "A source has its own decisions file. Leave out `file`, which is for a table in memory."

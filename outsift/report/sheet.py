@@ -13,7 +13,7 @@ from outsift.findings.flags import Findings
 from outsift.inputs import RunInput
 from outsift.naming import setting
 from outsift.report.listing import listing, telling_columns
-from outsift.report.sheet_lines import WIDTHS, Line, our_columns, sheet_lines
+from outsift.report.sheet_lines import WIDTHS, Line, our_columns, row_number, sheet_lines
 from outsift.report.wording import count, kind_meanings
 from outsift.review.review_sheet import (
     ACCEPT,
@@ -59,7 +59,10 @@ def review_sheet(loaded: RunInput, findings: Findings) -> bytes:
         columns = [name for name in columns if name != dataset.target]
     listed = listing(table, dataset, findings, MAX_ROWS, columns)
     rows, ours = [row.row for row in listed], our_columns(dataset, findings)
-    keys = dict(zip(rows, map(str, RowIndex(table, origin.basis).keys(rows)), strict=True))
+    keys = {
+        row: str(replace(key, row_number=row_number(loaded, row)))
+        for row, key in zip(rows, RowIndex(table, origin.basis).keys(rows), strict=True)
+    }
     lines, content = sheet_lines(loaded, findings, listed), io.BytesIO()
     with xlsxwriter.Workbook(content, {"in_memory": True}) as book:
         sheet = book.add_worksheet("Review")

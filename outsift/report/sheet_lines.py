@@ -34,6 +34,12 @@ def our_columns(dataset: PreparedTable, findings: Findings) -> list[str]:
     return [name for name in WIDTHS if name not in unused]
 
 
+def row_number(loaded: RunInput, row: int) -> int:
+    """From 1, in the user's table. Where the rows are only the worst of a source's, their index has that."""
+    index = loaded.dataset.index
+    return int(index[row]) if loaded.reviewed.path and index is not None else row + 1
+
+
 def sheet_lines(loaded: RunInput, findings: Findings, listed: list[Listed]) -> list[Line]:
     rows, cells = [row.row for row in listed], dict[int, list[dict[str, Any]]]()
     for cell in (
@@ -44,7 +50,7 @@ def sheet_lines(loaded: RunInput, findings: Findings, listed: list[Listed]) -> l
         _on_numbers(loaded, findings.rows.iloc[rows]) if "usual_low" in findings.rows else [{}] * len(rows)
     )
     return [
-        (row, line)
+        (row, line | {names.ROW_NUMBER: row_number(loaded, row.row)})
         for row, own in zip(listed, numbers, strict=True)
         for line in _lines(row, own, cells.get(row.row, []))
     ]
@@ -53,7 +59,6 @@ def sheet_lines(loaded: RunInput, findings: Findings, listed: list[Listed]) -> l
 def _lines(row: Listed, numbers: dict[str, str], cells: list[dict[str, Any]]) -> Iterator[dict[str, Any]]:
     """No line has two suggestions, so it is clear what `accept` takes."""
     shared = {
-        names.ROW_NUMBER: row.row + 1,
         names.ID: row.id,
         names.LABEL: row.label,
         "kind": row.kind,
