@@ -88,4 +88,9 @@ def _joined(pieces: list[str]) -> str:
 # Prefect stores what a form sends before any code of ours sees it, so its server must refuse a secret.
 _NO_SECRET = rf"(?is)^(?!\s*[\w+:.-]+://?([^/]*:.*@|[^?;]*[?;].*({_SECRET})))"
 
-SourceText = Annotated[str, BeforeValidator(hold_secrets), Field(json_schema_extra={"pattern": _NO_SECRET})]
+SourceText = Annotated[
+    str,
+    # A YAML key without a value gives None, which must be refused and not become a file's name.
+    BeforeValidator(lambda value: value if value is None else hold_secrets(value)),
+    Field(json_schema_extra={"pattern": _NO_SECRET}),
+]

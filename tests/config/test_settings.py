@@ -31,6 +31,7 @@ def test_weights_as_people_type_them(text):
         ("weights: 1.5", "not three numbers"),
         ("detector: os.system", "consensus, rfoex"),
         ("classifiers: []", "at least 1"),
+        ("reference:", "Bad value None for reference"),
         ("- 1", "Cannot read"),
     ],
 )

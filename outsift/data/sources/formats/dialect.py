@@ -186,7 +186,7 @@ def find_dialect(lines: Records, request: Request) -> Dialect:
     if not (fits or stated):
         raise InputError(
             f"Cannot tell what separates the cells of {request.name}, which starts with "
-            f"{text.strip().splitlines()[0][:60]!r}. A table needs a label column and one more; "
+            f"{text.strip().splitlines()[0][:60]!r}. A table needs two columns or more; "
             f"give {setting('separator')}."
         )
     dialect = max(fits, key=fits.__getitem__, default=None) or dialects[0]

@@ -200,7 +200,8 @@ const actions = {
     const { changes, row } = done.at(-1);
     const reply = await move({ changes: changes.map((own) => ({ ...own, was: own.now, now: own.was })), show: row });
     done.pop();
-    tell(reply, changes.length > 1 ? `Undone for ${count(changes.length)}.` : "Undone.");
+    const rows = new Set(changes.map((own) => own.row));
+    tell(reply, rows.size > 1 ? `Undone for ${count(rows.size)}.` : "Undone.");
   }),
   list() {
     showList(true);
