@@ -11,6 +11,8 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 from numba.extending import intrinsic
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -18,9 +20,23 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 logger = logging.getLogger(__name__)
 
 
+class _QuickCache(FunctionCache):
+    """numba's own loads the whole compiler first, which takes longer than all the kernels of a small table's run.
+
+    Compiled code needs only the runtime, as long as it uses arrays and numbers, and no set, dict or string.
+    """
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        rtsys.initialize(context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(signature, context)
+
+
 def kernel(function: Function) -> Function:
     """Compile on first use and cache on disk. Division by zero follows NumPy and does not raise."""
-    return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+    dispatcher = numba.njit(nogil=True, error_model="numpy")(function)
+    dispatcher._cache = _QuickCache(function)
+    return cast(Function, dispatcher)
 
 
 def inline_kernel(function: Function) -> Function:

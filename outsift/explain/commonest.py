@@ -1,10 +1,10 @@
 """Picking the most often met of many candidates, inside a kernel."""
 
 from outsift.arrays import Ints
-from outsift.kernels import kernel
+from outsift.kernels import inner_kernel
 
 
-@kernel
+@inner_kernel
 def take_commonest(met: Ints, counts: Ints, best: Ints) -> None:
     """Put into `best` the entries of `met` with the highest `counts` above 0, in that order, and clear `counts`."""
     size = 0

@@ -99,7 +99,7 @@ def shorten(
                         rules[i, slot] = rule[slot] if slot < length else -1
 
 
-@kernel
+@inner_kernel
 def _cover(bits: Array, real: Array, rule: Ints, without: int, covered: Array) -> None:
     for w in range(len(real)):
         covered[w] = real[w]
@@ -110,7 +110,7 @@ def _cover(bits: Array, real: Array, rule: Ints, without: int, covered: Array) -
                 covered[w] &= meeting[w]
 
 
-@kernel
+@inner_kernel
 def _tally(these: Array, those: Array, split: int, itself: Ints) -> tuple[int, int]:
     """The other rows in both sets: those of the class, and the rest."""
     hits, misses = 0, 0
@@ -121,7 +121,7 @@ def _tally(these: Array, those: Array, split: int, itself: Ints) -> tuple[int, i
     return hits - itself[0], misses - itself[1]
 
 
-@kernel
+@inner_kernel
 def _best_addition(bits: Array, covered: Array, split: int, pool: Ints, itself: Ints) -> tuple[int, float]:
     """The condition that gives the highest precision, taken at the low end of Wilson's interval."""
     best, highest = pool[0], -1.0
@@ -135,7 +135,7 @@ def _best_addition(bits: Array, covered: Array, split: int, pool: Ints, itself: 
     return best, highest
 
 
-@kernel
+@inner_kernel
 def _half_of_best_pair(bits: Array, real: Array, split: int, pool: Ints, itself: Ints, covered: Array) -> int:
     """Finds columns that tell nothing alone and much together, which adding one condition at a time misses."""
     best, highest = pool[0], -1.0
@@ -149,7 +149,7 @@ def _half_of_best_pair(bits: Array, real: Array, split: int, pool: Ints, itself:
     return int(best)
 
 
-@kernel
+@inner_kernel
 def _all_needed(bits: Array, real: Array, split: int, rule: Ints, itself: Ints, covered: Array) -> bool:
     """Whether each condition shuts out rows that are clearly less often of the class than those it lets in."""
     for slot in range(len(rule) if len(rule) > 1 else 0):
@@ -162,7 +162,7 @@ def _all_needed(bits: Array, real: Array, split: int, rule: Ints, itself: Ints, 
     return True
 
 
-@kernel
+@inner_kernel
 def _entropy(a: int, b: int) -> float:
     """Of a + b rows in two classes, summed over the rows."""
     return float(a * np.log((a + b) / a) + b * np.log((a + b) / b)) if a and b else 0.0

@@ -11,10 +11,11 @@ from outsift.data.core import TableCore, checked_weights, seed_from
 from outsift.errors import InputError
 from outsift.learners.binning import Bins
 from outsift.learners.forest_descent import add_shares, descend, votes_of
-from outsift.learners.forest_growth import Growth, Sample, Trees, grow_trees
+from outsift.learners.forest_growth import Trees, grow_trees
+from outsift.learners.forest_splits import Growth, Sample
 from outsift.threads import blocks, in_threads
 
-_TREES_PER_CALL = 10
+_TREES_PER_CALL = 4
 _ROWS_PER_CALL = 8192
 
 

@@ -1,37 +1,17 @@
-"""Kernels that grow trees on binned features: by Gini impurity for classes, by variance for numbers."""
+"""Kernels that draw a bootstrap and grow a tree on it, node by node."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from outsift.arrays import Array, Bools, Floats, Ints
-from outsift.kernels import inline_kernel, kernel, popcount
+from outsift.kernels import inline_kernel, inner_kernel, kernel
 from outsift.learners.binning import N_BINS
+from outsift.learners.forest_splits import Growth, Sample, Scratch, below, best_split
 
 # The columns of a node. A row whose bin of FEATURE lies in LOW..HIGH goes to node CHILD, any other to
 # CHILD + 1. A leaf has FEATURE = −1, its number in CHILD, and its entries of `shares` in LOW..HIGH − 1.
 FEATURE, LOW, HIGH, CHILD = range(4)
-
-
-class Sample(NamedTuple):
-    """The training rows. Numbers count as one class, whose rows have `values`."""
-
-    columns: Array  # (d, n) uint8 bins
-    nominal: Bools  # (d,)
-    labels: Ints  # (n,) int64
-    values: Floats  # (n,), or empty for classes
-    groups: Ints  # (n,) int64 from 0: the bootstrap draws whole groups
-    n_classes: int
-    ends: Floats  # (groups,) the running total of the groups' weights; empty where all weigh alike
-
-
-class Growth(NamedTuple):
-    """How each tree is grown."""
-
-    draws: int  # the size of the bootstrap, in groups
-    max_features: int
-    min_leaf: int  # counted in draws
-    random_cuts: bool  # one random cut per feature, as in extremely randomised trees
 
 
 class Trees(NamedTuple):
@@ -44,33 +24,17 @@ class Trees(NamedTuple):
     starts: Ints  # (trees + 1, 2) int64: where each tree starts in `nodes` and in `shares`
 
 
-class _Scratch(NamedTuple):
-    rows: Array  # (n,) the tree's rows, each node's side by side
-    spare: Array  # (n,)
-    weights: Array  # (n,) by row: how often it was drawn
-    node_labels: Array  # (n,) in step with `rows`: the index of the row's class in `present`
-    node_weights: Array  # (n,) in step with `rows`
-    node_values: Floats  # in step with `rows`: weight × (value − the node's mean); empty for classes
-    sums: Floats  # (256,) of `node_values` by bin; all zero between features
-    present: Array  # (K,) the classes in the node
-    slot: Array  # (K,) a class's index in `present`; −1 between nodes
-    total: Array  # (K,) the node's weight per present class
-    left: Array  # (K,)
-    histogram: Array  # (256 K,) all zero between features
-    occupied: Array  # (4,) uint64, a bit per bin; all zero between features
-    features: Array  # (d,) a permutation
-
-
 @kernel
 def grow_trees(sample: Sample, growth: Growth, seeds: Ints, in_bag: Bools) -> Trees:
     """Grow a tree per seed, which alone decides it. Marks the groups that each drew in `in_bag` (trees, groups)."""
     d, n = sample.columns.shape
     K = sample.n_classes
-    scratch = _Scratch(
+    scratch = Scratch(
         np.zeros(n, np.uint32), np.zeros(n, np.uint32), np.zeros(n, np.uint32), np.zeros(n, np.uint32),
         np.zeros(n, np.uint32), np.zeros(len(sample.values)), np.zeros(N_BINS),
         np.zeros(K, np.int64), np.zeros(K, np.int64), np.zeros(K, np.int64),
         np.zeros(K, np.int64), np.zeros(N_BINS * K, np.uint32), np.zeros(4, np.uint64), np.zeros(d, np.int64),
+        np.zeros(n + 1, np.int32),
     )  # fmt: skip
     # Room for the worst case. Pages that are never written cost nothing.
     nodes = np.empty((2 * n * len(seeds), 4), np.int32)
@@ -92,21 +56,16 @@ def grow_trees(sample: Sample, growth: Growth, seeds: Ints, in_bag: Bools) -> Tr
 
 
 @inline_kernel
-def _below(limit: int) -> int:
-    return int(np.random.random() * limit)  # noqa: NPY002
-
-
-@inline_kernel
 def _by_weight(ends: Floats) -> int:
     return int(np.searchsorted(ends, np.random.random() * ends[-1], side="right"))  # noqa: NPY002
 
 
 @inline_kernel
-def _draw_rows(groups: Ints, ends: Floats, draws: int, in_bag: Bools, scratch: _Scratch) -> int:
+def _draw_rows(groups: Ints, ends: Floats, draws: int, in_bag: Bools, scratch: Scratch) -> int:
     """Put a bootstrap's distinct rows at the start of `scratch.rows`, and return how many they are."""
     drawn = np.zeros(len(in_bag), np.uint32)
     for _ in range(draws):
-        group = _by_weight(ends) if len(ends) else _below(len(in_bag))
+        group = _by_weight(ends) if len(ends) else below(len(in_bag))
         drawn[group] += 1
         in_bag[group] = True
     size = 0
@@ -117,13 +76,13 @@ def _draw_rows(groups: Ints, ends: Floats, draws: int, in_bag: Bools, scratch: _
     return size
 
 
-@inline_kernel
+@inner_kernel
 def _grow(
-    sample: Sample, growth: Growth, size: int, scratch: _Scratch, nodes: Ints, shares: Array
+    sample: Sample, growth: Growth, size: int, scratch: Scratch, nodes: Ints, shares: Array
 ) -> tuple[int, int]:
     """Grow one tree, depth first. A node that waits its turn holds its span of `rows` in LOW and HIGH."""
-    waiting = np.zeros(size + 1, np.int64)
-    nodes[0, LOW], nodes[0, HIGH] = 0, size
+    waiting = scratch.waiting
+    waiting[0], nodes[0, LOW], nodes[0, HIGH] = 0, 0, size
     n_waiting, n_nodes, n_leaves, n_shares = 1, 1, 0, 0
     while n_waiting:
         n_waiting -= 1
@@ -135,7 +94,7 @@ def _grow(
         if len(sample.values):
             mean, mixed = _centre_values(sample.values, start, end, weight, scratch)
         if mixed and weight >= 2 * growth.min_leaf:
-            feature, low, high = _best_split(sample, growth, start, end, n_present, weight, scratch)
+            feature, low, high = best_split(sample, growth, start, end, n_present, weight, scratch)
         if feature < 0:
             _write_shares(n_present, weight, scratch, shares, n_shares)
             if len(sample.values):
@@ -161,7 +120,7 @@ def _grow(
 
 
 @inline_kernel
-def _count_classes(labels: Ints, start: int, end: int, scratch: _Scratch) -> tuple[int, int]:
+def _count_classes(labels: Ints, start: int, end: int, scratch: Scratch) -> tuple[int, int]:
     """Number the node's classes from 0, so that deep nodes pay only for the classes that they hold."""
     n_present, weight = 0, 0
     for i in range(np.uint64(start), np.uint64(end)):
@@ -183,9 +142,7 @@ def _count_classes(labels: Ints, start: int, end: int, scratch: _Scratch) -> tup
 
 
 @inline_kernel
-def _centre_values(
-    values: Floats, start: int, end: int, weight: int, scratch: _Scratch
-) -> tuple[float, bool]:
+def _centre_values(values: Floats, start: int, end: int, weight: int, scratch: Scratch) -> tuple[float, bool]:
     """Fill `node_values`. Returns the node's mean, and whether its values differ."""
     first, total, mixed = values[scratch.rows[start]], 0.0, False
     for i in range(np.uint64(start), np.uint64(end)):
@@ -198,82 +155,8 @@ def _centre_values(
 
 
 @inline_kernel
-def _best_split(
-    sample: Sample, growth: Growth, start: int, end: int, n_present: int, weight: int, scratch: _Scratch
-) -> tuple[int, int, int]:
-    """Try `max_features` random features, and more until one can split. The feature is −1 if none can."""
-    features, numbers = scratch.features, len(sample.values) > 0
-    best, best_feature, best_low, best_high = -1.0, -1, 0, 0
-    for tried in range(len(features)):
-        if tried >= growth.max_features and best_feature >= 0:
-            break
-        pick = tried + _below(len(features) - tried)
-        feature = features[pick]
-        features[pick], features[tried] = features[tried], feature
-        for i in range(np.uint64(start), np.uint64(end)):
-            b = np.uint64(sample.columns[np.uint64(feature), scratch.rows[i]])
-            scratch.histogram[b * np.uint64(n_present) + scratch.node_labels[i]] += scratch.node_weights[i]
-            scratch.occupied[b >> np.uint64(6)] |= np.uint64(1) << (b & np.uint64(63))
-            if numbers:
-                scratch.sums[b] += scratch.node_values[i]
-        purity, low, high = _best_cut(sample.nominal[feature], growth, n_present, weight, scratch)
-        if purity > best:
-            best, best_feature, best_low, best_high = purity, feature, low, high
-    return best_feature, best_low, best_high
-
-
-@inline_kernel
-def _best_cut(
-    nominal: bool, growth: Growth, n_present: int, weight: int, scratch: _Scratch
-) -> tuple[float, int, int]:
-    """Scan and clear the histogram. A number is cut midway between occupied bins; a level stands against the rest.
-
-    Purity is Σ count² / weight, added over both sides: the highest has the lowest Gini impurity. With the sum of
-    the values for the count, the highest has the lowest variance. −1 means no cut.
-    """
-    chosen = -1
-    if growth.random_cuts:
-        n_occupied = 0
-        for word in range(4):
-            n_occupied += popcount(scratch.occupied[word])
-        chosen = _below(n_occupied - (not nominal))
-    for k in range(n_present):
-        scratch.left[k] = 0
-    best, low, high, seen, best_seen, left_sum = -1.0, 0, 0, 0, -2, 0.0
-    for word in range(4):
-        bits = scratch.occupied[word]
-        scratch.occupied[word] = 0
-        while bits:
-            b = 64 * word + popcount(~bits & (bits - np.uint64(1)))
-            bits &= bits - np.uint64(1)
-            if best_seen == seen - 1 and not nominal:
-                high = (high + b - 1) // 2
-            left_weight, left_squares, right_squares = 0, 0, 0
-            for k in range(n_present):
-                cell = np.uint64(b * n_present + k)
-                count = scratch.histogram[cell] + (0 if nominal else scratch.left[k])
-                scratch.histogram[cell] = 0
-                scratch.left[k] = count
-                left_weight += count
-                left_squares += count * count
-                right_squares += (scratch.total[k] - count) * (scratch.total[k] - count)
-            if len(scratch.node_values):
-                left_sum = scratch.sums[b] + (0.0 if nominal else left_sum)
-                scratch.sums[b] = 0
-            if min(left_weight, weight - left_weight) >= growth.min_leaf and (chosen < 0 or chosen == seen):
-                if len(scratch.node_values):  # they are centred, so the right's sum is −left_sum
-                    purity = left_sum * left_sum * weight / (left_weight * (weight - left_weight))
-                else:
-                    purity = left_squares / left_weight + right_squares / (weight - left_weight)
-                if purity > best:
-                    best, low, high, best_seen = purity, b if nominal else 0, b, seen
-            seen += 1
-    return best, low, high
-
-
-@inline_kernel
 def _partition(
-    columns: Array, feature: int, low: int, high: int, start: int, end: int, scratch: _Scratch
+    columns: Array, feature: int, low: int, high: int, start: int, end: int, scratch: Scratch
 ) -> int:
     """Move the rows whose bin is in low..high to the front, keeping their order, and return where they end."""
     middle, n_spare = np.uint64(start), np.uint64(0)
@@ -290,7 +173,7 @@ def _partition(
 
 
 @inline_kernel
-def _write_shares(n_present: int, weight: int, scratch: _Scratch, shares: Array, first: int) -> None:
+def _write_shares(n_present: int, weight: int, scratch: Scratch, shares: Array, first: int) -> None:
     """Write a leaf's classes, starting with its vote: the heaviest class, or the lowest of those that tie."""
     vote = 0
     for k in range(1, n_present):

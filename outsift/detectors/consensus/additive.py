@@ -14,7 +14,7 @@ from outsift.detectors.consensus.lesson import Lesson, Member
 from outsift.threads import blocks, in_threads
 
 _ROWS_PER_CALL = 1024
-_MAX_TRAINING_ROWS = 200_000
+_MAX_TRAINING_ROWS = 30_000  # over a hundred for each of at most 256 slopes
 _LANDMARKS = 256
 _BAYES_BINS = 9
 

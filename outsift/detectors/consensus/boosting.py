@@ -10,6 +10,7 @@ from outsift.data.encoding import FeatureMatrix
 from outsift.detectors.consensus.features import Features
 from outsift.detectors.consensus.lesson import Lesson, Member
 from outsift.kernels import inline_kernel, kernel
+from outsift.learners.boosting_kernels import choose_cuts, newton_step, step_down
 from outsift.threads import blocks, in_threads
 
 _LARGE = 10_000  # rows, from which half of them are enough to learn from
@@ -18,7 +19,6 @@ _MAX_WINDOW_CELLS = 40_000  # rows × classes
 _FEATURE_SHARE = 0.4
 _MAX_FEATURES = 200
 _EXPECTED_NOISE = 0.1
-_RIDGE = 3.0
 _ROWS_PER_CALL = 8192
 
 
@@ -28,15 +28,13 @@ class _Plan(NamedTuple):
     starts: Ints  # (rounds,) where each window starts
     window: int
     features: Ints  # (rounds, depth, tried): the features that each level may split
-    n_bins: int
+    sizes: Ints  # (d,) the bins that each feature uses
     rate: float
 
 
 class _Trees(NamedTuple):
-    """In a node, a row goes right if its bin of the feature cuts[..., 0] is outside cuts[..., 1] to cuts[..., 2]."""
-
     prior: Floats  # (K,) logits
-    cuts: Array  # (rounds, depth, nodes, 3)
+    cuts: Array  # (rounds, depth, nodes, 3), as `boosting_kernels` defines them
     steps: Floats  # (rounds, leaves, K)
 
 
@@ -46,6 +44,7 @@ def boosted_member(lesson: Lesson) -> tuple[Member, Floats]:
     n, n_classes = len(labels), int(labels.max()) + 1
     n_bins, n_folds = (32, 5) if n <= _LARGE else (128, 2)
     columns = features.coarse(n_bins)
+    sizes = columns.max(axis=1).astype(np.int64) + 1
     scores = np.empty((n, n_classes), dtype=np.float32)
 
     def fit(fold: int) -> tuple[_Trees, Floats]:
@@ -55,7 +54,7 @@ def boosted_member(lesson: Lesson) -> tuple[Member, Floats]:
         rows = np.concatenate([training, np.flatnonzero(held)])
         prior = np.log(np.bincount(labels[training], minlength=n_classes) + 1, dtype=np.float32)
         logits, gains = np.tile(prior, (len(rows), 1)), np.zeros(len(columns))
-        plan = _plan(len(training), len(columns), n_classes, n_bins, rng)
+        plan = _plan(len(training), sizes, n_classes, rng)
         rounds, depth, _ = plan.features.shape
         cuts, steps = (rounds, depth, 1 << depth, 3), (rounds, 1 << depth, n_classes)
         trees = _Trees(prior, np.zeros(cuts, np.uint32), np.zeros(steps, np.float32))
@@ -84,27 +83,19 @@ def _mean_logits(features: Features, n_bins: int, models: tuple[_Trees, ...], X:
 @kernel
 def _add_trees(columns: Array, trees: _Trees, logits: Floats) -> None:
     """Add the trees' output for the rows in `columns` (d, n) to `logits` (n, K)."""
-    nodes = np.zeros(len(logits), np.uint32)
+    nodes = np.zeros(len(logits), np.uint8)
     for t in range(len(trees.cuts)):
         for i in range(len(nodes)):
             nodes[i] = 0
         for level in range(trees.cuts.shape[1]):
-            _step_down(columns, trees.cuts[t, level], nodes)
+            step_down(columns, trees.cuts[t, level, : 1 << level], nodes)
         for i in range(len(nodes)):
             for k in range(logits.shape[1]):
                 logits[i, k] += trees.steps[t, nodes[i], k]
 
 
-@inline_kernel
-def _step_down(columns: Array, cuts: Array, nodes: Array) -> None:
-    for i in range(len(nodes)):
-        node = nodes[i]
-        value = columns[cuts[node, 0], i]
-        nodes[i] = 2 * node + ((value < cuts[node, 1]) | (value > cuts[node, 2]))
-
-
-def _plan(n: int, d: int, n_classes: int, n_bins: int, rng: np.random.Generator) -> _Plan:
-    size = np.log10(n + 1)
+def _plan(n: int, sizes: Ints, n_classes: int, rng: np.random.Generator) -> _Plan:
+    size, d = np.log10(n + 1), len(sizes)
     rounds, depth = int(np.interp(size, [3.5, 5], [50, 100])), int(np.interp(size, [3, 5], [4, 7]))
     tried = min(d, max(2, int(np.ceil(_FEATURE_SHARE * d))), _MAX_FEATURES)
     chosen = (rng.integers(d, size=(rounds, depth, 1)) + np.arange(tried)) % d
@@ -113,7 +104,7 @@ def _plan(n: int, d: int, n_classes: int, n_bins: int, rng: np.random.Generator)
     )
     window = min(int(0.7 * n), max(_MAX_WINDOW_CELLS // n_classes, 4000))
     return _Plan(
-        rng.integers(max(n, 1), size=rounds), window, features, n_bins, 0.25 if n_classes == 2 else 0.4
+        rng.integers(max(n, 1), size=rounds), window, features, sizes, 0.25 if n_classes == 2 else 0.4
     )
 
 
@@ -128,7 +119,7 @@ def _boost(
     """
     n, K = logits.shape
     rounds, depth, _ = plan.features.shape
-    rows, nodes = np.zeros(plan.window, np.uint32), np.zeros(n, np.uint32)
+    rows, nodes = np.zeros(plan.window, np.uint32), np.zeros(n, np.uint8)
     slopes = np.zeros((K, plan.window, 2), np.float32)
     for t in range(rounds):
         for place in range(plan.window):
@@ -140,17 +131,9 @@ def _boost(
         for level in range(depth):
             cuts = trees.cuts[t, level, : 1 << level]
             choose_cuts(
-                columns,
-                nominal,
-                plan.features[t, level],
-                plan.n_bins,
-                rows,
-                nodes,
-                slopes[t % K],
-                cuts,
-                gains,
+                columns, nominal, plan.sizes, plan.features[t, level], rows, nodes, slopes[t % K], cuts, gains
             )
-            _step_down(columns, cuts, nodes)
+            step_down(columns, cuts, nodes)
         newton_step(rows, nodes, slopes, plan.rate, trees.steps[t], logits)
 
 
@@ -171,63 +154,3 @@ def _set_slopes(logits: Floats, labels: Ints, rows: Array, slopes: Floats) -> No
             share = slopes[k, place, 0] * own
             slopes[k, place, 0] = trust * ((k == label) - share)
             slopes[k, place, 1] = share * (1 - share)
-
-
-@inline_kernel
-def choose_cuts(
-    columns: Array, nominal: Bools, features: Ints, n_bins: int, rows: Array, nodes: Array, slopes: Floats,
-    cuts: Array, gains: Floats,
-) -> None:  # fmt: skip
-    """Set each node's row of `cuts` to a feature and the lowest and highest bin that go left."""
-    histogram, totals = np.zeros((len(cuts), n_bins, 2), np.float32), np.zeros((len(cuts), 3))
-    for place in range(len(rows)):
-        totals[nodes[rows[place]], 0] += slopes[place, 0]
-        totals[nodes[rows[place]], 1] += slopes[place, 1]
-    for node in range(len(cuts)):
-        cuts[node, 2] = n_bins
-    for j in features:
-        for place in range(len(rows)):
-            row = rows[place]
-            histogram[nodes[row], columns[j, row], 0] += slopes[place, 0]
-            histogram[nodes[row], columns[j, row], 1] += slopes[place, 1]
-        for node in range(len(cuts)):
-            pull, weight, best = totals[node, 0], totals[node, 1], totals[node, 2]
-            whole, left_pull, left_weight = pull * pull / (weight + _RIDGE), 0.0, 0.0
-            for b in range(n_bins):
-                if nominal[j]:
-                    left_pull, left_weight = 0.0, 0.0
-                left_pull += histogram[node, b, 0]
-                left_weight += histogram[node, b, 1]
-                histogram[node, b, 0], histogram[node, b, 1] = 0, 0
-                right_pull, left, right = (
-                    pull - left_pull,
-                    left_weight + _RIDGE,
-                    weight - left_weight + _RIDGE,
-                )
-                gain = (left_pull * left_pull * right + right_pull * right_pull * left) / (
-                    left * right
-                ) - whole
-                if gain > best + 1e-6:
-                    best = gain
-                    cuts[node, 0], cuts[node, 1], cuts[node, 2] = j, b * nominal[j], b
-            totals[node, 2] = best
-    for node in range(len(cuts)):
-        gains[cuts[node, 0]] += totals[node, 2]
-
-
-@inline_kernel
-def newton_step(
-    rows: Array, leaves: Array, slopes: Floats, rate: float, steps: Floats, logits: Floats
-) -> None:
-    """Set each leaf's damped Newton step in `steps` (leaves, K), and move every row by it."""
-    n, K = logits.shape
-    weights = np.zeros_like(steps)
-    for k in range(K):
-        for place in range(len(rows)):
-            steps[leaves[rows[place]], k] += slopes[k, place, 0]
-            weights[leaves[rows[place]], k] += slopes[k, place, 1]
-        for leaf in range(len(steps)):
-            steps[leaf, k] = min(max(rate * steps[leaf, k] / (weights[leaf, k] + _RIDGE), -1.5), 1.5)
-    for i in range(n):
-        for k in range(K):
-            logits[i, k] += steps[leaves[i], k]

@@ -7,10 +7,10 @@ import numpy as np
 
 from outsift.arrays import Array, Bools, Floats, Ints
 from outsift.data.encoding import FeatureMatrix
-from outsift.detectors.consensus.boosting import choose_cuts, newton_step
 from outsift.detectors.consensus.features import Features
 from outsift.detectors.residuals.lesson import Lesson
 from outsift.kernels import inline_kernel, kernel
+from outsift.learners.boosting_kernels import choose_cuts, newton_step, step_down
 from outsift.threads import blocks, in_threads
 
 _LARGE = 6000  # rows, from which half of them are enough to learn from
@@ -32,7 +32,7 @@ class _Trees(NamedTuple):
     """After each tree, the levels of one many-levelled feature take a step of their own."""
 
     features: Ints  # (rounds, depth, tried): those that each level of a tree may split
-    cuts: Array  # (rounds, depth, nodes, 3), as for classes
+    cuts: Array  # (rounds, depth, nodes, 3), as `boosting_kernels` defines them
     steps: Floats  # (rounds, leaves, 1)
     effects: Floats  # (many-levelled features, levels)
 
@@ -59,7 +59,7 @@ def boost(lesson: Lesson, effort: Effort) -> Boosted:
     n_folds = effort.n_folds if n <= _LARGE else 2
     columns, levels = lesson.features.coarse(n_bins), _levels(lesson.X)
     z, trust = lesson.z.astype(np.float32), lesson.trust.astype(np.float32)
-    held_out = np.empty((n, 2))
+    held_out, sizes = np.empty((n, 2)), columns.max(axis=1).astype(np.int64) + 1
 
     def fit(fold: int) -> tuple[_Trees, Floats]:
         rng = np.random.default_rng([lesson.seed, fold])
@@ -72,7 +72,7 @@ def boost(lesson: Lesson, effort: Effort) -> Boosted:
         )
         starts = rng.integers(max(len(training), 1), size=effort.rounds)
         own = columns.take(training, axis=1), levels.take(training, axis=1), z[training], trust[training]
-        _boost(*own, lesson.features.bins.nominal, n_bins, starts, window, effort.rate, trees, gains)
+        _boost(*own, lesson.features.bins.nominal, sizes, starts, window, effort.rate, trees, gains)
         held_out[held] = _sums(trees, columns.compress(held, axis=1), levels[:, held])
         return trees, gains
 
@@ -109,12 +109,12 @@ def _bare_trees(X: FeatureMatrix, n: int, rounds: int, rng: np.random.Generator)
 
 @kernel
 def _boost(
-    columns: Array, levels: Array, z: Floats, trust: Floats, nominal: Bools, n_bins: int, starts: Ints,
+    columns: Array, levels: Array, z: Floats, trust: Floats, nominal: Bools, sizes: Ints, starts: Ints,
     window: int, rate: float, trees: _Trees, gains: Floats,
 ) -> None:  # fmt: skip
     """Fill `trees` from the rows of `columns` (d, n). Round t learns from `window` of them, from starts[t] on."""
     n, depth = len(z), trees.features.shape[1]
-    rows, nodes = np.zeros(window, np.uint32), np.zeros(n, np.uint32)
+    rows, nodes = np.zeros(window, np.uint32), np.zeros(n, np.uint8)
     slopes, fitted = np.zeros((1, window, 2), np.float32), np.zeros((n, 1), np.float32)
     limit = np.inf
     for t in range(len(starts)):
@@ -127,9 +127,9 @@ def _boost(
         for level in range(depth):
             cuts = trees.cuts[t, level, : 1 << level]
             choose_cuts(
-                columns, nominal, trees.features[t, level], n_bins, rows, nodes, slopes[0], cuts, gains
+                columns, nominal, sizes, trees.features[t, level], rows, nodes, slopes[0], cuts, gains
             )
-            _split(columns, cuts, nodes)
+            step_down(columns, cuts, nodes)
         newton_step(rows, nodes, slopes, rate, trees.steps[t], fitted)
         if len(levels):
             j, steps = t % len(levels), np.zeros((trees.effects.shape[1], 1), np.float32)
@@ -153,21 +153,13 @@ def _set_slopes(z: Floats, trust: Floats, fitted: Floats, rows: Array, limit: fl
     return _HUBER * total / weight
 
 
-@inline_kernel
-def _split(columns: Array, cuts: Array, nodes: Array) -> None:
-    for i in range(len(nodes)):
-        node = nodes[i]
-        value = columns[cuts[node, 0], i]
-        nodes[i] = 2 * node + ((value < cuts[node, 1]) | (value > cuts[node, 2]))
-
-
 @kernel
 def _descend(columns: Array, cuts: Array, steps: Floats, sums: Floats) -> None:
     """Add to `sums` (n, 2) the steps of the first quarter of the trees, and of all."""
-    nodes = np.zeros(len(sums), np.uint32)
+    nodes = np.zeros(len(sums), np.uint8)
     for t in range(len(cuts)):
         for level in range(cuts.shape[1]):
-            _split(columns, cuts[t, level], nodes)
+            step_down(columns, cuts[t, level, : 1 << level], nodes)
         for i in range(len(nodes)):
             sums[i, 0] += steps[t, nodes[i], 0] * (4 * t < len(cuts))
             sums[i, 1] += steps[t, nodes[i], 0]
