@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from outsift.blas import serial_blas
 from outsift.checks.cells import find_cells
 from outsift.checks.copies import copy_notes
 from outsift.checks.drift import Drift
@@ -24,6 +25,7 @@ from outsift.findings.patterns import Patterns, find_patterns
 from outsift.findings.reference import Reference, make_detector
 from outsift.learners.forest_core import RandomForestCore, enough_trees
 from outsift.steps import Steps
+from outsift.threads import meanwhile
 
 _OWN_FOREST_ROWS = 5000
 
@@ -46,14 +48,15 @@ class Fitted:
 
 def fit_table(table: Table, dataset: PreparedTable, options: DetectOptions, step: Steps) -> Fitted:
     """Judge each row by the table's other rows."""
-    rows = LabelledRows.of(dataset)
-    rfoex, factors, reference = fit_models(rows, options, step)
-    reference, patterns = step(
-        "find patterns", find_patterns, dataset, table.frame, reference, rfoex.forest_, options
-    )
-    cells = step("check cells", find_cells, table, dataset)
+    with serial_blas(), meanwhile(lambda: step("check cells", find_cells, table, dataset)) as checked:
+        rows = LabelledRows.of(dataset)
+        with meanwhile(lambda: copy_notes(dataset, rows)) as on_copies:
+            rfoex, factors, reference = fit_models(rows, options, step)
+            reference, patterns = step(
+                "find patterns", find_patterns, dataset, table.frame, reference, rfoex.forest_, options
+            )
+            cells, notes = checked(), (*getattr(reference.detector, "notes_", ()), *on_copies())
     explainer = make_explainer(dataset, rows, rfoex, reference)
-    notes = (*getattr(reference.detector, "notes_", ()), *copy_notes(dataset, rows))
     return Fitted(table, reference, rfoex, factors, patterns, explainer, cells, notes)
 
 

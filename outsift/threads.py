@@ -1,5 +1,6 @@
 """Spreading work that releases the GIL over the cores."""
 
+import contextvars
 import functools
 import threading
 from collections.abc import Callable, Iterable, Iterator
@@ -42,6 +43,19 @@ def in_threads(
         return [work(item) for item in items]
     with ThreadPoolExecutor(workers) as pool:
         return list(pool.map(one_thread()(work), items))
+
+
+@contextmanager
+def meanwhile(work: Callable[[], Result]) -> Iterator[Callable[[], Result]]:
+    """Do `work` during the block, so that the Python of one overlaps the kernels of the other.
+
+    Yields a function that waits for its result.
+    """
+    if cores() == 1 or getattr(_local, "serial", False):
+        yield work
+        return
+    with ThreadPoolExecutor(1) as pool:
+        yield pool.submit(contextvars.copy_context().run, work).result
 
 
 def blocks(n: int, size: int) -> list[slice]:

@@ -9,6 +9,9 @@ import numpy as np
 import pandas as pd
 
 from outsift.arrays import Array, Bools, Floats, Ints
+from outsift.threads import blocks, in_threads
+
+_ROWS_AT_ONCE = 32_768
 
 Origin = Literal["embedding", "text", "prediction"]
 
@@ -72,12 +75,20 @@ class Schema:
 
     def code(self, frame: pd.DataFrame) -> "FeatureMatrix":
         """Code columns by position. Infinities and levels that the schema does not know become gaps."""
-        if all(dtype.kind in "iuf" for dtype in frame.dtypes) and not self.n_levels.any():
-            return self.wrap(frame.to_numpy(dtype=np.float64, na_value=np.nan))
+        are_numbers = all(dtype.kind in "iuf" for dtype in frame.dtypes) and not self.n_levels.any()
         values = np.empty(frame.shape)
-        for j, (levels, (_, column)) in enumerate(zip(self.levels, frame.items(), strict=True)):
-            values[:, j] = _numbers(column) if levels is None else _codes(column, levels)
-        return self.wrap(values)
+
+        def fill(rows: slice) -> None:
+            part, own = frame.iloc[rows], values[rows]
+            if are_numbers:
+                own[:] = part.to_numpy(dtype=np.float64, na_value=np.nan)
+            else:
+                for j, (levels, (_, column)) in enumerate(zip(self.levels, part.items(), strict=True)):
+                    own[:, j] = _numbers(column) if levels is None else _codes(column, levels)
+            own[np.isinf(own)] = np.nan
+
+        in_threads(fill, blocks(len(frame), _ROWS_AT_ONCE))
+        return FeatureMatrix(values, self)
 
     def wrap(self, values: Array) -> "FeatureMatrix":
         """Take an array that is already in this schema's codes."""

@@ -13,6 +13,7 @@ from outsift.explain.unusual import what_is_unusual
 from outsift.explain.words import WordFinder
 from outsift.findings.flags import Findings
 from outsift.learners.forest_core import RandomForestCore
+from outsift.threads import meanwhile
 
 _NO_RULE = "No column tells the classes apart."
 _ALIKE = 10
@@ -30,8 +31,9 @@ class ClassExplainer(Explainer):
         if not len(rows):
             return []
         X, labels = self.coded(rows), self.dataset.labels[rows]
-        among, rules = self._rules(X, rows, findings.rivals[rows])
-        neighbours = self.neighbours(X, rows, n_neighbours)
+        with meanwhile(lambda: self.neighbours(X, rows, n_neighbours)) as nearest:
+            among, rules = self._rules(X, rows, findings.rivals[rows])
+            neighbours = nearest()
         found = findings.rows.iloc[rows]
         kinds = found["kind"].fillna("").to_numpy()
         fitting = np.array([not _is_convincing(rule) for rule in rules]) | (among == labels)

@@ -55,11 +55,12 @@ class RuleFinder:
         binned = self.conditions.bins.transform(X)
         rare_levels = X.schema.n_levels >= N_BINS
         chosen = np.full((len(X), MAX_LENGTH), -1)
+        samples = {label: self._sides(label) for label in np.unique(wanted)}
 
         def search(rows: Ints) -> None:
-            chosen[rows] = self._search(binned[rows], places[rows], wanted[rows[0]], rare_levels)
+            chosen[rows] = self._search(binned[rows], places[rows], *samples[wanted[rows[0]]], rare_levels)
 
-        by_class = [np.flatnonzero(wanted == label) for label in np.unique(wanted)]
+        by_class = [np.flatnonzero(wanted == label) for label in samples]
         in_threads(search, [own[some] for own in by_class for some in blocks(len(own), _ROWS_PER_SEARCH)])
         found = np.flatnonzero(chosen[:, 0] >= 0)
         rules: list[Rule | None] = [None] * len(X)
@@ -74,7 +75,12 @@ class RuleFinder:
                 rules[row] = Rule(text, columns, label, n_rows, n_label)
         return rules
 
-    def _search(self, binned: Array, places: Ints, label: int, rare_levels: Bools) -> Ints:
+    def _sides(self, label: int) -> tuple[Ints, Ints]:
+        """Samples of the class's rows and of the others."""
+        inside = self.labels == label
+        return _in_words(_sample(np.flatnonzero(inside))), _in_words(_sample(np.flatnonzero(~inside)))
+
+    def _search(self, binned: Array, places: Ints, inside: Ints, outside: Ints, rare_levels: Bools) -> Ints:
         pools = np.full((len(binned), _POOL), -1)
         pool_branches(
             self.trees,
@@ -84,9 +90,6 @@ class RuleFinder:
             pools,
         )
         conditions = np.unique(pools[pools >= 0])
-        inside, outside = (
-            _in_words(_sample(np.flatnonzero(side))) for side in (self.labels == label, self.labels != label)
-        )
         sample = np.concatenate([inside, outside])
         itself = np.column_stack([np.isin(places, side[side >= 0]) for side in (inside, outside)])
         rules = np.full((len(binned), MAX_LENGTH), -1)

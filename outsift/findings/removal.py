@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from outsift.arrays import Bools, Floats, Ints
+from outsift.arrays import Bools, Ints
 from outsift.data.labelled_rows import LabelledRows
 from outsift.detectors.base import Scores, count_at, ranking
 
@@ -20,20 +20,20 @@ def select(
     if rate is None and scores.odd is not None:
         return scores.odd
     if rate is None:
-        order = _removable(rows, scores.p_wrong, rate, beside)
-        order = order[scores.p_wrong[order] > 0.5]
+        likely = np.flatnonzero(scores.p_wrong > 0.5)
+        order = _removable(rows, likely[ranking(scores.p_wrong[likely])], rate, beside)
     else:
-        order = _removable(rows, scores.score, rate, beside)[: count_at(rate, len(rows))]
+        order = _removable(rows, ranking(scores.score), rate, beside)[: count_at(rate, len(rows))]
     chosen = np.zeros(len(rows), dtype=bool)
     chosen[order] = True
     return chosen
 
 
-def _removable(rows: LabelledRows, score: Floats, rate: float | None, beside: LabelledRows | None) -> Ints:
-    """The rows that may go, oddest first. Of several equal rows, one stays."""
-    order = ranking(score)
-    sets = pd.Series(rows.equal[order])
-    order = order[sets.duplicated(keep="last") | ~sets.duplicated(keep=False)]
+def _removable(rows: LabelledRows, order: Ints, rate: float | None, beside: LabelledRows | None) -> Ints:
+    """Those of the rows in `order`, which has the oddest first, that may go. Of several equal rows, one stays."""
+    sets = rows.equal[order]
+    sizes = np.bincount(rows.equal)[sets]
+    order = order[(sizes == 1) | (pd.Series(sets).groupby(sets).cumcount().to_numpy() < sizes - 1)]
     labels = rows.labels if beside is None else np.concatenate([rows.labels, beside.labels])
     strata = rows.target.strata(labels)[order]
     place_in_stratum = pd.Series(order).groupby(strata).cumcount().to_numpy()

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from outsift.arrays import Array, Floats, Ints
-from outsift.kernels import inline_kernel, kernel, popcount
+from outsift.kernels import inline_kernel, inner_kernel, kernel, popcount
 
 
 class Units(NamedTuple):
@@ -170,8 +170,11 @@ def roomy_leaf_tops(
     """
     n_words, n_rows = len(units.weights) // 64, units.class_sizes.sum()
     near, unusual = np.zeros(n_words, np.uint64), np.zeros(n_words, np.uint64)
-    for u in range(len(units.weights)):  # units that weigh other than the first in their word
-        unusual[u // 64] |= np.uint64(units.weights[u] != units.weights[u - u % 64]) << np.uint64(u % 64)
+    usual = units.weights[::64].copy()
+    for u in range(np.uint64(len(units.weights))):  # units that weigh other than the first in their word
+        own, place = u >> np.uint64(6), u & np.uint64(63)
+        unusual[own] |= np.uint64(units.weights[u] != usual[own]) << place
+    mixed = np.flatnonzero(unusual)
     for p in range(len(labels)):
         shared, size = sums[p], units.class_sizes[labels[p]]
         tops[p, 0] = np.nan
@@ -182,21 +185,31 @@ def roomy_leaf_tops(
             for entry in range(np.uint64(index.starts[leaf]), np.uint64(index.starts[leaf + 1])):
                 near[index.words[entry]] |= index.increments[entry]
         start, end = units.class_starts[labels[p]] // 64, units.class_starts[labels[p] + 1] // 64
-        n_near, outside = 0, 0
-        for word in range(n_words):
-            usual, rest = units.weights[64 * word], near[word] & unusual[word]
-            rows = usual * popcount(near[word])
+        outside = _weight_of(near, usual, 0, start) + _weight_of(near, usual, end, n_words)
+        n_near = outside + _weight_of(near, usual, start, end)
+        for word in mixed:
+            rest = near[word] & unusual[word]
             while rest:
-                rows += units.weights[64 * word + popcount(~rest & (rest - np.uint64(1)))] - usual
+                more = units.weights[64 * word + popcount(~rest & (rest - np.uint64(1)))] - usual[word]
                 rest &= rest - np.uint64(1)
+                n_near += more
+                outside += more * (word < start or word >= end)
+        for word in range(n_words):
             near[word] = 0
-            n_near += rows
-            outside += rows * (word < start or word >= end)
         if n_near <= size:  # the rows at proximity 0 share the places that are left
             tops[p, 0] = (
                 outside + (n_rows - size - outside) * (size - n_near) / max(n_rows - n_near, 1)
             ) / size
             tops[p, 1] = shared / (size * units.n_trees)
+
+
+@inner_kernel
+def _weight_of(bits: Array, weights: Ints, start: int, stop: int) -> int:
+    """Of the set bits in some words, where each word's bits weigh alike."""
+    total = 0
+    for word in range(np.uint64(start), np.uint64(stop)):
+        total += weights[word] * popcount(bits[word])
+    return total
 
 
 @kernel

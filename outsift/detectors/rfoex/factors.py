@@ -6,7 +6,6 @@ import numpy as np
 
 from outsift.arrays import Floats, Ints
 from outsift.config.values import Weighting
-from outsift.detectors.base import ranking
 from outsift.detectors.rfoex.leaf_sums import weighted_sums
 from outsift.detectors.rfoex.proximity import Proximities
 from outsift.detectors.rfoex.top_sets import ComparisonRows, TopSets, proximity_sums
@@ -68,9 +67,8 @@ def outlier_factors(
     values = np.column_stack(
         [OF1, OF2_and_OF3(np.arange(n), ComparisonRows.sample(labels, _ROUGH_REFERENCE, rng))]
     )
-    top = np.unique(
-        [ranking(score)[: int(_REFINED_SHARE * n) + 1] for score in (OF1, values[:, 2], values.sum(axis=1))]
-    )
+    scores, most = (OF1, values[:, 2], values.sum(axis=1)), int(_REFINED_SHARE * n) + 1
+    top = np.unique([np.argpartition(-score, most - 1)[:most] for score in scores])
     values[top, 1:] = OF2_and_OF3(top, ComparisonRows.sample(labels, _FINE_REFERENCE[proximities.kind], rng))
     return Factors(values, estimated=True)
 

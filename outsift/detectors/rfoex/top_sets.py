@@ -21,7 +21,7 @@ from outsift.detectors.rfoex.leaf_sums import weighted_sums
 from outsift.detectors.rfoex.proximity import Proximities
 from outsift.threads import blocks, in_threads
 
-_QUERIES_PER_CALL = 512
+_QUERIES_PER_CALL = 1024
 
 Search = Callable[[Ints, Floats], None]
 
