@@ -60,11 +60,13 @@ def test_the_flow_the_untracked_command_and_python_write_the_same(table, tmp_pat
     assert written(folders[0]) == written(folders[1]) == written(folders[2])
 
 
-def test_an_untracked_run_loads_neither_prefect_nor_mlflow(tmp_path):
+@pytest.mark.parametrize("target", ["--target=label", "--target=x0", "--no-target"])
+def test_a_run_without_tracking_or_a_verdict_loads_none_of_the_slow_libraries(tmp_path, target):
+    blobs(noise=0.1)[0].to_csv(tmp_path / "table.csv", index=False)
     program = (
         "import sys; from outsift.cli import main; "
-        "sys.exit(main(['clean', 'sklearn:iris', '--no-track', '--no-evaluate']) "
-        "or bool({'prefect', 'mlflow'} & set(sys.modules)))"
+        f"sys.exit(main(['clean', 'table.csv', '{target}', '--no-track', '--no-evaluate']) "
+        "or list({'prefect', 'mlflow', 'sklearn', 'scipy.stats'} & set(sys.modules)) or 0)"
     )
     done = subprocess.run([sys.executable, "-c", program], cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr

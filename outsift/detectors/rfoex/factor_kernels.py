@@ -194,8 +194,7 @@ def roomy_leaf_tops(
                 rest &= rest - np.uint64(1)
                 n_near += more
                 outside += more * (word < start or word >= end)
-        for word in range(n_words):
-            near[word] = 0
+        near.fill(0)
         if n_near <= size:  # the rows at proximity 0 share the places that are left
             tops[p, 0] = (
                 outside + (n_rows - size - outside) * (size - n_near) / max(n_rows - n_near, 1)
