@@ -14,8 +14,9 @@ import pandas as pd
 from scipy.special import betainc, gammainc, rel_entr
 
 from outsift.arrays import Bools, Floats, Ints
-from outsift.checks.votes import impartial_votes
-from outsift.data.columns.probe import at_most, sample_rows
+from outsift.checks.votes import Poll
+from outsift.data.columns.counting import are_whole
+from outsift.data.columns.probe import sample_rows
 from outsift.data.columns.stamps import comes_in_runs
 from outsift.data.labelled_rows import LabelledRows
 from outsift.data.prepared import PreparedTable
@@ -71,15 +72,16 @@ class _Candidate(NamedTuple):
 def find_slices(table: PreparedTable, rows: LabelledRows, forest: RandomForestCore) -> list[Slice]:
     """The strongest first. A slice whose rows a stronger one has explained is left out."""
     some = sample_rows(len(rows), min(_ROWS, _CELLS // len(table.classes)))
-    plain = _disagreement(rows, forest, some, None)
+    poll = Poll.of(forest, rows.X, some)
+    plain = _disagreement(rows, poll, None)
     candidates: list[_Candidate] = []
-    for axis in _worth_trying(list(_axes(table, rows)), rows, forest, some):
-        blind = plain if axis.feature is None else _disagreement(rows, forest, some, axis.feature)
+    for axis in _worth_trying(list(_axes(table, rows)), rows, poll):
+        blind = plain if axis.feature is None else _disagreement(rows, poll, axis.feature)
         candidates += _candidates(axis, rows, some, *blind, against_anyway=plain[0])
     slices, explained = [], np.zeros(len(rows), dtype=bool)
     for _, axis, span, elsewhere in sorted(candidates, key=lambda own: -own.nats):
         own = np.flatnonzero(_holds(axis, span))
-        against, rivals = _disagreement(rows, forest, own, axis.feature)
+        against, rivals = _disagreement(rows, Poll.of(forest, rows.X, own), axis.feature)
         is_a_few_slips = not axis.name and against.sum() < _SHORTEST_RUN
         if (
             not is_a_few_slips
@@ -117,12 +119,13 @@ def _candidates(
 def _axes(table: PreparedTable, rows: LabelledRows) -> Iterator[Axis]:
     holder = {column.role: name for name, column in table.columns.items()}
     head = sample_rows(len(rows), _ROWS)
+    sample = rows.X.values[head].T
     for j, (name, dtype) in enumerate(table.features.dtypes.items()):
         values = rows.X.values[:, j]
-        is_whole = dtype.kind in "iuf" and not np.nan_to_num(values[head] % 1).any()
+        is_whole = dtype.kind in "iuf" and are_whole(sample[j])
         if dtype.kind == "M":
             yield Axis(name, np.nan_to_num(values, nan=np.inf), True, j)
-        elif (rows.X.schema.n_levels[j] or is_whole) and 1 < len(pd.unique(values[head])) <= _MAX_LEVELS:
+        elif (rows.X.schema.n_levels[j] or is_whole) and 1 < len(pd.unique(sample[j])) <= _MAX_LEVELS:
             yield Axis(name, values, False, j)
     if rows.groups is not None and len(pd.unique(rows.groups)) <= _MAX_LEVELS:
         yield Axis(holder["group"], rows.groups.astype(float), False)
@@ -132,12 +135,13 @@ def _axes(table: PreparedTable, rows: LabelledRows) -> Iterator[Axis]:
         yield Axis("", rows.positions.astype(float), True)
 
 
-def _worth_trying(axes: list[Axis], rows: LabelledRows, forest: RandomForestCore, some: Ints) -> list[Axis]:
+def _worth_trying(axes: list[Axis], rows: LabelledRows, poll: Poll) -> list[Axis]:
     """Each feature costs passes through the forest, so only those that stand out at a quick look are tried in full."""
-    few, small = at_most(some, _QUICK_ROWS), forest.first(_QUICK_TREES)
+    small = poll.smaller(_QUICK_TREES, sample_rows(len(poll.places), _QUICK_ROWS))
+    some, few = poll.places, small.places
 
     def at_a_glance(axis: Axis) -> float:
-        against = _disagreement(rows, small, few, axis.feature, draws=1)[0]
+        against = _disagreement(rows, small, axis.feature, draws=1)[0]
         return max(
             (_nats(_holds(axis, own, few), against) for own in _parts(axis, few, against)), default=0.0
         )
@@ -151,16 +155,14 @@ def _worth_trying(axes: list[Axis], rows: LabelledRows, forest: RandomForestCore
     return [*standing_out, *(axis for axis in axes if axis.feature is None)]
 
 
-def _disagreement(
-    rows: LabelledRows, forest: RandomForestCore, places: Ints, shuffled: int | None, draws: int = 3
-) -> tuple[Bools, Ints]:
+def _disagreement(rows: LabelledRows, poll: Poll, shuffled: int | None, draws: int = 3) -> tuple[Bools, Ints]:
     """Whether the forest is clearly against each row's label, and which class it is for."""
-    X, votes, rng = rows.X.take(places), [], np.random.default_rng(0)
-    for _ in range(1 if shuffled is None else draws):
-        if shuffled is not None:
-            X.values[:, shuffled] = rows.X.values[rng.integers(len(rows), size=len(places)), shuffled]
-        votes.append(impartial_votes(forest, X, places))
-    shares = np.mean(votes, axis=0)
+    places, polls = poll.places, [poll]
+    if shuffled is not None:
+        rng = np.random.default_rng(0)
+        donors = (rng.integers(len(rows), size=len(places)) for _ in range(draws))
+        polls = [poll.with_column(shuffled, rows.X.values[own, shuffled]) for own in donors]
+    shares = np.mean([own.shares() for own in polls], axis=0)
     for_label = shares[np.arange(len(places)), rows.labels[places]]
     return shares.max(axis=1) > _ODDS * for_label, shares.argmax(axis=1)
 

@@ -7,7 +7,7 @@ import numpy as np
 from rapidfuzz.distance import OSA
 from rapidfuzz.process import cdist
 
-from outsift.checks.votes import impartial_votes
+from outsift.checks.votes import Poll
 from outsift.data.labelled_rows import LabelledRows
 from outsift.data.prepared import PreparedTable
 from outsift.learners.forest_core import RandomForestCore
@@ -40,7 +40,7 @@ def find_misspellings(
         if candidates.sum() != 1 or not is_slip(names[label], names[meant := int(candidates.argmax())]):
             continue
         places = np.flatnonzero(rows.labels == label)
-        votes = impartial_votes(forest, rows.X.take(places), places).mean(axis=0)
+        votes = Poll.of(forest, rows.X, places).shares().mean(axis=0)
         if votes.argmax() == meant:
             reason = (
                 f"The label '{table.classes[label]}' is on {sizes[label]:,} of the rows, and looks like a misspelling "

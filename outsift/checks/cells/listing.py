@@ -1,5 +1,6 @@
 """From suspects to the table of cells."""
 
+from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
@@ -51,9 +52,11 @@ def _suggestion(suspect: Suspect, texts: Mapping[Cell, str], dataset: PreparedTa
 
 def _texts(table: Table, cells: Collection[Cell]) -> dict[Cell, str]:
     """As the file has them."""
-    wanted = pd.DataFrame(list(cells), columns=list(Cell._fields))
+    wanted = defaultdict(list)
+    for cell in sorted(cells):
+        wanted[cell.column].append(cell.row)
     texts: dict[Cell, str] = {}
-    for name, rows in wanted.sort_values("row").groupby("column")["row"]:
-        written = table.original.cells(rows.to_numpy(), [name])[name].tolist()
-        texts |= {Cell(row, name): text for row, text in zip(rows.tolist(), written, strict=True)}
+    for name, rows in wanted.items():
+        written = table.original.cells(np.array(rows), [name])[name].tolist()
+        texts |= {Cell(row, name): text for row, text in zip(rows, written, strict=True)}
     return texts
