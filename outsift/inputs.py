@@ -15,11 +15,11 @@ from outsift.data.sources.table import Table
 from outsift.data.text.attached import Attached
 from outsift.errors import InputError
 from outsift.naming import setting
+from outsift.review.reviewing import SourceDecisions, load_decisions
 
 if TYPE_CHECKING:
     from outsift.batches.baseline import Baseline
     from outsift.batches.reading import Batch
-    from outsift.review.reviewing import SourceDecisions
 
 NOTHING_ATTACHED = Attached()
 
@@ -28,7 +28,7 @@ NOTHING_ATTACHED = Attached()
 class RunInput:
     table: Table
     dataset: PreparedTable
-    reviewed: "SourceDecisions"
+    reviewed: SourceDecisions
     batch: "Batch | None" = None  # if the rows are judged against a reference
     test: "TestInput | None" = None
     attached: Attached = NOTHING_ATTACHED
@@ -103,9 +103,6 @@ def with_test(given: RunInput, config: CleanConfig, frame: Any = None) -> RunInp
 
 
 def _with_decisions(table: Table, dataset: PreparedTable, config: CleanConfig, frame: Any) -> RunInput:
-    # This brings in scikit-learn and numba, which a refusal of the table should not wait for.
-    from outsift.review.reviewing import load_decisions
-
     if not config.source:
         dataset = replace(
             dataset, index=frame.index if isinstance(frame, pd.DataFrame) else table.frame.index

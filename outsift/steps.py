@@ -2,9 +2,11 @@
 
 import logging
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from operator import call
 from typing import Any, TypeVar
 
-from outsift.threads import in_threads
+from outsift.threads import as_jobs, cores
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -33,7 +35,8 @@ class Steps:
     def each(self, name: str, function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
         """One step for each item, side by side."""
         self.progress(*STARTS[name])
-        return in_threads(function, items)
+        with ThreadPoolExecutor(cores()) as pool:
+            return list(pool.map(call, as_jobs(function, items)))
 
     def progress(self, done: float, doing: str) -> None:
         """Say which share of the run is done, and what happens now."""

@@ -3,7 +3,7 @@
 import contextvars
 import functools
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import TypeVar
@@ -43,6 +43,18 @@ def in_threads(
         return [work(item) for item in items]
     with ThreadPoolExecutor(workers) as pool:
         return list(pool.map(one_thread()(work), items))
+
+
+def as_jobs(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Callable[[], Result]]:
+    """A call for each of a few long items, to be run on `cores()` threads.
+
+    Those of a last round that leaves cores idle may spread over them.
+    """
+    in_full_rounds = len(items) - len(items) % cores()
+    return [
+        functools.partial(one_thread()(work) if place < in_full_rounds else work, item)
+        for place, item in enumerate(items)
+    ]
 
 
 @contextmanager

@@ -1,6 +1,6 @@
 """Retraining once more, on the cleaned table."""
 
-from dataclasses import replace
+import numpy as np
 
 from outsift.data.labelled_rows import LabelledRows
 from outsift.data.prepared import PreparedTable
@@ -24,12 +24,11 @@ def train_final(
     name: str, dataset: PreparedTable, data: LabelledRows, findings: Findings, seed: int
 ) -> tuple[RowModel, int]:
     """The model, and the number of rows that it learnt from: those kept, with a reviewer's labels."""
-    labels = dataset.labels.copy()
-    labels[list(findings.relabels)] = list(findings.relabels.values())
-    kept = replace(data, labels=labels[data.positions]).take(
-        ~findings.rows["removed"].to_numpy()[data.positions]
-    )
+    labels = findings.relabelled(dataset.labels)[data.positions]
+    kept = np.flatnonzero(~findings.rows["removed"].to_numpy()[data.positions])
     if len(kept) > MAX_ROWS:
-        kept = kept.take(stratified_sample(kept.strata, None, MAX_ROWS, seed))
+        kept = kept[stratified_sample(data.target.strata(labels[kept]), None, MAX_ROWS, seed)]
     make = make_regressor if dataset.kind.task == "numbers" else make_classifier
-    return RowModel(dataset.spec, make(name, seed).fit(kept.X, kept.labels), dataset.classes), len(kept)
+    return RowModel(
+        dataset.spec, make(name, seed).fit(data.X.take(kept), labels[kept]), dataset.classes
+    ), len(kept)

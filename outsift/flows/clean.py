@@ -1,5 +1,6 @@
 """The `clean` flow."""
 
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated
@@ -30,8 +31,9 @@ from outsift.tasks.origin import (
 )
 from outsift.tasks.progress import Progress
 from outsift.tasks.tracked import links_of, publish_results, results_are_safe, tracked_run
-from outsift.threads import cores
+from outsift.threads import cores, meanwhile
 from outsift.tracking.clean_run import can_repeat, log_again, log_outcome
+from outsift.tracking.model import log_model
 from outsift.tracking.run import Run
 
 _ROWS_STAY_HERE = "The report, the scores and the model hold cells of the table, so MLflow did not get them."
@@ -94,17 +96,18 @@ def _publish(
             skipped=(*summary.skipped, f"{_ROWS_STAY_HERE} To send them, use {setting('upload_rows')}."),
         )
     audit.restate(_of_this_run(summary, changes, config, run))
-    folder = step("write results", lambda: audit.save(config.out, own_folder=from_deployment()))
-    history.remember(
-        config, firing_schedule(), history.Record.of(config, inputs, audit.summary, folder, rows, flagged)
-    )
-    publish_results("clean-summary", overview(audit.summary), run, folder)
+    logs_model = outcome.evaluation.gains and _may_hold_rows(run, config)
+    with meanwhile(lambda: publish.best_model(outcome)) if logs_model else nullcontext() as trained:
+        folder = step("write results", lambda: audit.save(config.out, own_folder=from_deployment()))
+        record = history.Record.of(config, inputs, audit.summary, folder, rows, flagged)
+        history.remember(config, firing_schedule(), record)
+        publish_results("clean-summary", overview(audit.summary), run, folder)
 
-    step.progress(0.92, "Logging to MLflow")
-    with results_are_safe(folder):
-        step("log heat map", publish.log_heat_map, run, outcome)
-        if outcome.evaluation.gains and _may_hold_rows(run, config):
-            step("retrain and log the model", publish.retrain_and_log, run, outcome)
+        step.progress(0.92, "Logging to MLflow")
+        with results_are_safe(folder):
+            step("log heat map", publish.log_heat_map, run, outcome)
+            if trained:
+                step("retrain and log the model", lambda: log_model(run, *trained()))
     return CleanResult(folder, audit.summary)
 
 

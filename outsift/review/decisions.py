@@ -3,15 +3,17 @@
 import hashlib
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
 from outsift.data.prepared import PreparedTable
-from outsift.findings.flags import Findings
 from outsift.review.ledger import Decision
 from outsift.review.typed_values import Edit
+
+if TYPE_CHECKING:  # it loads numba, and a tracked run starts its server only once the decisions are read
+    from outsift.findings.flags import Findings
 
 Place = tuple[int, str]  # a row and a column, or "" for the row as a whole
 # Keep or remove with None, relabel with a value of the target, or edit with an `Edit`.
@@ -85,7 +87,7 @@ def open_cells(cells: pd.DataFrame, decisions: RowDecisions, target: str) -> pd.
     return cells[is_open].reset_index(drop=True)
 
 
-def mended_rows(flags: Findings, decisions: RowDecisions, target: str) -> list[int]:
+def mended_rows(flags: "Findings", decisions: RowDecisions, target: str) -> list[int]:
     """The rows that edits have dealt with: no suspect cell is left, and no target is in doubt."""
     if not (edited := sorted({row for row, _ in decisions.edits})):
         return []
@@ -105,7 +107,7 @@ def _outdated_rows(decisions: RowDecisions, dataset: PreparedTable) -> set[int]:
     return changed - decisions.actions.keys()
 
 
-def decide(findings: Findings, matched: RowDecisions, dataset: PreparedTable) -> Findings:
+def decide(findings: "Findings", matched: RowDecisions, dataset: PreparedTable) -> "Findings":
     """Let the decisions override the automatic choice. It comes last, so that the verdict's veto leaves them be."""
     removed, reasons, kinds, chances = (
         findings.rows[name].to_numpy(copy=True) for name in ("removed", "reason", "kind", "p_wrong")

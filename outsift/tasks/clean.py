@@ -1,13 +1,12 @@
 """The pipeline's steps as Prefect tasks."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
 
 from outsift.steps import STARTS, Item, Result, Steps
 from outsift.tasks.origin import from_deployment
 from outsift.tasks.progress import Progress
 from outsift.tasks.step import step
-from outsift.threads import one_thread
+from outsift.threads import as_jobs
 
 
 class TaskSteps(Steps):
@@ -17,8 +16,8 @@ class TaskSteps(Steps):
         self._progress = progress
 
     def each(self, name: str, function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
-        task, (start, doing) = step(name)(lambda work: one_thread()(work)()), STARTS[name]
-        futures, results = [task.submit(partial(function, item)) for item in items], []
+        task, (start, doing) = step(name)(lambda job: job()), STARTS[name]
+        futures, results = [task.submit(job) for job in as_jobs(function, items)], []
         for done, future in enumerate(futures):
             share = start + (STARTS["write results"][0] - start) * done / len(futures)
             self.progress(share, f"{doing}, fold {done + 1} of {len(futures)}")

@@ -9,6 +9,7 @@ from markupsafe import escape
 from outsift.config.clean import CleanConfig
 from outsift.evaluation.final_model import best_classifier, train_final
 from outsift.files import results_folder
+from outsift.learners.row_model import RowModel
 from outsift.pipeline import Outcome
 from outsift.report.advice import advice
 from outsift.report.heat_map import proximity_heat_map
@@ -16,7 +17,6 @@ from outsift.report.history import Record
 from outsift.report.summary import Summary
 from outsift.tasks.origin import from_deployment
 from outsift.tracking.clean_run import HEAT_MAP
-from outsift.tracking.model import log_model
 from outsift.tracking.run import Run
 
 
@@ -49,9 +49,10 @@ def log_heat_map(run: Run, outcome: Outcome) -> None:
     run.log_bytes(HEAT_MAP, picture)
 
 
-def retrain_and_log(run: Run, outcome: Outcome) -> None:
+def best_model(outcome: Outcome) -> tuple[RowModel, str, int]:
+    """Retrained on the cleaned table; with its name, and the number of rows that it learnt from."""
     given, name = outcome.given, best_classifier(outcome.evaluation)
     model, n_rows = train_final(
         name, given.dataset, outcome.reference.rows, outcome.findings, outcome.config.seed
     )
-    log_model(run, model, name, n_rows)
+    return model, name, n_rows
