@@ -36,6 +36,11 @@ def test_equal_rows_equal_a_plain_search(rows):
     assert first_equal_row(np.array(rows)).tolist() == [keys.index(key) for key in keys]
 
 
+def test_equal_rows_are_found_however_far_apart():
+    rows = np.random.default_rng(0).normal(size=(7001, 3))
+    assert_array_equal(first_equal_row(np.tile(rows, (3, 1))), np.tile(np.arange(7001), 3))
+
+
 def test_a_date_far_in_the_future_is_a_number_too():
     frame = pd.DataFrame({"until": np.array(["9999-12-31"], dtype="datetime64[us]")})
     assert FeatureMatrix.of(frame).values.tolist() == [[2_932_896]]
