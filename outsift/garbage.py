@@ -1,18 +1,23 @@
-"""Keeping Python's garbage collector from walking, again and again, through objects that are all alive.
-
-Importing the libraries makes a million of those, and so do the reasons of a large table.
-"""
+"""When memory is looked after: by Python's garbage collector, and by the C library."""
 
 import atexit
+import ctypes
 import gc
+import platform
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 _NEW_OBJECTS = 200_000  # between two collections. Python's default is 700, or 2,000 since 3.13.
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # glibc's numbers for these settings
+_LARGE_ARRAY, _SPARE_ROOM = 4 << 20, 16 << 20  # bytes
 
 
 @contextmanager
 def collecting_rarely() -> Iterator[None]:
+    """Keep the collector from walking, again and again, through objects that are all alive.
+
+    Importing the libraries makes a million of those, and so do the reasons of a large table.
+    """
     before = gc.get_threshold()
     if before[0] in (0, _NEW_OBJECTS):  # the caller has turned it off, or another thread will restore it
         yield
@@ -27,3 +32,11 @@ def collecting_rarely() -> Iterator[None]:
 def skip_last_collection() -> None:
     """For a process of outsift's own, which closes its files itself."""
     atexit.register(gc.freeze)
+
+
+def return_large_arrays() -> None:
+    """For a process of outsift's own. Left to itself, glibc keeps freed arrays of up to 32 MB for each thread."""
+    if platform.libc_ver()[0] == "glibc":
+        mallopt = ctypes.CDLL(None).mallopt
+        mallopt(_M_MMAP_THRESHOLD, _LARGE_ARRAY)
+        mallopt(_M_TRIM_THRESHOLD, _SPARE_ROOM)

@@ -8,7 +8,6 @@ from outsift.arrays import Array, Floats, Ints
 from outsift.data.encoding import FeatureMatrix, Schema
 from outsift.learners.binning import Bins
 from outsift.learners.forest_core import RandomForestCore
-from outsift.learners.forest_descent import descend, votes_of
 from outsift.threads import blocks, in_threads
 
 _ROWS_PER_CALL = 8192
@@ -45,9 +44,7 @@ class Poll:
 
     def _counts(self, some: slice) -> Ints:
         forest, n_rows, n_classes = self.forest, some.stop - some.start, len(self.forest.classes_)
-        reached = np.empty((len(forest.in_bag_), n_rows), dtype=np.int32)
-        descend(forest.trees_, self.binned[some], 0, n_rows, reached)
-        cells = np.arange(n_rows) * n_classes + votes_of(forest.trees_, reached)
+        cells = np.arange(n_rows) * n_classes + forest.binned_votes(self.binned[some])
         impartial = ~forest.in_bag_.take(forest.groups_[self.places[some]], axis=1)
         return np.bincount(cells.compress(impartial.ravel()), minlength=n_rows * n_classes).reshape(
             n_rows, -1

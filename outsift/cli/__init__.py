@@ -9,7 +9,7 @@ from importlib import import_module
 
 from outsift.cli.arguments import parse
 from outsift.errors import OutsiftError
-from outsift.garbage import collecting_rarely, skip_last_collection
+from outsift.garbage import collecting_rarely, return_large_arrays, skip_last_collection
 from outsift.naming import as_flag, naming_settings
 from outsift.text import printable
 
@@ -18,6 +18,7 @@ def main(argv: list[str] | None = None) -> int:
     """Run a command, and return its exit code."""
     _let_streams_take_any_text()
     skip_last_collection()
+    return_large_arrays()
     # By default this signal ends Python at once, and would leave half-written results behind.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:

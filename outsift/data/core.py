@@ -32,7 +32,8 @@ class TableCore:
     def _code_labels(self, y: Any, n_rows: int) -> Ints:
         """(n,) int64 indices into `classes_`, which this sets."""
         self.classes_ = np.unique(y)
-        return np.asarray(np.searchsorted(self.classes_, y))
+        are_indices = y.dtype == np.int64 and np.array_equal(self.classes_, np.arange(len(self.classes_)))
+        return np.asarray(y if are_indices else np.searchsorted(self.classes_, y))
 
     def _code_numbers(self, y: Any, n_rows: int) -> Floats:
         """(n,) float64, all finite."""

@@ -74,7 +74,7 @@ class TableEstimator(BaseEstimator, TableCore):
             check_classification_targets(y)
         if len(y) != n_rows:
             raise InputError(f"X and y have inconsistent numbers of samples: {n_rows} and {len(y)}.")
-        return super()._code_labels(y, n_rows)
+        return super()._code_labels(y.copy(), n_rows)
 
     def _code_numbers(self, y: Any, n_rows: int) -> Floats:
         return checked_numbers(y, n_rows)

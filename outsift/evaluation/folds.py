@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from itertools import pairwise, product
 
 import numpy as np
+import pandas as pd
 
 from outsift.arrays import Floats, Ints
 
@@ -55,15 +56,19 @@ def stratified_sample(labels: Ints, groups: Ints | None, size: int, seed: int) -
     """About `size` positions, ascending, with the classes in proportion."""
     rng = np.random.default_rng(seed)
     # Whole groups, unless they are so large that the sample would hold only a few of them.
-    whole = groups is not None and len(np.unique(groups)) * size >= 50 * len(labels)
+    whole = groups is not None and len(pd.unique(groups)) * size >= 50 * len(labels)
     places = _stratified_places(labels, groups if whole else None, rng)
     return np.flatnonzero((places + 1) * size // len(labels) > places * size // len(labels))
 
 
 def _stratified_places(labels: Ints, groups: Ints | None, rng: np.random.Generator) -> Ints:
     """Each row's place when the groups stand in a line, class by class and otherwise at random."""
-    _, first, group_of = np.unique(
-        np.arange(len(labels)) if groups is None else groups, return_index=True, return_inverse=True
-    )
-    line = np.lexsort((rng.random(len(first)), labels[first]))
-    return np.argsort(line)[group_of]
+    first: Ints | slice = slice(None)
+    group_of: Ints | slice = slice(None)
+    if groups is not None:
+        _, first, group_of = np.unique(groups, return_index=True, return_inverse=True)
+    own = labels[first]
+    line = np.lexsort((rng.random(len(own)), own))
+    places = np.empty_like(line)
+    places[line] = np.arange(len(line))
+    return np.asarray(places[group_of])

@@ -22,7 +22,7 @@ N_NEIGHBOURS = 3
 NEAREST = "Nearest: "
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Neighbour:
     """`row` is its position from 0, and `proximity` the share of out-of-bag trees that put both rows in one leaf."""
 
@@ -33,7 +33,7 @@ class Neighbour:
     text: str = ""  # how its text starts, if it has any
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Reason:
     """`text` includes what `Findings` had to say already."""
 

@@ -19,7 +19,7 @@ _ROWS_PER_SEARCH = 1024
 _ROWS_PER_COUNT = 4096
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Rule:
     """Conditions that a row meets. Of the `n_rows` other labelled rows that meet them, `n_label` have `label`."""
 

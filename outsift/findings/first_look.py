@@ -13,7 +13,9 @@ _WIDTH = 200
 def first_look(findings: Findings, table: PreparedTable, decided: Collection[int]) -> tuple[str, list[str]]:
     """The counts so far, and the most suspect rows with their reasons, less those that a reviewer has decided on."""
     rows, noun = findings.rows, table.kind.noun
-    flagged = rows[rows["flagged"]].drop(index=list(decided), errors="ignore")
+    flagged = rows.loc[rows["flagged"], ["row", "kind", "score", "reason"]].drop(
+        index=list(decided), errors="ignore"
+    )
     counts = (
         f"Flagged so far: {len(flagged):,} of {len(rows):,} rows. Likely wrong {noun}s: "
         f"{(flagged['kind'] == 'wrong_label').sum():,}. Suspect cells: {len(findings.cells):,}. The verdict comes next."

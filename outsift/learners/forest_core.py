@@ -151,10 +151,14 @@ class RandomForestCore(Forest):
         votes = np.empty((len(self.in_bag_), len(binned)), dtype=np.int32)
 
         def vote(rows: slice) -> None:
-            votes[:, rows] = votes_of(self.trees_, self._reach(binned[rows]))
+            votes[:, rows] = self.binned_votes(binned[rows])
 
         self._by_rows(vote, len(binned))
         return votes
+
+    def binned_votes(self, binned: Array) -> Ints:
+        """The same on one thread, for rows that `bins_` has binned."""
+        return votes_of(self.trees_, self._reach(binned))
 
     def predict_proba(self, X: Any) -> Floats:
         """The mean class shares of the leaves that each row reaches."""

@@ -109,6 +109,8 @@ def _outdated_rows(decisions: RowDecisions, dataset: PreparedTable) -> set[int]:
 
 def decide(findings: "Findings", matched: RowDecisions, dataset: PreparedTable) -> "Findings":
     """Let the decisions override the automatic choice. It comes last, so that the verdict's veto leaves them be."""
+    if not (matched.actions or matched.edits):
+        return replace(findings, notes=(*findings.notes, *_notes(matched, 0, dataset), *matched.notes))
     removed, reasons, kinds, chances = (
         findings.rows[name].to_numpy(copy=True) for name in ("removed", "reason", "kind", "p_wrong")
     )

@@ -76,9 +76,6 @@ class ConsensusCore(Detector):
             own.ambiguous[back],
         )
         self.rival_index_, self.suggested_index_ = own.rival[back], own.suggested[back]
-        self.suggested_labels_ = np.array([*self.classes_.tolist(), None], dtype=object)[
-            self.suggested_index_
-        ]
         weights = judge.pool.fit.mean(lambda model: model.weights)
         self.member_weights_ = dict(zip(predictors, (weights / (weights.sum() or 1)).tolist(), strict=True))
         return self

@@ -5,7 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from outsift.arrays import Ints
+from outsift.arrays import Array, Ints
 from outsift.data.labelled_rows import LabelledRows
 from outsift.detectors.consensus.core import ConsensusCore
 from outsift.detectors.consensus.lesson import Teacher
@@ -49,6 +49,10 @@ class Consensus(DetectorEstimator, ConsensusCore):
         """Score the rows. Copies of a row, and rows that share a value of `groups`, never vouch for each other."""
         coded = self._code_training(X)
         return self._fit(LabelledRows.build(coded, self._code_labels(y, len(coded)), groups))
+
+    @property
+    def suggested_labels_(self) -> Array:
+        return np.asarray(np.array([*self.classes_.tolist(), None], dtype=object)[self.suggested_index_])
 
     def _outliers(self) -> Ints:
         return np.flatnonzero(self.p_wrong_ > 0.5) if self.contamination == "auto" else super()._outliers()

@@ -82,7 +82,7 @@ class RFOEXCore(Detector):
         """The second half of `fit`: OF1, OF2 and OF3, and the scores."""
         factors = self._form.own_factors()
         self.factors_, self.estimated_ = factors.values, factors.estimated
-        self.factor_shares_, self.outlier_scores_ = factors.shares(), factors.scores(self._weighting)
+        self.outlier_scores_ = factors.scores(self._weighting)
         return factors
 
     def own_scores(self) -> Scores:

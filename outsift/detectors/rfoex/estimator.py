@@ -9,7 +9,7 @@ from outsift.arrays import Floats
 from outsift.data.numeric_y import task_of
 from outsift.detectors.estimator import DetectorEstimator
 from outsift.detectors.rfoex.core import RFOEXCore
-from outsift.detectors.rfoex.factors import MAX_EXACT_ROWS
+from outsift.detectors.rfoex.factors import MAX_EXACT_ROWS, Factors
 from outsift.detectors.rfoex.proximity import Kind
 
 
@@ -61,6 +61,10 @@ class RFOEX(DetectorEstimator, RFOEXCore):
     def fit_proximities(self, X: Any, y: Any = None, groups: Any = None) -> Self:
         """The first half of `fit`: grow the forest, and pass every row down every tree."""
         return self._grow(X, y, groups, task_of(y, self.task))
+
+    @property
+    def factor_shares_(self) -> Floats:
+        return Factors(self.factors_).shares()
 
     def factor_samples(self, X: Any, y: Any = None) -> Floats:
         """(n, 3) OF1, OF2 and OF3 of rows that the fit has not seen."""
