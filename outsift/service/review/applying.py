@@ -39,9 +39,9 @@ class NewRun:
 
     def _run(self) -> None:
         try:
-            if self._review.config.source:
+            if self._review.config.source and not self._review.outcome.given.attached.arrays:
                 self._clean()
-            else:
+            else:  # the command cannot be given a table in memory, or arrays
                 apply_review(self._review).save(self.folder)
         except Exception as error:  # whatever it is, the waiting page must be told
             self.failure = redacted(str(error)) or type(error).__name__
