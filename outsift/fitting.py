@@ -44,6 +44,7 @@ class Fitted:
     notes: tuple[str, ...] = ()
     drifts: tuple[Drift, ...] = ()
     guesses: Guesses | None = None
+    has_moved: bool = False  # whether a batch has moved away from its reference, and so does not join it
 
 
 def fit_table(table: Table, dataset: PreparedTable, options: DetectOptions, step: Steps) -> Fitted:

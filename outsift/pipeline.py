@@ -46,9 +46,15 @@ class Outcome:
     @cached_property
     def baseline(self) -> Baseline:
         """What later rows can be judged against."""
-        given = self.given
+        given, labels = self.given, self.reference.labels
         return baseline_of(
-            given.table, given.dataset, self.findings, self.reference.labels, given.batch, given.attached
+            given.table,
+            given.dataset,
+            self.findings,
+            labels,
+            given.batch,
+            given.attached,
+            self.fitted.has_moved,
         )
 
     @property

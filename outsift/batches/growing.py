@@ -8,7 +8,6 @@ import pandas as pd
 
 from outsift.arrays import Bools, Ints
 from outsift.batches.baseline import Baseline, room_for, sample_rows, stated_roles
-from outsift.batches.meaning import MOVED
 from outsift.batches.stacking import appended, conformed
 from outsift.config.clean import Labels
 from outsift.data.prepared import PreparedTable
@@ -28,6 +27,7 @@ def baseline_of(
     labels: Labels,
     batch: "Batch | None",
     attached: Attached,
+    has_moved: bool,
 ) -> Baseline:
     """The run's own rows or, after a check, the earlier baseline followed by the rows that are new to it."""
     edited = attached.join(ChangedTable(table, dataset, replace(findings, relabels={})).frame())[0]
@@ -35,7 +35,7 @@ def baseline_of(
         frame, marks = _sampled(table.name, edited, dataset, findings)
         return Baseline(table.name, frame, marks, stated_roles(dataset), labels)
     earlier = replace(batch.baseline, n_earlier=len(batch.baseline.frame), notes=())
-    if batch.broken or MOVED in findings.notes or dataset.target != batch.baseline.dataset.target:
+    if batch.broken or has_moved or dataset.target != batch.baseline.dataset.target:
         return earlier
     edited = conformed(replace(table, frame=edited), dataset, earlier.frame)
     frame, marks = _sampled(table.name, edited, dataset, findings)

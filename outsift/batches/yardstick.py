@@ -74,7 +74,7 @@ class Yardstick:
         )
         drifts = (*batch.drifts, *self._more_wrong(dataset, scores))
         notes = [self._against(dataset, batch), *self.baseline.notes, *(own.sentence for own in drifts)]
-        if has_moved(drifts, dataset.target):
+        if moved := has_moved(drifts, dataset.target):
             notes.append(MOVED)
             if may_hold and reference.removed.any():
                 reference = replace(reference, removes=False, labels="auto")
@@ -96,6 +96,7 @@ class Yardstick:
             tuple(notes),
             drifts,
             self._guesses(dataset),
+            moved,
         )
 
     def _scores(self, rows: LabelledRows, both: Stacked) -> Scores:
