@@ -77,7 +77,7 @@ def read_batch(table: Table, baseline: Baseline, attached: Attached) -> tuple[Pr
     dataset, learnt = prepared_like(known, frame), known.spec.inputs
     optional = [name for name in baseline.options.predictions if name not in learnt]
     before, now = (own.drop(columns=optional, errors="ignore") for own in (baseline.table.frame, frame))
-    drifts = tuple(find_drift(side(before, known), side(now, dataset)))
+    drifts = tuple(find_drift(_side(before, known), _side(now, dataset)))
     broken = tuple(
         dict.fromkeys(own.column for own in drifts if own.kind in _BREAKS and own.column in learnt)
     )
@@ -124,11 +124,11 @@ def prepared_like(known: PreparedTable, frame: pd.DataFrame) -> PreparedTable:
     return with_ids(dataset, frame[holder["id"]], None) if "id" in holder else dataset
 
 
-def side(frame: pd.DataFrame, dataset: PreparedTable, n_wrong: int | None = None) -> Side:
+def _side(frame: pd.DataFrame, dataset: PreparedTable) -> Side:
     """A table as the search for drift takes it."""
     values = dataset.kind.column(dataset.labels)
     target = pd.Series(values, name=dataset.target, dtype=object if dataset.classes else None)
-    return Side(frame, dataset.features, target if dataset.target else None, n_wrong)
+    return Side(frame, dataset.features, target if dataset.target else None)
 
 
 def _target(known: PreparedTable, frame: pd.DataFrame) -> tuple[Target, Array]:

@@ -4,16 +4,16 @@ from dataclasses import dataclass, fields, replace
 from functools import cached_property
 
 import numpy as np
-import pandas as pd
 
 from outsift.arrays import Array, Bools, Floats, Ints
 from outsift.batches.baseline import IN_MEMORY, Baseline
 from outsift.batches.calibration import at_own_rate
 from outsift.batches.meaning import MOVED, has_moved
-from outsift.batches.reading import Batch, side
+from outsift.batches.reading import Batch
 from outsift.batches.stacking import Stacked, stacked, stacked_table
 from outsift.checks.cells import find_cells
-from outsift.checks.drift import Drift, find_drift
+from outsift.checks.drift import Drift, more_wrong
+from outsift.checks.drift.shares import Shares
 from outsift.config.clean import DetectOptions
 from outsift.data.equal_rows import first_equal_row
 from outsift.data.labelled_rows import LabelledRows
@@ -134,9 +134,8 @@ class Yardstick:
     def _more_wrong(self, dataset: PreparedTable, scores: Scores) -> list[Drift]:
         if not scores.has_chances or self.options.labels == "observed":
             return []
-        counts = int(self.baseline.marks["wrong"].sum()), int((scores.p_wrong > 0.5).sum())
-        sides = (side(pd.DataFrame(), own, n) for own, n in zip((self.known, dataset), counts, strict=True))
-        return [own for own in find_drift(*sides) if own.kind == "wrong_labels"]
+        wrong = Shares.marked(self.baseline.marks["wrong"].to_numpy(), scores.p_wrong > 0.5)
+        return list(more_wrong(dataset.target, wrong))
 
     def _against(self, dataset: PreparedTable, batch: Batch) -> str:
         name = "the reference" if self.baseline.name == IN_MEMORY else self.baseline.name

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from outsift.checks.drift import Side, find_drift
+from outsift.checks.drift import Side, find_drift, more_wrong
 from outsift.checks.drift.shares import Bar, Shares
 from outsift.config.table import ColumnOptions
 from outsift.data.columns.roles import infer_dataset
@@ -39,8 +39,8 @@ USED = ColumnOptions(no_target=True, use=list(REFERENCE.columns[:-1]))
 SPEC = infer_dataset(REFERENCE.drop(columns="label"), USED).spec
 
 
-def side(frame, target="label", n_wrong=None):
-    return Side(frame, SPEC.encode(frame.reindex(columns=REFERENCE.columns)), frame.get(target), n_wrong)
+def side(frame, target="label"):
+    return Side(frame, SPEC.encode(frame.reindex(columns=REFERENCE.columns)), frame.get(target))
 
 
 def test_the_next_weeks_get_no_note_though_dates_lots_and_counters_have_moved_on():
@@ -103,7 +103,7 @@ def test_a_numeric_target_shifts_or_changes_its_unit():
 
 
 def test_only_more_wrong_labels_than_chance_explains_get_a_note():
-    found = {n: find_drift(side(REFERENCE, n_wrong=45), side(BATCH, n_wrong=n)) for n in (0, 10, 30)}
+    found = {n: list(more_wrong("label", Shares.of(45, len(REFERENCE), n, len(BATCH)))) for n in (0, 10, 30)}
     assert found[0] == found[10] == []
     assert [(own.kind, own.size) for own in found[30]] == [("wrong_labels", pytest.approx(0.15 - 0.03))]
 

@@ -6,6 +6,6 @@ the columns that are expected to move on.
 """
 
 from outsift.checks.drift.base import KINDS, Drift, Side
-from outsift.checks.drift.columns import find_drift
+from outsift.checks.drift.columns import find_drift, more_wrong
 
-__all__ = ["KINDS", "Drift", "Side", "find_drift"]
+__all__ = ["KINDS", "Drift", "Side", "find_drift", "more_wrong"]

@@ -29,7 +29,6 @@ class Side:
     frame: pd.DataFrame  # as read
     features: pd.DataFrame  # by the reference's `ColumnSpec`
     target: pd.Series | None = None  # named after its column: floats for numbers, and else the classes' names
-    n_wrong: int | None = None  # the labels in doubt, by the same rule on both sides
 
 
 @dataclass(frozen=True)

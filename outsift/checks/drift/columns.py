@@ -34,11 +34,6 @@ def find_drift(reference: Side, batch: Side) -> list[Drift]:
         drifts += _compare_column(name, before, now, _COLUMNS.split(len(names)))
     if reference.target is not None and batch.target is not None and batch.target.notna().any():
         drifts += _compare_targets(reference.target, batch.target)
-        if reference.n_wrong is not None and batch.n_wrong is not None:
-            wrong = Shares.of(
-                reference.n_wrong, reference.target.count(), batch.n_wrong, batch.target.count()
-            )
-            drifts += _more_wrong(str(target), wrong)
     return drifts
 
 
@@ -144,7 +139,8 @@ def _compare_targets(reference: pd.Series, batch: pd.Series) -> Iterator[Drift]:
             yield replace(drift, kind="class_shares") if drift.kind == "shift" else drift
 
 
-def _more_wrong(name: str, wrong: Shares) -> Iterator[Drift]:
+def more_wrong(name: str, wrong: Shares) -> Iterator[Drift]:
+    """`wrong` counts the target's labels in doubt, by the same rule on both sides."""
     if wrong.rose(_TARGET).any():
         sentence = f"{name} has more wrong labels than usual: it looks wrong in {wrong.in_words()}."
         yield Drift("wrong_labels", name, sentence, float(wrong.gap[0]))
