@@ -1,5 +1,6 @@
 """All that is worked out from a table before any decision is looked at."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import pandas as pd
@@ -52,7 +53,8 @@ def fit_table(table: Table, dataset: PreparedTable, options: DetectOptions, step
     with serial_blas(), meanwhile(lambda: step("check cells", find_cells, table, dataset)) as checked:
         rows = LabelledRows.of(dataset)
         with meanwhile(lambda: copy_notes(dataset, rows)) as on_copies:
-            rfoex, factors, reference = fit_models(rows, options, step)
+            rfoex, own_factors, reference = fit_models(rows, options, step)
+            factors = own_factors()
             reference, patterns = step(
                 "find patterns", find_patterns, dataset, table.frame, reference, rfoex.forest_, options
             )
@@ -63,16 +65,16 @@ def fit_table(table: Table, dataset: PreparedTable, options: DetectOptions, step
 
 def fit_models(
     rows: LabelledRows, options: DetectOptions, step: Steps
-) -> tuple[RFOEXCore, Factors, Reference]:
-    """The forest with its factors, and the detector."""
+) -> tuple[RFOEXCore, Callable[[], Factors], Reference]:
+    """The forest, what gives the factors of these rows, which a batch does not need, and the detector."""
     detector = make_detector(options, rows.target.task)
     if isinstance(detector, RFOEXCore):
         step("compute proximities", detector.fit_row_proximities, rows)
         factors = step("compute outlier factors", detector.fit_factors)
-        return detector, factors, step("choose rows", Reference.fit, rows, options, detector)
+        return detector, lambda: factors, step("choose rows", Reference.fit, rows, options, detector)
     reference = step("score rows", Reference.fit, rows, options)
     rfoex = step("compute proximities", _with_proximities, rows, reference.detector, options.seed)
-    return rfoex, step("compute outlier factors", rfoex.fit_factors), reference
+    return rfoex, lambda: step("compute outlier factors", rfoex.fit_factors), reference
 
 
 def _with_proximities(rows: LabelledRows, detector: Detector, seed: int) -> RFOEXCore:

@@ -109,7 +109,9 @@ class RFOEXCore(Detector):
         if isinstance(self._form, ClassForm):
             labels = np.searchsorted(self.classes_, labels)
         factors = self._form.new_factors(new.X, labels)
-        factors.values[~usable & new.target.known(new.labels)] = self.factors_.max(axis=0)
+        if (is_unseen := ~usable & new.target.known(new.labels)).any():
+            own = self.factors_ if hasattr(self, "factors_") else self.fit_factors().values
+            factors.values[is_unseen] = own.max(axis=0)
         return factors
 
     def _likeliest(self, new: LabelledRows) -> Array:
