@@ -35,7 +35,7 @@ def cost(file: Path) -> list[str]:
     result = audit(file, "label")
     run, summary = result.outcome, result.summary
     parts = [
-        seconds(lambda: with_reasons(run.flags, replace(run.explainer))),
+        seconds(lambda: with_reasons(run.flags, replace(run.fitted.explainer))),
         seconds(lambda: report_page(run.given, run.reference.rows, run.findings, summary)),
         seconds(lambda: review_sheet(run.given, run.findings)),
     ]

@@ -86,7 +86,7 @@ def explain_rows(
             f"n_neighbours is {n_neighbours!r}. Give a whole number from 1 to {_MAX_NEIGHBOURS}."
         )
     outcome = run_pipeline(given, config)
-    return explanations(outcome.explainer, outcome.flags, positions, n_neighbours)
+    return explanations(outcome.fitted.explainer, outcome.flags, positions, n_neighbours)
 
 
 def evaluate_cleaning(

@@ -29,6 +29,16 @@ def collecting_rarely() -> Iterator[None]:
         gc.set_threshold(*before)
 
 
+@contextmanager
+def importing() -> Iterator[None]:
+    """What the block makes is there to stay, so it joins the oldest generation without being looked through."""
+    with collecting_rarely():
+        yield
+        if not gc.get_freeze_count():  # or the caller has frozen objects, which must stay so
+            gc.freeze()
+            gc.unfreeze()
+
+
 def skip_last_collection() -> None:
     """For a process of outsift's own, which closes its files itself."""
     atexit.register(gc.freeze)

@@ -1,10 +1,11 @@
 """Names that a package offers without importing them, since scikit-learn and Prefect each take a second."""
 
+import sys
 from collections.abc import Callable
 from importlib import import_module
 from typing import Any
 
-from outsift.garbage import collecting_rarely
+from outsift.garbage import importing
 
 
 def on_first_use(package: str, **modules: str) -> Callable[[str], Any]:
@@ -13,7 +14,9 @@ def on_first_use(package: str, **modules: str) -> Callable[[str], Any]:
     def find(name: str) -> Any:
         if name not in modules:
             raise AttributeError(f"module {package!r} has no attribute {name!r}")
-        with collecting_rarely():
-            return getattr(import_module(f"{package}.{modules[name]}"), name)
+        with importing():
+            found = getattr(import_module(f"{package}.{modules[name]}"), name)
+        setattr(sys.modules[package], name, found)
+        return found
 
     return find

@@ -53,7 +53,7 @@ def load_run(
 
 @contextmanager
 def checked_input(config: CleanConfig) -> Iterator[None]:
-    """Refuse bad input now, before any server starts. Inside the block, `load_run` does not read it again."""
+    """Refuse bad input now, before a run is recorded. Inside the block, `load_run` does not read it again."""
     token = _checked.set((config, load_run(config)))
     try:
         yield

@@ -15,7 +15,7 @@ from outsift.data.labelled_rows import LabelledRows
 from outsift.evaluation.plan import plan_folds, plan_test
 from outsift.evaluation.retraining import ARMS, Models, retrain_fold
 from outsift.evaluation.verdict import Evaluation, read_verdict
-from outsift.explain.base import Explainer, with_reasons
+from outsift.explain.base import with_reasons
 from outsift.findings.first_look import first_look
 from outsift.findings.flags import Checks, Findings, flag_rows, with_guesses
 from outsift.findings.reference import Reference
@@ -56,14 +56,6 @@ class Outcome:
             given.attached,
             self.fitted.has_moved,
         )
-
-    @property
-    def unreviewed(self) -> Reference:
-        return self.fitted.reference
-
-    @property
-    def explainer(self) -> Explainer:
-        return self.fitted.explainer
 
 
 @dataclass(frozen=True)

@@ -58,12 +58,12 @@ def as_jobs(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Calla
 
 
 @contextmanager
-def meanwhile(work: Callable[[], Result]) -> Iterator[Callable[[], Result]]:
+def meanwhile(work: Callable[[], Result], n_jobs: int | None = None) -> Iterator[Callable[[], Result]]:
     """Do `work` during the block, so that the Python of one overlaps the kernels of the other.
 
     Yields a function that waits for its result.
     """
-    if cores() == 1 or getattr(_local, "serial", False):
+    if 1 in (cores(), n_jobs) or getattr(_local, "serial", False):
         yield work
         return
     with ThreadPoolExecutor(1) as pool:

@@ -1,5 +1,7 @@
 """`outsift clean`."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
@@ -7,7 +9,6 @@ from outsift.cli.running import progress_bar, run_flow
 from outsift.config.clean import AuditConfig, CleanCommand, CleanConfig
 from outsift.errors import LimitError
 from outsift.files import check_out
-from outsift.loading import checked_input, load_run
 
 
 def run(command: CleanCommand) -> None:
@@ -15,8 +16,12 @@ def run(command: CleanCommand) -> None:
     config = (CleanConfig if command.track else AuditConfig).checked(**command.model_dump(exclude={"track"}))
     check_out(config.out)
     try:
-        with progress_bar(), checked_input(config):
-            folder = run_flow("clean_flow", config).folder if command.track else _run_untracked(config)
+        with progress_bar():
+            folder = (
+                run_flow("clean_flow", config, _checking(config)).folder
+                if command.track
+                else _run_untracked(config)
+            )
     except LimitError as error:
         if error.folder:
             _print_summary(error.folder)
@@ -24,11 +29,22 @@ def run(command: CleanCommand) -> None:
     _print_summary(folder)
 
 
+@contextmanager
+def _checking(config: CleanConfig) -> Iterator[None]:
+    from outsift.loading import checked_input  # loads pandas, for which the server need not wait
+
+    with checked_input(config):
+        yield
+
+
 def _run_untracked(config: CleanConfig) -> Path:
+    from outsift.loading import load_run
+
+    given = load_run(config)
+    # Only now, so that a refusal is quick.
     from outsift.large.audit import run_audit
     from outsift.report.limits import conclude
 
-    given = load_run(config)
     given.reviewed.store()
     audit = run_audit(given, config)
     folder = audit.save(config.out)

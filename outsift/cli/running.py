@@ -3,7 +3,7 @@
 import logging
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any
 
 from rich.console import Console
@@ -11,7 +11,7 @@ from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn, TimeEl
 
 from outsift.files import room_in
 from outsift.home import home
-from outsift.service.prefect_server import any_prefect
+from outsift.service.prefect_server import any_prefect, has_database
 from outsift.text import printable
 
 logger = logging.getLogger(__name__)
@@ -54,12 +54,16 @@ def progress_bar() -> Iterator[None]:
             own.removeHandler(handler)
 
 
-def run_flow(name: str, config: Any) -> Any:
-    """Run `outsift.flows.<name>` and return its result."""
+def run_flow(name: str, config: Any, checking: AbstractContextManager[None] | None = None) -> Any:
+    """Run `outsift.flows.<name>` inside `checking`, which may refuse the input, and return its result.
+
+    The server starts during the check, except in a new home, where a refusal is to leave nothing.
+    """
     os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
     os.environ.setdefault("MLFLOW_LOGGING_LEVEL", "CRITICAL")
-    logger.debug("Starting Prefect and MLflow", extra={"done": 0})
-    with room_in(home()), any_prefect() as wait_for_server:
+    early, late = (None, checking) if has_database() else (checking, None)
+    with early or nullcontext(), room_in(home()), any_prefect() as wait_for_server, late or nullcontext():
+        logger.debug("Starting Prefect and MLflow", extra={"done": 0})
         # These take as long as the server does to start, so they come between its start and its first use.
         from outsift import flows
         from outsift.flows.connection import connected

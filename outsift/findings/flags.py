@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from outsift.arrays import Array, Bools, Floats, Ints
+from outsift.arrays import Array, Bools, Floats, Ints, overlaid
 from outsift.checks.conflicts import Conflicts
 from outsift.config.clean import DetectOptions
 from outsift.data.prepared import PreparedTable
@@ -46,9 +46,7 @@ class Findings:
 
     def relabelled(self, labels: Array) -> Array:
         """A copy of the table's labels, with those that a reviewer has given."""
-        labels = labels.copy()
-        labels[list(self.relabels)] = list(self.relabels.values())
-        return labels
+        return overlaid(labels, self.relabels)
 
     def cleaned(self, labels: Array) -> Array:
         """The same, of the rows that stay."""
@@ -154,7 +152,7 @@ def flag_rows(
         {
             "row": np.arange(n),
             "id": pd.Series(table.ids, index=range(n), dtype="str" if table.ids is None else None),
-            "label": target.column(table.labels),
+            "label": target.column(table.labels.copy()),
             "score": spread(scores.score, np.nan),
             "p_wrong": spread(scores.p_wrong, np.nan),
             "flagged": kind >= 0,
@@ -169,7 +167,8 @@ def flag_rows(
                 name: spread(values, np.nan)
                 for name, values in expectations(reference.scores, target).items()
             },
-        }
+        },
+        copy=False,
     )
     question = question_for(table.target, reference) if doubted.any() and not reference.settled else ""
     undecided = likely & ~np.isin(rows.positions, list(decided))
@@ -198,6 +197,8 @@ def expectations(scores: Scores, target: Target) -> dict[str, Floats]:
 
 def _spread(n: int, positions: Ints, values: Array, blank: Any) -> Array:
     """From the labelled rows to all rows."""
+    if len(positions) == n:
+        return values
     everywhere = np.full(n, blank, dtype=values.dtype)
     everywhere[positions] = values
     return everywhere

@@ -67,7 +67,7 @@ class Forecaster:
     """An outlook follows from the table, the seed and the decisions alone, so a restart changes nothing in it."""
 
     def __init__(self, outcome: Outcome) -> None:
-        first, self._seed, self._flags = outcome.unreviewed, outcome.config.seed, outcome.flags
+        first, self._seed, self._flags = outcome.fitted.reference, outcome.config.seed, outcome.flags
         self._dataset, self._rows, cells = outcome.given.dataset, first.rows, outcome.flags.cells
         self._odd = with_odd_features(self._dataset, cells)
         scores, patterns, kind = first.scores, outcome.fitted.patterns, self._dataset.kind

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from outsift.arrays import overlaid
 from outsift.explain.base import Neighbour
 from outsift.loop.outlook import Outlook
 from outsift.pipeline import Outcome
@@ -103,9 +104,11 @@ class Viewer:
 
     def overview(self, outlook: Outlook, now: RowDecisions) -> pd.DataFrame:
         found, kind = self._outcome.flags.rows, self._dataset.kind
-        decision, new = np.full(len(found), len(ACTIONS)), np.full(len(found), kind.blank)
+        decision, new = (
+            np.full(len(found), len(ACTIONS)),
+            overlaid(np.full(len(found), kind.blank), now.relabels),
+        )
         decision[list(now.actions)] = [ACTIONS.index(action) for action in now.actions.values()]
-        new[list(now.relabels)] = list(now.relabels.values())
         names = pd.array([*map(str, kind.names), ""], dtype="str")
         shown: Any = kind.column if kind.task == "numbers" else names.__getitem__
         return found[["row"]].assign(
@@ -122,7 +125,7 @@ class Viewer:
     def _explain(self, rows: list[int]) -> list[RowView]:
         """Without the fields that answers change."""
         flags, dataset = self._outcome.flags, self._dataset
-        reasons = self._outcome.explainer.explain(flags, np.array(rows))
+        reasons = self._outcome.fitted.explainer.explain(flags, np.array(rows))
         shown = sorted({*rows, *(near.row for reason in reasons for near in reason.neighbours)})
         texts = self._outcome.fitted.table.original.cells(np.array(shown))
         cells = dict(zip(shown, texts.to_dict("records"), strict=True))

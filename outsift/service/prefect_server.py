@@ -1,12 +1,14 @@
 """Starting Prefect's server without importing Prefect, so that the caller's imports overlap with its start."""
 
 import os
+import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
-from filelock import FileLock
+from filelock import BaseFileLock, FileLock
 
 from outsift.environment import prepare_environment, use_own_prefect
+from outsift.errors import InputError, OutsiftError
 from outsift.home import home
 from outsift.service.processes import LOOPBACK, Child, child, free_port
 
@@ -28,20 +30,30 @@ def prefect_server(port: int, temporary: bool) -> Iterator[Callable[[], Child]]:
     arguments = ["outsift.service.dashboard", str(port), *["--temporary"] * temporary]
     log = home() / "logs" / (f"prefect-{os.getpid()}.log" if temporary else "prefect.log")
     # Two servers that create or upgrade one database at the same time both crash.
-    with (
-        FileLock(home() / "prefect.lock") as starting,
-        child("Prefect's server", arguments, log, _SETTINGS) as server,
-    ):
+    starting, keeps_log = FileLock(home() / "prefect.lock", thread_local=False), not temporary
+    try:
+        with starting, child("Prefect's server", arguments, log, _SETTINGS) as server:
+            threading.Thread(target=_release_when_up, args=(starting, server, port), daemon=True).start()
+            yield lambda: server.wait_for(port)
+    except BaseException as error:
+        keeps_log |= not isinstance(error, InputError)
+        raise
+    finally:
+        if not keeps_log:
+            log.unlink(missing_ok=True)
+            log.with_suffix(".lock").unlink(missing_ok=True)
 
-        def ready() -> Child:
-            server.wait_for(port)
-            starting.release()
-            return server
 
-        yield ready
-    if temporary:
-        log.unlink()
-        log.with_suffix(".lock").unlink(missing_ok=True)
+def _release_when_up(starting: BaseFileLock, server: Child, port: int) -> None:
+    """So that other runs do not wait while this one reads its table."""
+    with suppress(OutsiftError, OSError):  # whoever waits for the server hears of it
+        server.wait_for(port)
+        starting.release()
+
+
+def has_database() -> bool:
+    """Whether a server has run in this home before, so that starting one more leaves nothing new there."""
+    return (home() / "prefect" / "prefect.db").exists()
 
 
 @contextmanager
@@ -51,5 +63,8 @@ def any_prefect() -> Iterator[Callable[[], object]]:
     if os.environ.get("PREFECT_API_URL"):
         yield lambda: None
     else:
-        with prefect_server(free_port(), temporary=True) as ready:
-            yield ready
+        try:
+            with prefect_server(free_port(), temporary=True) as ready:
+                yield ready
+        finally:
+            os.environ.pop("PREFECT_API_URL", None)  # it is gone

@@ -1,5 +1,6 @@
 """The kernel members: Gaussian-process regression on the labels, with each unit left out in closed form."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -21,35 +22,55 @@ def kernel_member(lesson: Lesson, embedding: Embedding, sharpness: float, ridge:
     """
     n = len(lesson.labels)
     region_rows = int(np.interp(n, [1500, 6000, 15_000], [1500, 700, 400]))
-    process = _Process(
-        embedding, lesson.labels, cut_into_regions(embedding, np.arange(n), region_rows), sharpness, ridge
-    )
+    process = _Process(Regions.of(embedding, region_rows, sharpness), lesson.labels, ridge)
     scores = np.empty((n, lesson.labels.max() + 1), dtype=np.float32)
 
     def solve(rows: Ints) -> None:
         covariance, targets, _ = process.region(rows)
         scores[rows] = process.scores(*leave_out(covariance, targets, lesson.holdout.units[rows]))
 
-    in_threads(solve, process.regions, lesson.n_jobs)
+    in_threads(solve, process.regions.rows, lesson.n_jobs)
     return Member(scores, process.predict)
 
 
 @dataclass(frozen=True)
-class _Process:
-    """It keeps the rows and not their covariances, which are far larger and quick to work out again."""
+class Regions:
+    """Sets of nearby rows. It keeps the rows and not their covariances, which are far larger and quick to work out."""
 
     embedding: Embedding
-    labels: Ints
-    regions: list[Ints]
+    rows: list[Ints]
     sharpness: float
+
+    @classmethod
+    def of(cls, embedding: Embedding, most: int, sharpness: float) -> "Regions":
+        return cls(embedding, _cut(embedding, np.arange(len(embedding.binned)), most), sharpness)
+
+    def covariance(self, rows: Ints, noise: Floats | float) -> tuple[Floats, float]:
+        """Of one region's rows, and the rate of the kernel there."""
+        points = self.embedding.points(rows)
+        points -= points.mean(axis=0)
+        covariance = matern(points, points, rate := self.sharpness / spread(points))
+        np.fill_diagonal(covariance, 1 + noise)
+        return covariance, rate
+
+    def nearest(self, X: FeatureMatrix) -> Iterator[tuple[Ints, Ints, Floats]]:
+        """A region's rows, with the places and the points of the new rows whose nearest centre is that region's."""
+        new = self.embedding.of_rows(X).points(slice(None))
+        nearest = cdist(new, [self.embedding.points(rows).mean(axis=0) for rows in self.rows]).argmin(axis=1)
+        for region in np.unique(nearest):
+            places = np.flatnonzero(nearest == region)
+            yield self.rows[region], places, new[places]
+
+
+@dataclass(frozen=True)
+class _Process:
+    regions: Regions
+    labels: Ints
     ridge: float
 
     def region(self, rows: Ints) -> tuple[Floats, Floats, float]:
         """The rows' covariances, their centred class indicators, and the rate of the kernel."""
-        points = self.embedding.points(rows)
-        points -= points.mean(axis=0)
-        covariance = matern(points, points, rate := self.sharpness / spread(points))
-        np.fill_diagonal(covariance, 1 + self.ridge)
+        covariance, rate = self.regions.covariance(rows, self.ridge)
         return covariance, (self.labels[rows, None] == np.arange(len(self._prior))) - self._prior, rate
 
     def scores(self, predicted: Floats, variance: Floats) -> Floats:
@@ -58,17 +79,13 @@ class _Process:
         )
 
     def predict(self, X: FeatureMatrix) -> Floats:
-        """A new row is judged by the region whose centre is nearest."""
-        new, scores = self.embedding.of_rows(X).points(slice(None)), np.empty((len(X), len(self._prior)))
-        nearest = cdist(new, [self.embedding.points(rows).mean(axis=0) for rows in self.regions]).argmin(
-            axis=1
-        )
-        for place in np.unique(nearest):
-            covariance, targets, rate = self.region(rows := self.regions[place])
+        scores = np.empty((len(X), len(self._prior)))
+        for rows, places, new in self.regions.nearest(X):
+            covariance, targets, rate = self.region(rows)
             root = _inverse_root(covariance)
-            links = matern(new[nearest == place], self.embedding.points(rows), rate) @ root
+            links = matern(new, self.regions.embedding.points(rows), rate) @ root
             variance = 1 + self.ridge - np.square(links).sum(axis=1)
-            scores[nearest == place] = self.scores(links @ (root.T @ targets), variance)
+            scores[places] = self.scores(links @ (root.T @ targets), variance)
         return scores
 
     @property
@@ -133,7 +150,7 @@ def _inverse_root(matrix: Floats) -> Floats:
     return matrix
 
 
-def cut_into_regions(embedding: Embedding, rows: Ints, most: int) -> list[Ints]:
+def _cut(embedding: Embedding, rows: Ints, most: int) -> list[Ints]:
     """Cut the rows across their widest direction, again and again, into equal parts of at most `most` rows."""
     n_parts = -(-len(rows) // most)
     if n_parts == 1:
@@ -146,4 +163,4 @@ def cut_into_regions(embedding: Embedding, rows: Ints, most: int) -> list[Ints]:
         direction /= np.abs(direction).max() + 1e-30
     along = np.concatenate([embedding.points(some) @ direction for some in np.array_split(rows, n_parts)])
     low, high = np.split(rows[np.argsort(along, kind="stable")], [len(rows) * (n_parts // 2) // n_parts])
-    return cut_into_regions(embedding, np.sort(low), most) + cut_into_regions(embedding, np.sort(high), most)
+    return _cut(embedding, np.sort(low), most) + _cut(embedding, np.sort(high), most)

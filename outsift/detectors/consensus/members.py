@@ -15,6 +15,7 @@ from outsift.detectors.consensus.kernel_ridge import kernel_member
 from outsift.detectors.consensus.leaf_votes import MANY_CLASSES, forest_members
 from outsift.detectors.consensus.lesson import Lesson, Member, Teacher
 from outsift.detectors.consensus.wide import wide_members
+from outsift.threads import meanwhile
 
 _MAX_BOOSTED_CLASSES = 50
 _MIN_LANDMARK_ROWS = 2400
@@ -36,7 +37,14 @@ def _own_members(lesson: Lesson) -> dict[str, Member]:
     if not width:  # of nothing but text, the ridge leaves other models little to add
         forest = {"forest": forest_members(lesson)["forest"]} if len(X) <= _MAX_TEXT_FOREST_ROWS else {}
         return forest | wide_members(lesson)
-    members = forest_members(lesson) | wide_members(lesson)
+    with meanwhile(lambda: forest_members(lesson), lesson.n_jobs) as of_forest:
+        others = _beside_forest(lesson, width)
+        return of_forest() | others
+
+
+def _beside_forest(lesson: Lesson, width: int) -> dict[str, Member]:
+    """The first `width` features are no components of a text."""
+    X, members = lesson.X, wide_members(lesson)
     if lesson.labels.max() < _MAX_BOOSTED_CLASSES:
         members["boosting"], lesson.gains = boosted_member(lesson)
     if width == X.shape[1]:

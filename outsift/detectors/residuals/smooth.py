@@ -5,7 +5,6 @@ from functools import partial
 
 import numpy as np
 from scipy.linalg import solve
-from scipy.spatial.distance import cdist
 
 from outsift.arrays import Floats, Ints
 from outsift.data.columns.probe import at_most
@@ -13,7 +12,7 @@ from outsift.data.encoding import FeatureMatrix
 from outsift.data.text.ridge import out_of_fold_ridge
 from outsift.detectors.consensus.features import Embedding
 from outsift.detectors.consensus.holdout import N_FOLDS
-from outsift.detectors.consensus.kernel_ridge import cut_into_regions, leave_out, matern, spread
+from outsift.detectors.consensus.kernel_ridge import Regions, leave_out, matern
 from outsift.detectors.consensus.lesson import Member
 from outsift.detectors.residuals.lesson import Lesson
 from outsift.threads import blocks, in_threads
@@ -66,44 +65,36 @@ def _wide_predictions(place: int, slopes: Floats, mean: float, X: FeatureMatrix)
 def kernel_member(lesson: Lesson, embedding: Embedding, sharpness: float, noise: float) -> Member:
     """Each unit is left out in closed form. A doubted row counts as a noisier one."""
     n = len(lesson.z)
-    regions = cut_into_regions(embedding, np.arange(n), int(np.interp(n, [1500, 6000], [1500, 400])))
+    regions = Regions.of(embedding, int(np.interp(n, [1500, 6000], [1500, 400])), sharpness)
     noises = noise / np.maximum(lesson.trust, _LEAST_TRUST)
-    process, held_out = _Process(embedding, lesson.z, noises, regions, sharpness), np.empty(n)
+    process, held_out = _Process(regions, lesson.z, noises), np.empty(n)
 
     def solve_region(rows: Ints) -> None:
         covariance, targets, mean, _ = process.region(rows)
         held_out[rows] = mean + leave_out(covariance, targets[:, None], lesson.holdout.units[rows])[0][:, 0]
 
-    in_threads(solve_region, regions, lesson.n_jobs)
+    in_threads(solve_region, regions.rows, lesson.n_jobs)
     return Member(held_out, process.predict)
 
 
 @dataclass(frozen=True)
 class _Process:
-    embedding: Embedding
+    regions: Regions
     z: Floats
     noises: Floats
-    regions: list[Ints]
-    sharpness: float
 
     def region(self, rows: Ints) -> tuple[Floats, Floats, float, float]:
         """The rows' covariances, their targets less the mean, that mean, and the rate of the kernel."""
-        points = self.embedding.points(rows)
-        points -= points.mean(axis=0)
-        covariance = matern(points, points, rate := self.sharpness / spread(points))
-        np.fill_diagonal(covariance, 1 + self.noises[rows])
+        covariance, rate = self.regions.covariance(rows, self.noises[rows])
         mean = float(np.average(self.z[rows], weights=1 / self.noises[rows]))
         return covariance, (self.z[rows] - mean).astype(np.float32), mean, rate
 
     def predict(self, X: FeatureMatrix) -> Floats:
-        """A new row is judged by the region whose centre is nearest."""
-        new, predicted = self.embedding.of_rows(X).points(slice(None)), np.empty(len(X))
-        centres = [self.embedding.points(rows).mean(axis=0) for rows in self.regions]
-        nearest = cdist(new, centres).argmin(axis=1)
-        for place in np.unique(nearest):
-            covariance, targets, mean, rate = self.region(rows := self.regions[place])
+        predicted = np.empty(len(X))
+        for rows, places, new in self.regions.nearest(X):
+            covariance, targets, mean, rate = self.region(rows)
             pulls = solve(covariance.astype(np.float64), targets, assume_a="pos", check_finite=False)
-            own, points = np.flatnonzero(nearest == place), self.embedding.points(rows)
-            for some in blocks(len(own), _ROWS_PER_CALL):
-                predicted[own[some]] = mean + matern(new[own[some]], points, rate) @ pulls
+            points = self.regions.embedding.points(rows)
+            for some in blocks(len(places), _ROWS_PER_CALL):
+                predicted[places[some]] = mean + matern(new[some], points, rate) @ pulls
         return predicted

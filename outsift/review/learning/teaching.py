@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import betainc, expit
 
-from outsift.arrays import Bools, Floats
+from outsift.arrays import Bools, Floats, overlaid
 from outsift.checks.conflicts import Conflicts, find_conflicts
 from outsift.config.clean import DetectOptions
 from outsift.data.prepared import PreparedTable
@@ -60,8 +60,7 @@ def open_conflicts(table: PreparedTable, first: Reference, decisions: RowDecisio
     rows = first.rows
     if not decisions.actions:
         return find_conflicts(table, rows)
-    labels, actions = table.labels.copy(), decisions.actions
-    labels[list(decisions.relabels)] = list(decisions.relabels.values())
+    labels, actions = overlaid(table.labels, decisions.relabels), decisions.actions
     labels[[row for row, action in actions.items() if action == "remove"]] = -1
     rows = replace(rows, labels=labels[rows.positions])
     if rows.labels.max() < 0:
