@@ -41,8 +41,9 @@ def in_threads(
     workers = min(len(items), cores() if n_jobs is None or n_jobs < 1 else n_jobs)
     if workers <= 1 or getattr(_local, "serial", False):
         return [work(item) for item in items]
+    context = contextvars.copy_context()  # which says how a message names a setting
     with ThreadPoolExecutor(workers) as pool:
-        return list(pool.map(one_thread()(work), items))
+        return list(pool.map(lambda item: context.copy().run(one_thread()(work), item), items))
 
 
 def as_jobs(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Callable[[], Result]]:

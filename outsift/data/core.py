@@ -7,6 +7,7 @@ table takes to clean. The public estimator of the same name adds `TableEstimator
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from outsift.arrays import Floats, Ints
 from outsift.data.encoding import FeatureMatrix, Schema
@@ -25,9 +26,8 @@ class TableCore:
         return X
 
     def _code(self, X: Any) -> FeatureMatrix:
-        """New rows, coded as the training rows were."""
-        assert isinstance(X, FeatureMatrix)
-        return X
+        """New rows, coded as the training rows were. Columns go by their position."""
+        return X if isinstance(X, FeatureMatrix) else self.schema_.code(pd.DataFrame(X))
 
     def _code_labels(self, y: Any, n_rows: int) -> Ints:
         """(n,) int64 indices into `classes_`, which this sets."""

@@ -1,8 +1,8 @@
 """The files that `clean` writes."""
 
 from collections.abc import Callable
-from contextvars import copy_context
 from dataclasses import replace
+from operator import call
 from pathlib import Path
 
 import numpy as np
@@ -50,12 +50,13 @@ def write_about(
 
     `beside` write the others meanwhile.
     """
-    _side_by_side(
+    writers = (
         lambda: (folder / "review.xlsx").write_bytes(review_sheet(*listed)),
         lambda: outcome.baseline.save(folder),
         *beside,
         lambda: (folder / "report.html").write_text(report_page(outcome, summary, listed), encoding="utf-8"),
     )
+    in_threads(call, writers)
     if tested := outcome.test:
         write_csv(tested.shared, folder / "shared_rows.csv")
         (folder / TEST_FOLDER).mkdir()
@@ -76,9 +77,3 @@ def _write_table(folder: Path, outcome: Outcome) -> None:
     save_attached(given.attached, len(given.table.frame), folder)
     if is_url(outcome.config.source):
         given.table.original.write(folder / QUERIED, np.arange(len(given.table.frame)))
-
-
-def _side_by_side(*writers: Callable[[], object]) -> None:
-    """Each keeps the caller's context, which says how a message names a setting."""
-    context = copy_context()
-    in_threads(lambda write: context.copy().run(write), writers)

@@ -28,6 +28,12 @@ def test_a_first_run_needs_no_server_and_ends_with_a_summary(folder):
     assert {path.name for path in folder.iterdir()} == {"table.csv", "outsift-results", "home"}
     assert (folder / "home" / "prefect" / "prefect.db").exists()
 
+    # In a home that is in use, the server starts while the table is read.
+    before = set((folder / "home").rglob("*"))
+    refused = outsift("clean", "table.csv", "--target", "lable", cwd=folder)
+    assert (refused.returncode, len(refused.stderr.splitlines())) == (2, 1)
+    assert set((folder / "home").rglob("*")) <= before
+
 
 @pytest.mark.parametrize(
     ("arguments", "message"),

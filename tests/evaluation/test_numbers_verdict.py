@@ -16,7 +16,8 @@ from outsift.config.clean import EvaluateOptions
 from outsift.errors import InputError
 from outsift.evaluation.plan import plan_folds
 from outsift.targets import Numbers, Predictions
-from outsift.tasks.publish import retrain_and_log
+from outsift.tasks.publish import best_model
+from outsift.tracking.model import log_model
 from outsift.tracking.run import start_run
 from outsift.tracking.store import open_store
 
@@ -89,7 +90,7 @@ def test_the_logged_model_predicts_numbers_from_raw_rows(slipped, monkeypatch):
     import mlflow
 
     with start_run("numbers", "numbers", "") as run:
-        retrain_and_log(run, slipped.outcome)
+        log_model(run, *best_model(slipped.outcome))
     monkeypatch.setenv("MLFLOW_TRACKING_URI", open_store().uri)
     model, new = mlflow.pyfunc.load_model(f"runs:/{run.id}/model"), prices(slips=0, seed=1)
     assert model.metadata.get_output_schema().numpy_types() == [np.float64]

@@ -22,7 +22,7 @@ from outsift.evaluation.plan import plan_folds
 from outsift.evaluation.retraining import ARMS, FoldResult, Model, retrain_fold
 from outsift.evaluation.verdict import read_verdict
 from outsift.learners.catalog import make_classifier
-from outsift.learners.forest import RandomForest
+from outsift.learners.forest_core import Forest
 from outsift.study.grid import accuracies
 from outsift.targets import Classes, Predictions
 from tests.tables import blobs, one_way_exceptions, random_labels
@@ -89,11 +89,11 @@ def test_no_test_row_reaches_a_detector_or_a_classifier(detector, monkeypatch):
     frame = blobs(noise=0.1)[0].assign(x3=np.arange(300.0))  # each row carries its own number
     seen = []
 
-    def spy(self, X, *args, fit=RandomForest.fit, **kwargs):  # every detector here grows one
+    def spy(self, X, *args, fit=Forest.fit, **kwargs):  # every detector here grows one
         seen.append(set(X.values[:, 3]))
         return fit(self, X, *args, **kwargs)
 
-    monkeypatch.setattr(RandomForest, "fit", spy)
+    monkeypatch.setattr(Forest, "fit", spy)
     plan, options = plan_for(frame, repeats=1), DetectOptions(detector=detector, labels="judged")
     for fold in plan.folds:
         seen.clear()
