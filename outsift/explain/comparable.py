@@ -7,20 +7,14 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from outsift.arrays import Array, Bools, Floats, Ints
+from outsift.arrays import Array, Floats, Ints
 from outsift.data.columns.probe import at_most
 from outsift.explain.conditions import ABOVE, IS, N_TESTS, UP_TO, Conditions
 from outsift.explain.row_set import RowSet, as_bits
-from outsift.kernels import kernel
+from outsift.explain.windows import BANDS, MIN_ROWS, best_windows
 from outsift.learners.binning import GAP, N_BINS
-from outsift.threads import blocks, in_threads
 
 _SAMPLE = 6000
-_BANDS = 24  # per column of numbers
-_MAX_COLUMNS = 3  # in one comparison
-_MIN_ROWS = 10
-_DOUBT = 15.0  # ordinary rows that count as inside every window, so that a narrow one must be a good one
-_WORTH_IT = 0.85  # a further condition must leave at most this share of the distance
 _LEFT_OUT = 0.1  # of the rows, at each end of the quoted range
 
 
@@ -37,7 +31,7 @@ class Comparison(NamedTuple):
     def beats(self, other: "Comparison", expected: float) -> bool:
         """Whether it has rows enough, and a narrower range that holds the expected value."""
         narrower = self.high - self.low < other.high - other.low
-        return self.n_rows >= _MIN_ROWS and narrower and self.low <= expected <= self.high
+        return self.n_rows >= MIN_ROWS and narrower and self.low <= expected <= self.high
 
 
 @dataclass(frozen=True)
@@ -53,13 +47,7 @@ class Comparer:
         """For some rows, which are at `places` in the table, or −1."""
         own = np.take_along_axis(self._bands, binned.T, axis=1).T.copy()
         aims = np.searchsorted(self._ordered, expected) / len(self._ordered)
-        windows = np.full((len(own), _MAX_COLUMNS, 3), -1)
-        nominal = self.conditions.bins.nominal
-        columns, ranks = self._sample
-        in_threads(
-            lambda some: _search(columns, ranks, nominal, own[some], aims[some], windows[some]),
-            blocks(len(own), 256),
-        )
+        windows = best_windows(*self._sample, self.conditions.bins.nominal, own, aims)
         kinds, which = np.unique(windows, axis=0, return_inverse=True)
         found: dict[int, Comparison] = {}
         for place, rows in pd.Series(which).groupby(which).indices.items():
@@ -103,7 +91,7 @@ class Comparer:
 
     def _up_to(self, j: int, band: int) -> Array:
         if (j, band) not in self._bits:
-            self._bits[j, band] = as_bits(self._columns[j].take(self._order) <= band)
+            self._bits[j, band] = as_bits(self._columns[j] <= band)
         return self._bits[j, band]
 
     @cached_property
@@ -149,15 +137,16 @@ class Comparer:
         for j in np.flatnonzero(~self.conditions.bins.nominal[: len(bands)]):
             cells = self.binned[self._rows, j]
             cells = np.sort(cells[cells != GAP])
-            starts = np.unique(cells[np.arange(_BANDS) * len(cells) // _BANDS]) if len(cells) else cells
+            starts = np.unique(cells[np.arange(BANDS) * len(cells) // BANDS]) if len(cells) else cells
             bands[j, 1:] = 1 + np.searchsorted(starts[1:], np.arange(1, N_BINS), "right")
         return bands
 
     @cached_property
     def _columns(self) -> Array:
-        """(d, n) bands."""
+        """(d, n) bands, with the rows in the order of their values."""
         return np.array(
-            [bands.take(cells) for bands, cells in zip(self._bands, self.binned.T, strict=True)], np.uint8
+            [bands.take(cells) for bands, cells in zip(self._bands, self.binned[self._order].T, strict=True)],
+            np.uint8,
         ).reshape(self.binned.shape[::-1])
 
     @cached_property
@@ -167,7 +156,7 @@ class Comparer:
     @cached_property
     def _sample(self) -> tuple[Array, Floats]:
         ranks = np.searchsorted(self._ordered, self.expected[self._rows]) / len(self._rows)
-        return self._columns.take(self._rows, axis=1), ranks
+        return self._columns.take(self._ranks[self._rows], axis=1), ranks
 
 
 def _widened(low: float, high: float) -> tuple[float, float]:
@@ -177,61 +166,3 @@ def _widened(low: float, high: float) -> tuple[float, float]:
     step = 10.0 ** np.floor(np.log10(high - low) - 2)
     ends = np.floor(round(low / step, 6)) * step, np.ceil(round(high / step, 6)) * step
     return float(f"{ends[0]:.12g}"), float(f"{ends[1]:.12g}")
-
-
-@kernel
-def _search(columns: Array, ranks: Floats, nominal: Bools, own: Array, aims: Floats, windows: Ints) -> None:
-    """For each row of `own`, add the windows of bands that bring the `ranks` of the rows in them nearest to its aim."""
-    members = np.zeros(len(ranks), np.int64)
-    for i in range(len(own)):
-        size = len(ranks)
-        for row in range(size):
-            members[row] = row
-        for place in range(windows.shape[1]):
-            window = windows[i, place]
-            _best_window(
-                columns, ranks, nominal, members[:size], own[i], aims[i], windows[i, :place, 0], window
-            )
-            if window[0] < 0:
-                break
-            before, size = size, 0
-            for row in members[:before]:
-                members[size] = row
-                size += window[1] <= columns[window[0], row] <= window[2]
-
-
-@kernel
-def _best_window(
-    columns: Array,
-    ranks: Floats,
-    nominal: Bools,
-    members: Ints,
-    own: Array,
-    aim: float,
-    used: Ints,
-    window: Ints,
-) -> None:
-    """Set `window` to a column and its lowest and highest band, if any is worth it."""
-    distances, mean = np.zeros(len(members)), 0.0
-    for place in range(len(members)):
-        distances[place] = abs(ranks[members[place]] - aim)
-        mean += distances[place] / len(members)
-    best = _WORTH_IT * mean
-    for j in range(len(columns)):
-        band = np.int64(own[j])
-        if j in used or (nominal[j] and band == GAP):  # which stands for the rarest levels too
-            continue
-        sums, counts = np.zeros(N_BINS + 1), np.zeros(N_BINS + 1)
-        for place in range(len(members)):
-            sums[columns[j, members[place]] + 1] += distances[place]
-            counts[columns[j, members[place]] + 1] += 1
-        first, last = (band, band) if nominal[j] or band == GAP else (1, _BANDS)
-        for b in range(first, last + 1):
-            sums[b + 1] += sums[b]
-            counts[b + 1] += counts[b]
-        for low in range(first, band + 1):
-            for high in range(band, last + 1):
-                count = counts[high + 1] - counts[low]
-                distance = (sums[high + 1] - sums[low] + _DOUBT * mean) / (count + _DOUBT)
-                if count > _MIN_ROWS and distance < best:
-                    best, window[0], window[1], window[2] = distance, j, low, high
