@@ -24,7 +24,7 @@ def at_own_rate(new: Scores, new_strata: Ints, usual: Floats, usual_strata: Ints
     for _ in range(_ROUNDS):
         by_both = np.minimum(expit(new.score + logit(rate) - logit(_SUPPOSED_RATE)), by_count)
         rate = float(np.clip(by_both.mean(), _SUPPOSED_RATE, 0.5))
-    p_wrong = np.maximum(new.p_wrong, by_both)
+    p_wrong = np.maximum(new.p_wrong, by_both if new.excused is None else by_both * ~new.excused)
     suggested = np.where(~target.known(new.suggested) & (p_wrong >= _SURE), new.rival, new.suggested)
     return replace(new, p_wrong=p_wrong, suggested=suggested, ambiguous=new.ambiguous & ~(p_wrong > 0.5))
 

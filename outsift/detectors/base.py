@@ -36,6 +36,7 @@ class Scores:
     weak: bool = False  # whether the columns barely predict the label
     usual: Floats | None = None  # for numbers, (n, 2): the range in which the row's value would be expected
     odd: Bools | None = None  # without a target: the rows that stand out, if the detector chooses them itself
+    excused: Bools | None = None  # rows of another kind, which are not likely wrong whatever their score
 
     @classmethod
     def ranking_only(cls, score: Floats, blank: Any = -1) -> "Scores":

@@ -183,3 +183,31 @@ def test_neither_the_unit_nor_the_threads_change_the_chances():
     threaded = NumberConsensus(random_state=0, n_jobs=2).fit(X, y)
     serial = NumberConsensus(random_state=0, n_jobs=1).fit(X, y * 1024)
     np.testing.assert_allclose(threaded.p_wrong_, serial.p_wrong_, atol=0.01)
+
+
+def pay(n, hourly_share, seed):
+    """Yearly pay, but for some rows that say that theirs is by the hour. One value in thirty has slipped tenfold."""
+    rng = np.random.default_rng(seed)
+    level, hourly, slipped = rng.integers(1, 6, n), rng.random(n) < hourly_share, rng.random(n) < 0.03
+    yearly = np.exp(10.3 + 0.25 * level + rng.normal(0, 0.18, n)).round(-2)
+    given = np.where(hourly, (yearly / 2080).round(2), yearly) * np.where(
+        slipped, rng.choice([0.1, 10], n), 1
+    )
+    columns = {"level": level, "years": rng.gamma(3, 2, n).round(1), "per": np.where(hourly, "hour", "year")}
+    return pd.DataFrame(columns | {"pay": given}), slipped
+
+
+@pytest.mark.parametrize(("n", "hourly_share"), [(400, 0.03), (400, 0.15), (3000, 0.005), (3000, 0.15)])
+def test_values_in_a_unit_that_a_column_states_stay_while_slips_go(n, hourly_share):
+    frame, slipped = pay(n, hourly_share, seed=0)
+    removed = outsift.find_outliers(frame, "pay")["removed"]
+    assert not removed[~slipped].any()
+    assert removed[slipped & (frame["per"] == "year")].mean() > 0.9
+
+
+def test_a_few_rows_of_another_kind_get_a_note_and_stay_in_a_batch_too():
+    result = outsift.audit(pay(3000, 0.004, seed=1)[0], "pay", evaluate=False, labels="judged")
+    assert any("share one value of 'per'" in note for note in result.notes)
+    batch, slipped = pay(300, 0.08, seed=2)
+    removed = result.check(batch).rows["removed"]
+    assert removed[slipped].any() and not removed[~slipped].any()

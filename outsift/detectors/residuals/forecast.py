@@ -62,7 +62,7 @@ class Forecaster:
         expected, trust, gains = _first_look(replace(lesson, trust=plain.astype(float)))
         shape = shape.with_caps(y, expected)
         some = at_most(np.flatnonzero(trust > 0.5), _SAMPLE)
-        scale = Scale.fit(y[some], expected[some], shape.step)
+        scale = Scale.fit(y[some], expected[some], shape)
         z, rough = scale(y), scale(expected)
         trust = plain * _trust(z - rough, plain)
         taught = replace(lesson, z=np.where(trust > _DISTRUSTED, z, rough), trust=trust)

@@ -61,7 +61,8 @@ class Noise:
         centre = forecast.members @ self.weights + self.offset
         spread = np.exp((_clues(forecast, centre) - self.clue_means) @ self.slopes[1:] + self.slopes[0])
         # A little over the deviation of rounding to the step, so that a count is never foreseen exactly.
-        rounding = self.shape.step * self.scale.slope(self.scale.back(centre)) / 3
+        value = self.scale.back(centre)
+        rounding = self.shape.step(value) * self.scale.slope(value) / 3
         piles = np.zeros_like(forecast.piles)
         for place, curve in enumerate(self.pile_curves):
             piles[:, place] = np.interp(forecast.piles[:, place], *curve)

@@ -16,6 +16,8 @@ _COMMON = 0.2  # of the rows: a value that so many have is a pile anywhere, and 
 _MIN_ROWS = 10  # in a pile, and outside all piles
 _FAR = 10  # times the largest of a handful of values
 _BEYOND_CHANCE = 2.5  # standard errors
+_STRETCHES = 100
+_SMALLEST = 0.02  # of the rows: a scale may be logarithmic down to their values
 _MAX_DECIMALS = 8
 _MAX_LOG = 700  # of a float
 _TRIED = 2.0 ** np.array([-7, -4, -2, -1, 0, 1, 6])  # bends, as multiples of the typical size
@@ -27,7 +29,7 @@ class Shape:
         Floats  # the customary codes for a gap that lie far from the values, whether or not a row has them
     )
     piles: Floats  # values that far more rows have than any near them, such as 0 or a cap
-    step: float  # the usual distance between neighbouring values: 1 for a count
+    steps: Floats  # (2, places): values, ascending, and the usual distance between neighbouring ones there
     decimals: int | None  # those that nearly all values keep to, if they are rounded at all
 
     @classmethod
@@ -42,8 +44,11 @@ class Shape:
         # A few stray values between the steps of a count must not make the steps look finer.
         typical = np.quantile(counts, 0.5, weights=counts * ~np.isin(values, piles), method="inverted_cdf")
         common = values[counts >= typical / _PILE_RATIO**2]
-        gaps = np.diff(common if len(common) > 2 else values)
-        return cls(sentinels, piles, float(np.median(gaps)) if len(gaps) else 0.0, _decimals(y))
+        return cls(sentinels, piles, _steps(common if len(common) > 2 else values), _decimals(y))
+
+    def step(self, y: Floats) -> Floats:
+        """How finely values of this size are written: 1 for a count."""
+        return np.asarray(np.interp(y, *self.steps))
 
     def with_caps(self, y: Floats, expected: Floats) -> "Shape":
         """A sentinel such as 99999 or 0 is a cap or a floor instead, if the columns put its rows at that end."""
@@ -65,6 +70,16 @@ class Shape:
     def rounded(self, values: Floats) -> Floats:
         """As the column writes its values."""
         return values if self.decimals is None else np.asarray(np.round(values, self.decimals) + 0.0)
+
+
+def _steps(values: Floats) -> Floats:
+    """The median gap, or a finer one where a stretch has that, as hourly wages do beside yearly ones."""
+    if len(values) < 2:
+        return np.zeros((2, 1))
+    stretches = np.array_split(np.arange(len(values) - 1), np.clip(len(values) // _MIN_ROWS, 1, _STRETCHES))
+    gaps = np.diff(values)
+    local = np.minimum([np.median(gaps[own]) for own in stretches], np.median(gaps))
+    return np.array([values[[own[[0, -1]] for own in stretches]].ravel(), local.repeat(2)])
 
 
 def _far_codes(values: Floats, counts: Ints) -> Floats:
@@ -108,7 +123,7 @@ class Scale:
     width: float = 1.0
 
     @classmethod
-    def fit(cls, y: Floats, expected: Floats, step: float) -> "Scale":
+    def fit(cls, y: Floats, expected: Floats, shape: Shape) -> "Scale":
         """The scale on which `y` differs most evenly from `expected`, by the likelihood of Laplace's distribution."""
         typical = float(np.median(np.abs(expected))) or float(np.abs(y).max()) or 1.0
 
@@ -116,7 +131,9 @@ class Scale:
             errors = np.abs(scale(y) - scale(expected))
             return float(np.log(errors.mean() + 1e-300) - np.log(scale.slope(y)).mean())
 
-        best = min((cls(max(bend, step)) for bend in (typical * _TRIED).tolist()), key=misfit)
+        smallest = np.quantile(np.abs(expected), _SMALLEST)
+        bends = np.append(typical * _TRIED, [smallest] * bool(0 < smallest < typical * _TRIED[0]))
+        best = min(map(cls, np.maximum(bends, shape.step(bends)).tolist()), key=misfit)
         z = best(y)
         return cls(best.bend, float(z.mean()), float(z.std()) or 1.0)
 

@@ -12,6 +12,7 @@ from outsift.data.units import agreeing, numbered
 from outsift.detectors.base import Scores
 from outsift.detectors.residuals.forecast import Forecaster
 from outsift.detectors.residuals.judgement import Judge
+from outsift.detectors.residuals.kinds import Kind, find_kinds, in_doubt
 from outsift.detectors.residuals.lesson import Lesson
 from outsift.detectors.residuals.shape import Scale
 
@@ -19,6 +20,7 @@ _MIN_ROWS = 20
 _SURE = 0.95  # the `p_wrong` that needs no evidence of further errors to be believed
 _MIN_SURE_ROWS = 3
 _DRAWN = 0.3  # of the way to a wrong value: a model that has not seen it is not drawn there at all
+_KINDS_NAMED = 3
 _PER_ROW = ("score", "p_wrong", "suggested", "rival", "ambiguous", "usual")
 
 
@@ -33,6 +35,7 @@ class Views:
     informed: Judge | None = None  # for the rows that have the user's predictions
     without_echoes: Judge | None = None
     echoes: tuple[int, ...] = ()
+    kinds: tuple[Kind, ...] = ()
     notes: tuple[str, ...] = ()
 
     @classmethod
@@ -44,7 +47,13 @@ class Views:
         whole, scores = _judged(Forecaster.fit(lesson), lesson, np.arange(len(rows)))
         views, scores = cls(whole)._with_predictions(lesson, scores)
         views, scores = views._without_echoes(rows, lesson, scores)
-        scores = replace(scores, **{name: getattr(scores, name)[back] for name in _PER_ROW})
+        is_code = np.isin(rows.labels, whole.forecaster.shape.sentinels)
+        kinds = tuple(find_kinds(rows, (scores.p_wrong > 0.5) & ~is_code))
+        views = replace(
+            views, kinds=kinds, notes=(*views.notes, *(kind.note for kind in kinds[:_KINDS_NAMED]))
+        )
+        scores = in_doubt(scores, rows.X, kinds, is_code)
+        scores = replace(scores, **{name: getattr(scores, name)[back] for name in (*_PER_ROW, "excused")})
         return views, replace(scores, score=scores.score + np.log(dissent))
 
     def score(self, X: FeatureMatrix, y: Floats, n_jobs: int | None) -> Scores:
@@ -55,7 +64,7 @@ class Views:
         if self.without_echoes:
             again = self.without_echoes.score(_blanked(X, self.echoes), y, n_jobs)
             scores = _overruled(scores, np.arange(len(y)), again)
-        return scores
+        return in_doubt(scores, X, self.kinds, np.isin(y, self.whole.forecaster.shape.sentinels))
 
     def _with_predictions(self, lesson: Lesson, scores: Scores) -> tuple["Views", Scores]:
         predicted, rows, forecaster = lesson.X.predicted, _answered(lesson.X), self.whole.forecaster
