@@ -59,15 +59,15 @@ def _print_size(n_rows: int, rounds: int, _: Path | None) -> None:
 
 
 def print_small(data_dir: Path | None) -> None:
-    _print_size(1000, 3, data_dir)
+    _print_size(1000, 5, data_dir)
 
 
 def print_medium(data_dir: Path | None) -> None:
-    _print_size(100_000, 1, data_dir)
+    _print_size(100_000, 5, data_dir)
 
 
 def print_large(data_dir: Path | None) -> None:
-    _print_size(1_000_000, 1, data_dir)
+    _print_size(1_000_000, 3, data_dir)
 
 
 def print_other_targets(data_dir: Path | None) -> None:

@@ -54,7 +54,7 @@ def plan_folds(rows: LabelledRows, options: EvaluateOptions, seed: int) -> Plan:
         why = f"there are too few rows, groups or distinct times for folds of {_MIN_TRAINING_ROWS} training rows"
         return Plan(rows, [], f"Not evaluated: {why}.")
     scheme = (
-        f"{repeats} × {len(folds) // repeats}-fold cross-validation"
+        f"{repeats} × " * (repeats > 1) + f"{len(folds) // repeats}-fold cross-validation"
         if rows.times is None
         else f"{len(folds)} tests on later rows after training on earlier ones,"
     )

@@ -71,9 +71,8 @@ def best_split(
             scratch.occupied[b >> np.uint64(6)] |= np.uint64(1) << (b & np.uint64(63))
             if numbers:
                 scratch.sums[b] += scratch.node_values[i]
-        if (
-            n_present == 2
-        ):  # as in most nodes. Given a constant, the compiler unrolls the loops over the classes.
+        # Most nodes have two classes, and given that as a constant the compiler unrolls the loops over them.
+        if n_present == 2:
             purity, low, high = _best_cut(sample.nominal[feature], growth, 2, weight, scratch)
         else:
             purity, low, high = _best_cut(sample.nominal[feature], growth, n_present, weight, scratch)
