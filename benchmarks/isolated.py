@@ -4,6 +4,7 @@ import multiprocessing
 import os
 import re
 import subprocess
+import threading
 import time
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ProcessPoolExecutor
@@ -41,12 +42,17 @@ def run_command(
         process = subprocess.Popen(
             list(map(str, command)), cwd=folder, env=settings, stdout=output, stderr=output
         )
-        while process.poll() is None:
-            with suppress(psutil.Error, OSError):
-                for member in (root := psutil.Process(process.pid), *root.children(recursive=True)):
-                    peaks[member.pid] = peak_gb(member.pid) or peaks.get(member.pid, 0)
-            with suppress(subprocess.TimeoutExpired):
-                process.wait(0.2)
+        threading.Thread(target=_note_peaks, args=(process, peaks), daemon=True).start()
+        process.wait()
+        took = time.perf_counter() - start
     if process.returncode != exit_code:
         raise SystemExit(f"{command} ended with {process.returncode}:\n{(folder / 'output.txt').read_text()}")
-    return time.perf_counter() - start, sum(peaks.values())
+    return took, sum(list(peaks.values()))
+
+
+def _note_peaks(process: subprocess.Popen, peaks: dict[int, float]) -> None:
+    while process.returncode is None:
+        with suppress(psutil.Error, OSError):
+            for member in (root := psutil.Process(process.pid), *root.children(recursive=True)):
+                peaks[member.pid] = peak_gb(member.pid) or peaks.get(member.pid, 0)
+        time.sleep(0.2)
