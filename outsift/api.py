@@ -4,7 +4,7 @@ from collections.abc import Hashable
 from numbers import Integral
 from os import PathLike, fspath
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -22,7 +22,6 @@ from outsift.errors import InputError
 from outsift.evaluation.retraining import Models
 from outsift.evaluation.verdict import Evaluation
 from outsift.explain.base import N_NEIGHBOURS
-from outsift.explain.explanations import Explanation, explanations
 from outsift.findings.reference import Reference
 from outsift.inputs import RunInput
 from outsift.large.audit import run_audit
@@ -35,6 +34,9 @@ from outsift.report.reopening import reopen
 from outsift.report.summary import summarise
 from outsift.review.learning.teaching import taught
 from outsift.steps import PLAIN_CALLS
+
+if TYPE_CHECKING:
+    from outsift.explain.explanations import Explanation
 
 _MAX_NEIGHBOURS = 1000
 
@@ -70,7 +72,7 @@ def explain_rows(
     *,
     n_neighbours: int = N_NEIGHBOURS,
     **settings: Any,
-) -> list[Explanation]:
+) -> "list[Explanation]":
     """Explain any rows, flagged or not: the rule, the nearest rows, a weight per column and the factors' shares.
 
     `rows` is one position from 0, as in `find_outliers`' column `row`, or several, or a mask such as its `flagged`.
@@ -85,6 +87,8 @@ def explain_rows(
         raise InputError(
             f"n_neighbours is {n_neighbours!r}. Give a whole number from 1 to {_MAX_NEIGHBOURS}."
         )
+    from outsift.explain.explanations import explanations
+
     outcome = run_pipeline(given, config)
     return explanations(outcome.fitted.explainer, outcome.flags, positions, n_neighbours)
 

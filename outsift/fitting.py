@@ -18,8 +18,6 @@ from outsift.detectors.consensus.core import ConsensusCore
 from outsift.detectors.rfoex.core import RFOEXCore
 from outsift.detectors.rfoex.factors import Factors
 from outsift.explain.base import Explainer
-from outsift.explain.numbers import NumberExplainer
-from outsift.explain.oddness import OddnessExplainer
 from outsift.explain.reasons import ClassExplainer
 from outsift.findings.flags import Guesses
 from outsift.findings.patterns import Patterns, find_patterns
@@ -95,5 +93,8 @@ def make_explainer(
     if rows.target.task == "classes":
         assert isinstance(forest, RandomForestCore)
         return ClassExplainer(dataset, rows, forest, *found)
+    from outsift.explain.numbers import NumberExplainer
+    from outsift.explain.oddness import OddnessExplainer
+
     kind = NumberExplainer if rows.target.task == "numbers" else OddnessExplainer
     return kind(dataset, rows, forest, *found, detector=reference.detector)

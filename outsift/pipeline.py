@@ -8,7 +8,6 @@ import pandas as pd
 from outsift.batches.baseline import Baseline
 from outsift.batches.growing import baseline_of
 from outsift.batches.held_out import shared_rows, training_and_test
-from outsift.batches.yardstick import Yardstick
 from outsift.blas import serial_blas
 from outsift.config.clean import CleanConfig
 from outsift.data.labelled_rows import LabelledRows
@@ -123,6 +122,8 @@ def finish(
 def _fit(given: RunInput, config: CleanConfig, step: Steps) -> Fitted:
     if given.batch is None:
         return fit_table(given.table, given.dataset, config, step)
+    from outsift.batches.yardstick import Yardstick
+
     yardstick = Yardstick.fit(given.batch.usable, bool(given.dataset.target), config, step)
     return replace(yardstick, learns_from_batch=True).judge(
         given.table, given.dataset, given.batch, config.labels == "auto" and not config.rate, step

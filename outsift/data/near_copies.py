@@ -41,7 +41,7 @@ class Neighbourhoods:
         axes[numeric] = rng.normal(size=(numeric.sum(), _DIMENSIONS)) / scale[numeric, None]
         points = np.empty((len(rows), _DIMENSIONS))
         for some in blocks(len(rows), max(_CELLS_AT_ONCE // len(numeric), 1)):
-            points[some] = _deviations(X.values[rows[some]], centre) @ axes
+            points[some] = _deviations(X.values.take(rows[some], axis=0), centre) @ axes
         for j in np.flatnonzero(columns & (X.schema.n_levels > 0)):
             places = rng.normal(size=(X.schema.n_levels[j] + 1, _DIMENSIONS))
             points += places[np.nan_to_num(X.values[rows, j] + 1).astype(np.intp)]

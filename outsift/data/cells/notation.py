@@ -27,14 +27,17 @@ class Text:
     def __init__(self, name: str, cells: pa.Array | pa.ChunkedArray) -> None:
         self.name, self.cells = name, empty_as_null(cells)
         self._parsed: dict[Kind, Parsed] = {}
+        self._plain: list[pa.Array | None] = []
 
-    @cached_property
+    @property
     def plain(self) -> pa.Array | None:
         """The numbers, if Arrow can read all cells, which is several times faster than any pattern."""
-        try:
-            return numerals.cast(self.cells)
-        except pa.ArrowInvalid:
-            return None
+        if not self._plain:  # in Python 3.11, `cached_property` would let only one column at a time do this
+            try:
+                self._plain = [numerals.cast(self.cells)]
+            except pa.ArrowInvalid:
+                self._plain = [None]
+        return self._plain[0]
 
     @cached_property
     def _encoded(self) -> pa.DictionaryArray:

@@ -12,9 +12,11 @@ import pyarrow as pa
 from outsift.config.table import ReadOptions
 from outsift.data.cells.conventions import Conventions
 from outsift.data.cells.notation import Text, empty_as_null
-from outsift.data.cells.survey import survey
+from outsift.data.cells.survey import Survey, survey
+from outsift.threads import in_threads
 
 _SETTLED = "outsift.conventions"  # a key of `attrs`, with text, since pandas copies those for every column
+_LONG = 20_000  # rows, from which Arrow's work on a column outweighs Python's
 
 
 def typed_frame(
@@ -25,12 +27,7 @@ def typed_frame(
     Any other keeps its text, so that nothing is lost. The frame carries the conventions, which its typed
     columns no longer show, to where the others are read: see `settled`.
     """
-    surveys, bare = {}, {}
-    for name, cells in columns.items():
-        if is_text(cells) and name not in as_text and (found := survey(text := Text(name, cells))):
-            surveys[name] = found
-            if found.is_bare:
-                bare[name] = text
+    surveys, bare = _surveyed({name: own for name, own in columns.items() if name not in as_text})
     conventions = Conventions.stated(options) | Conventions.shown(surveys.values(), separator)
     typed, departures = {}, {}
     for name, cells in columns.items():
@@ -45,6 +42,20 @@ def typed_frame(
     if surveys:
         frame.attrs[_SETTLED] = json.dumps([asdict(conventions), departures])
     return frame
+
+
+def _surveyed(columns: Mapping[str, pa.Array]) -> tuple[dict[str, Survey], dict[str, Text]]:
+    """What the columns of text hold, where that is no words; and those whose values say all that their text does."""
+
+    def look(name: str) -> tuple[Survey | None, Text | None]:
+        found = survey(text := Text(name, columns[name]))
+        return found, text if found and found.is_bare else None
+
+    names = [name for name, cells in columns.items() if is_text(cells)]
+    are_long = names and len(columns[names[0]]) > _LONG
+    seen = dict(zip(names, in_threads(look, names, None if are_long else 1), strict=True))
+    surveys = {name: found for name, (found, _) in seen.items() if found}
+    return surveys, {name: text for name, (_, text) in seen.items() if text}
 
 
 def settled(frame: pd.DataFrame) -> tuple[Conventions | None, Mapping[str, str]]:

@@ -21,6 +21,7 @@ from outsift.data.sources.packing import decode
 from outsift.data.sources.table import Table
 from outsift.errors import InputError
 from outsift.naming import setting
+from outsift.threads import in_threads
 
 _BATCH_CELLS = 1_000_000
 _FENCE = r"^\s*```+[ \w-]*\s*$"  # around a block of code in Markdown
@@ -132,8 +133,10 @@ def _columns(rows: DelimitedRows) -> tuple[list[pa.Array], Ints]:
     """The cells by column, and each row's number of cells, without empty ones beyond the header."""
     width, strings = len(rows.names), rows.records.strings()
     parts, positions, widths = [], [], np.empty(len(rows.index), dtype=np.int64)
-    for batch in batches(np.arange(len(rows.index)), max(_BATCH_CELLS // width, 500)):
-        for which, table in rows.dialect.tables(strings.take(rows.index[batch]), width):
+    places = list(batches(np.arange(len(rows.index)), max(_BATCH_CELLS // width, 500)))
+    parsed = in_threads(lambda some: list(rows.dialect.tables(strings.take(rows.index[some]), width)), places)
+    for batch, tables in zip(places, parsed, strict=True):
+        for which, table in tables:
             cells, own = table.columns, batch[which]
             widths[own] = min(len(cells), width)
             for surplus in cells[width:]:
