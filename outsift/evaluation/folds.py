@@ -8,7 +8,7 @@ import pandas as pd
 
 from outsift.arrays import Floats, Ints
 
-_AMPLE = 100  # times a sample: so many rows, drawn at random, have the proportions of all
+_AMPLE = 100_000  # so many rows, drawn at random, have the proportions of all
 
 
 @dataclass(frozen=True)
@@ -57,8 +57,8 @@ def forward_folds(times: Floats, groups: Ints | None, n_folds: int, seed: int) -
 def stratified_sample(labels: Ints, groups: Ints | None, size: int, seed: int) -> Ints:
     """About `size` positions, ascending, with the classes in proportion."""
     rng = np.random.default_rng(seed)
-    if groups is None and len(labels) > _AMPLE * size:
-        some = np.sort(rng.choice(len(labels), _AMPLE * size, replace=False))
+    if groups is None and len(labels) > _AMPLE + size:
+        some = np.sort(rng.choice(len(labels), _AMPLE + size, replace=False))
         return np.asarray(some[stratified_sample(labels[some], None, size, seed)])
     # Whole groups, unless they are so large that the sample would hold only a few of them.
     whole = groups is not None and len(pd.unique(groups)) * size >= 50 * len(labels)
