@@ -3,12 +3,13 @@
 import atexit
 import ctypes
 import gc
+import os
 import platform
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 _NEW_OBJECTS = 200_000  # between two collections. Python's default is 700, or 2,000 since 3.13.
-_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # glibc's numbers for these settings
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8  # glibc's numbers for these settings
 _LARGE_ARRAY, _SPARE_ROOM = 4 << 20, 16 << 20  # bytes
 
 
@@ -45,8 +46,9 @@ def skip_last_collection() -> None:
 
 
 def return_large_arrays() -> None:
-    """For a process of outsift's own. Left to itself, glibc keeps freed arrays of up to 32 MB for each thread."""
+    """For a process of outsift's own. Left to itself, glibc keeps freed arrays of up to 32 MB in eight heaps a core."""
     if platform.libc_ver()[0] == "glibc":
         mallopt = ctypes.CDLL(None).mallopt
         mallopt(_M_MMAP_THRESHOLD, _LARGE_ARRAY)
         mallopt(_M_TRIM_THRESHOLD, _SPARE_ROOM)
+        mallopt(_M_ARENA_MAX, os.cpu_count() or 1)

@@ -52,9 +52,9 @@ def write_about(
     """
     writers = (
         lambda: (folder / "review.xlsx").write_bytes(review_sheet(*listed)),
-        lambda: outcome.baseline.save(folder),
         *beside,
         lambda: (folder / "report.html").write_text(report_page(outcome, summary, listed), encoding="utf-8"),
+        lambda: outcome.baseline.save(folder),  # last, since it and the sheet take the most memory
     )
     in_threads(call, writers)
     if tested := outcome.test:
