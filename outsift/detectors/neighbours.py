@@ -11,7 +11,10 @@ from outsift.kernels import inner_kernel, kernel
 from outsift.threads import blocks, cores, in_threads
 
 _MAX_TREE_WIDTH = 6
-_QUERIES, _POINTS = 64, 32_768  # in one product of matrices
+_POINTS_PER_CORNER = (
+    300  # with so many for each of the 2ᵈ corners of a cube, a tree helps with more columns too
+)
+_QUERIES, _POINTS = 128, 8192  # in one product of matrices
 _LANES = 256  # the points are dealt into lanes, and a lane is passed over if its least bound is too high
 _LARGEST, _UNDERFLOW = 1e15, 1e-30  # a coordinate whose square single precision holds; what it may lose
 
@@ -39,7 +42,7 @@ def nearest(points: Floats, queries: Floats, k: int) -> tuple[Floats, Ints]:
     Beyond a few columns no tree helps. There, single precision gives a lower bound of every squared distance, at
     twice the speed, and only the few points that it cannot rule out are measured.
     """
-    if points.shape[1] <= _MAX_TREE_WIDTH:
+    if points.shape[1] <= _MAX_TREE_WIDTH or len(points) >= _POINTS_PER_CORNER * 2 ** points.shape[1]:
         distances, found = KDTree(points).query(queries, k, workers=cores())
         return distances.reshape(-1, k), found.reshape(-1, k)
     points, queries = np.ascontiguousarray(points), np.ascontiguousarray(queries)
