@@ -49,9 +49,8 @@ class Outlook:
     closed: frozenset[int]  # the rows that are decided or mended
     order: Ints  # of all rows, with the closed ones last
     p_wrong: Floats  # as a run with these decisions reports it; NaN for a row without a label
-    expected: (
-        Floats  # what each row adds to the estimate, whose model allows for errors that the detector misses
-    )
+    # What each row adds to the estimate, whose model allows for errors that the detector misses.
+    expected: Floats
     rival: Array  # the likeliest other value of the target
     usual: Floats | None  # (n, 2), for numbers
     counts: Floats  # the estimate, and the ends of its interval

@@ -104,10 +104,8 @@ class Viewer:
 
     def overview(self, outlook: Outlook, now: RowDecisions) -> pd.DataFrame:
         found, kind = self._outcome.flags.rows, self._dataset.kind
-        decision, new = (
-            np.full(len(found), len(ACTIONS)),
-            overlaid(np.full(len(found), kind.blank), now.relabels),
-        )
+        decision = np.full(len(found), len(ACTIONS))
+        new = overlaid(np.full(len(found), kind.blank), now.relabels)
         decision[list(now.actions)] = [ACTIONS.index(action) for action in now.actions.values()]
         names = pd.array([*map(str, kind.names), ""], dtype="str")
         shown: Any = kind.column if kind.task == "numbers" else names.__getitem__

@@ -12,7 +12,7 @@ from outsift.data.prepared import PreparedTable
 from outsift.review.ledger import Decision
 from outsift.review.typed_values import Edit
 
-if TYPE_CHECKING:  # it loads numba, and a tracked run starts its server only once the decisions are read
+if TYPE_CHECKING:  # it loads numba, which a refusal of the table should not wait for
     from outsift.findings.flags import Findings
 
 Place = tuple[int, str]  # a row and a column, or "" for the row as a whole
