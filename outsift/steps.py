@@ -2,11 +2,9 @@
 
 import logging
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from operator import call
 from typing import Any, TypeVar
 
-from outsift.threads import as_jobs, cores
+from outsift.threads import as_jobs, cores, run_jobs
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -35,8 +33,7 @@ class Steps:
     def each(self, name: str, function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
         """One step for each item, side by side."""
         self.progress(*STARTS[name])
-        with ThreadPoolExecutor(cores()) as pool:
-            return list(pool.map(call, as_jobs(function, items)))
+        return run_jobs(as_jobs(function, items), cores())
 
     def progress(self, done: float, doing: str) -> None:
         """Say which share of the run is done, and what happens now."""

@@ -39,11 +39,18 @@ def in_threads(
     """`[work(item) for item in items]` on `n_jobs` threads: all cores for None or −1, one when nested."""
     items = list(items)
     workers = min(len(items), cores() if n_jobs is None or n_jobs < 1 else n_jobs)
-    if workers <= 1 or getattr(_local, "serial", False):
+    if workers <= 1:
         return [work(item) for item in items]
-    context = contextvars.copy_context()  # which says how a message names a setting
+    return run_jobs([functools.partial(one_thread()(work), item) for item in items], workers)
+
+
+def run_jobs(jobs: Sequence[Callable[[], Result]], workers: int) -> list[Result]:
+    """Each keeps the caller's context, which says how a message names a setting."""
+    if workers <= 1 or getattr(_local, "serial", False):
+        return [job() for job in jobs]
+    context = contextvars.copy_context()
     with ThreadPoolExecutor(workers) as pool:
-        return list(pool.map(lambda item: context.copy().run(one_thread()(work), item), items))
+        return list(pool.map(lambda job: context.copy().run(job), jobs))
 
 
 def as_jobs(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Callable[[], Result]]:

@@ -29,6 +29,5 @@ def train_final(
     if len(kept) > MAX_ROWS:
         kept = kept[stratified_sample(data.target.strata(labels[kept]), None, MAX_ROWS, seed)]
     make = make_regressor if dataset.kind.task == "numbers" else make_classifier
-    return RowModel(
-        dataset.spec, make(name, seed).fit(data.X.take(kept), labels[kept]), dataset.classes
-    ), len(kept)
+    model = make(name, seed).fit(data.X.take(kept), labels[kept])
+    return RowModel(dataset.spec, model, dataset.classes), len(kept)

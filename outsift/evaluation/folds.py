@@ -68,12 +68,8 @@ def stratified_sample(labels: Ints, groups: Ints | None, size: int, seed: int) -
 
 def _stratified_places(labels: Ints, groups: Ints | None, rng: np.random.Generator) -> Ints:
     """Each row's place when the groups stand in a line, class by class and otherwise at random."""
-    first: Ints | slice = slice(None)
-    group_of: Ints | slice = slice(None)
-    if groups is not None:
-        _, first, group_of = np.unique(groups, return_index=True, return_inverse=True)
-    own = labels[first]
-    line = np.lexsort((rng.random(len(own)), own))
-    places = np.empty_like(line)
-    places[line] = np.arange(len(line))
-    return np.asarray(places[group_of])
+    _, first, group_of = np.unique(
+        np.arange(len(labels)) if groups is None else groups, return_index=True, return_inverse=True
+    )
+    line = np.lexsort((rng.random(len(first)), labels[first]))
+    return np.argsort(line)[group_of]

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from outsift.arrays import Array, Bools, Ints
+from outsift.data.columns.probe import at_most
 from outsift.data.encoding import FeatureMatrix
 from outsift.explain.conditions import PER_FEATURE, Conditions, rows_meeting
 from outsift.explain.rule_kernels import MAX_LENGTH, count_covered, least_precision, pool_branches, shorten
@@ -78,7 +79,8 @@ class RuleFinder:
     def _sides(self, label: int) -> tuple[Ints, Ints]:
         """Samples of the class's rows and of the others."""
         inside = self.labels == label
-        return _in_words(_sample(np.flatnonzero(inside))), _in_words(_sample(np.flatnonzero(~inside)))
+        own, others = (_in_words(at_most(np.flatnonzero(side), _SAMPLE)) for side in (inside, ~inside))
+        return own, others
 
     def _search(self, binned: Array, places: Ints, inside: Ints, outside: Ints, rare_levels: Bools) -> Ints:
         pools = np.full((len(binned), _POOL), -1)
@@ -126,12 +128,6 @@ class RuleFinder:
         conditions = dict.fromkeys(rule[:-1])
         columns = dict.fromkeys([self.conditions.names[own // PER_FEATURE] for own in conditions])
         return self.conditions.words(conditions), tuple(columns), self.classes[rule[-1]]
-
-
-def _sample(rows: Ints) -> Ints:
-    if len(rows) <= _SAMPLE:
-        return rows
-    return rows[np.random.default_rng(0).choice(len(rows), _SAMPLE, replace=False)]
 
 
 def _in_words(rows: Ints) -> Ints:
